@@ -1,0 +1,9 @@
+import { homedir } from 'node:os';
+import { join, resolve } from 'node:path';
+
+/** Where keys, state and the log live: `$TIDEGATE_HOME`, or else the user's state folder. */
+export function defaultHome(env: NodeJS.ProcessEnv = process.env): string {
+  if (env.TIDEGATE_HOME) return resolve(env.TIDEGATE_HOME);
+  if (process.platform === 'win32') return join(env.LOCALAPPDATA || join(homedir(), 'AppData', 'Local'), 'tidegate');
+  return join(env.XDG_STATE_HOME || join(homedir(), '.local', 'state'), 'tidegate');
+}

@@ -1,0 +1,68 @@
+import { TidegateError } from './errors.ts';
+
+export type Json = null | boolean | number | string | readonly Json[] | JsonObject;
+export type JsonObject = { readonly [key: string]: Json };
+
+export const MAX_DEPTH = 64;
+export const MAX_CHARACTERS = 16 * 1024 * 1024;
+
+export const isObject = (value: unknown): value is JsonObject =>
+  typeof value === 'object' && value !== null && !Array.isArray(value);
+
+export const isList = (value: unknown): value is readonly Json[] => Array.isArray(value);
+
+/** A property that the data itself holds, never one inherited such as `constructor`. */
+export const own = <T>(object: Readonly<Record<string, T>>, key: string): T | undefined =>
+  Object.hasOwn(object, key) ? object[key] : undefined;
+
+export function isPlainObject(value: unknown): value is Record<string, unknown> {
+  if (!isObject(value)) return false;
+  const prototype: unknown = Object.getPrototypeOf(value);
+  return prototype === null || Object.getPrototypeOf(prototype) === null;
+}
+
+/** Copies input into frozen plain data, so that what is judged is exactly what is logged and forwarded. */
+export function snapshot(input: unknown, place: string): Json {
+  let room = MAX_CHARACTERS;
+  const path: (string | number)[] = [place];
+  const refuse = (code: string, why: string): never => {
+    throw new TidegateError(code, `${path.slice(0, 8).join('.')} ${why}`);
+  };
+  const child = (key: string | number, value: unknown): Json => {
+    if (path.push(key) > MAX_DEPTH) refuse('too_large', `is nested deeper than ${MAX_DEPTH} levels`);
+    room -= typeof key === 'string' ? key.length : 0;
+    const result = copy(value);
+    path.pop();
+    return result;
+  };
+  const copy = (value: unknown): Json => {
+    room -= typeof value === 'string' ? value.length + 8 : 8;
+    if (room < 0) refuse('too_large', `passes the limit of ${MAX_CHARACTERS} characters`);
+    if (value === null || typeof value === 'string' || typeof value === 'boolean') return value;
+    if (typeof value === 'number' && Number.isFinite(value)) return value;
+    if (Array.isArray(value)) return Object.freeze(Array.from(value, (item, index) => child(index, item ?? null)));
+    if (!isPlainObject(value)) return refuse('invalid_input', 'is not JSON data');
+    const entries: [string, Json][] = [];
+    for (const key of Object.keys(value)) {
+      const item = value[key];
+      if (item !== undefined) entries.push([key, child(key, item)]);
+    }
+    return Object.freeze(Object.fromEntries(entries));
+  };
+  return copy(input);
+}
+
+/** RFC 8785. A lone surrogate is written as an escape, so different strings never share bytes. */
+export function canonicalJson(value: Json): string {
+  if (typeof value === 'number' && !Number.isFinite(value)) {
+    throw new TidegateError('invalid_input', `${value} has no JSON form`);
+  }
+  if (typeof value !== 'object' || value === null) return JSON.stringify(value);
+  if (isList(value)) return `[${value.map(canonicalJson).join(',')}]`;
+  let text = '';
+  for (const key of Object.keys(value).sort()) {
+    const item = value[key];
+    if (item !== undefined) text += `${text && ','}${JSON.stringify(key)}:${canonicalJson(item)}`;
+  }
+  return `{${text}}`;
+}

@@ -1,0 +1,15 @@
+const HIDDEN = /[\p{Cc}\p{Cf}\p{Zl}\p{Zp}\p{Cs}\p{Default_Ignorable_Code_Point}]/gu;
+
+/** Spells out control, direction and invisible characters, so that outside text cannot redraw a terminal or a page. */
+export const visible = (text: string): string =>
+  text.replace(HIDDEN, (hidden) => (hidden === '\n' ? '\\n' : `\\u{${hidden.codePointAt(0)?.toString(16)}}`));
+
+export const shorten = (text: string, most: number): string =>
+  text.length > most ? `${text.slice(0, most - 1)}…` : text;
+
+/** Decodes a file as editors save it: UTF-8 or UTF-16, with or without a byte-order mark. */
+export function decodeText(bytes: Uint8Array): string {
+  const mark = ((bytes[0] ?? 0) << 8) | (bytes[1] ?? 0);
+  const encoding = mark === 0xfffe ? 'utf-16le' : mark === 0xfeff ? 'utf-16be' : 'utf-8';
+  return new TextDecoder(encoding, { fatal: true }).decode(bytes);
+}

@@ -1,0 +1,93 @@
+import { parseArgs } from 'node:util';
+import { messageOf, TidegateError } from '../base/errors.ts';
+
+export interface Option {
+  readonly type: 'string' | 'boolean';
+  readonly multiple?: true;
+  /** What the help calls its value. */
+  readonly value?: string;
+  readonly help: string;
+}
+
+type Options = Readonly<Record<string, Option>>;
+
+export type Values<O extends Options> = {
+  readonly [K in keyof O]?: O[K]['type'] extends 'boolean'
+    ? boolean
+    : O[K] extends { multiple: true }
+      ? string[]
+      : string;
+};
+
+export interface Invocation<O extends Options> {
+  readonly values: Values<O>;
+  /** Words before `--` that are not options. */
+  readonly words: readonly string[];
+  /** Everything after `--`. */
+  readonly rest: readonly string[];
+}
+
+interface Definition<O extends Options> {
+  readonly summary: string;
+  /** One line for each form, without the leading `tidegate`. */
+  readonly usage: readonly string[];
+  readonly options: O;
+  /** Returns the exit code: 0 fine, 1 the answer is no. A TidegateError exits 2. */
+  run(invocation: Invocation<O>): Promise<number>;
+}
+
+export interface Command {
+  readonly summary: string;
+  start(argv: readonly string[]): Promise<number>;
+}
+
+export const POLICY_OPTION = {
+  type: 'string',
+  multiple: true,
+  value: 'PATH',
+  help: 'a policy file or a folder of them; may be repeated',
+} as const;
+
+export const JSON_OPTION = { type: 'boolean', help: 'print JSON' } as const;
+
+export const usageError = (message: string): TidegateError => new TidegateError('usage', message);
+
+export const print = (line = ''): void => void process.stdout.write(`${line}\n`);
+
+export const warn = (line: string): void => void process.stderr.write(`tidegate: ${line}\n`);
+
+export function columns(rows: readonly (readonly string[])[], indent = ''): string {
+  const widths: number[] = [];
+  for (const row of rows) for (const [at, cell] of row.entries()) widths[at] = Math.max(widths[at] ?? 0, cell.length);
+  const line = (row: readonly string[]): string => row.map((cell, at) => cell.padEnd(widths[at] ?? 0)).join('  ');
+  return rows.map((row) => `${indent}${line(row)}`.trimEnd()).join('\n');
+}
+
+function helpOf({ summary, usage, options }: Definition<Options>): string {
+  const flags = Object.entries(options).map(([name, { value, help }]) => [`--${name} ${value ?? ''}`, help]);
+  const forms = usage.map((form) => `  tidegate ${form}`).join('\n');
+  return `${summary}\n\nUsage:\n${forms}\n\nOptions:\n${columns([...flags, ['--help', 'show this text']], '  ')}`;
+}
+
+export function defineCommand<const O extends Options>(definition: Definition<O>): Command {
+  const parse = (args: string[]): { values: Record<string, unknown>; positionals: string[] } => {
+    try {
+      const options = { ...definition.options, help: { type: 'boolean', short: 'h' } } as const;
+      return parseArgs({ args, options, allowPositionals: true });
+    } catch (cause) {
+      throw usageError(messageOf(cause).replace(/\. To specify a positional.*/s, ''));
+    }
+  };
+  return {
+    summary: definition.summary,
+    async start(argv) {
+      const end = argv.includes('--') ? argv.indexOf('--') : argv.length;
+      const { values, positionals } = parse(argv.slice(0, end));
+      if (!values.help) {
+        return definition.run({ values: values as Values<O>, words: positionals, rest: argv.slice(end + 1) });
+      }
+      print(helpOf(definition));
+      return 0;
+    },
+  };
+}

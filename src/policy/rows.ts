@@ -1,0 +1,36 @@
+import { own } from '../base/json.ts';
+import type { Policy, Row, Tag, Tool } from './policy.ts';
+
+export const LEGS = ['private_data', 'untrusted_input', 'external_comm'] as const satisfies readonly Tag[];
+
+export const UNDECLARED: Row = Object.freeze({
+  tags: LEGS,
+  addedTags: [],
+  detail: 'undeclared',
+  effect: 'send',
+  args: {},
+});
+
+const indexes = new WeakMap<Policy, ReadonlyMap<string, Tool>>();
+const keyOf = (name: string, server: string | undefined): string => `${server ?? ''}\0${name}`;
+
+function indexOf(policy: Policy): ReadonlyMap<string, Tool> {
+  let index = indexes.get(policy);
+  if (!index) {
+    index = new Map(policy.tools.map((tool) => [keyOf(tool.name, tool.server), tool]));
+    indexes.set(policy, index);
+  }
+  return index;
+}
+
+/** The most specific declaration: the tool on its server, `server.tool`, the tool anywhere, then the whole server. */
+export function findTool(policy: Policy, name: string, server?: string): Tool | undefined {
+  const index = indexOf(policy);
+  if (server === undefined) return index.get(keyOf(name, undefined));
+  const declared =
+    index.get(keyOf(name, server)) ??
+    index.get(keyOf(`${server}.${name}`, undefined)) ??
+    index.get(keyOf(name, undefined));
+  const row = declared ? undefined : own(policy.servers, server);
+  return declared ?? (row && { name, server, row, cases: [], origin: `the server ${server}` });
+}

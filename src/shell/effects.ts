@@ -1,0 +1,49 @@
+/** What the analysis may ask of the machine. Each answer is undefined when it cannot be worked out. */
+export interface ShellContext {
+  readonly cwd: string;
+  readonly home: string;
+  /** Absolute, with links followed; a path that does not exist yet resolves through its nearest ancestor. */
+  resolve(path: string, cwd: string): string | undefined;
+  /** Names in a folder, to expand patterns. Undefined for anything but a readable folder. */
+  list(folder: string): readonly string[] | undefined;
+  /** A small text file, such as git's configuration. */
+  read(path: string): string | undefined;
+}
+
+export interface PathEffect {
+  /** Absolute and resolved. */
+  readonly path: string;
+  /** It covers everything below `path`, as `grep -r` and `rm -r` do. */
+  readonly deep?: boolean;
+}
+
+export interface Contact {
+  /** `fetch`: only the address leaves. `send`: a body, header, file or commit leaves too. */
+  readonly action: 'fetch' | 'send';
+  /** `host` is for a bare look-up or connection. A git remote is given as the URL it really leads to. */
+  readonly kind: 'url' | 'host';
+  readonly address: string;
+}
+
+/** All that a command line could do, over every branch. */
+export interface ShellEffects {
+  /** Files whose contents can reach the output, another file or the network. */
+  readonly reads: readonly PathEffect[];
+  readonly writes: readonly PathEffect[];
+  readonly deletes: readonly PathEffect[];
+  readonly contacts: readonly Contact[];
+  /** Commands that run the project's or its dependencies' code, such as `npm test`. */
+  readonly runs: readonly string[];
+  /** Parts that destroy something with no path of its own, such as a forced push. */
+  readonly irreversible: readonly string[];
+  /** Parts that use Tidegate's own approval, trust, key or set-up commands, or start a host without its hooks. */
+  readonly touchesGate: readonly string[];
+  /** Parts that leave a shell or interpreter reading further input, which no hook would see. */
+  readonly interactive: readonly string[];
+  /** It prints credentials, as `env` and `gh auth token` do. */
+  readonly printsSecret: boolean;
+  /** It prints text that an outsider can write, other than files listed in `reads`. */
+  readonly printsUntrusted: boolean;
+  /** Each part that could not be worked out, and why. */
+  readonly unknown: readonly string[];
+}

@@ -1,0 +1,54 @@
+import type { Json } from '../base/json.ts';
+import { isUnder, type PathResolver } from './path.ts';
+import { select } from './select.ts';
+import { isReadOnlySql } from './sql.ts';
+import { canonicalHost, hostMatches, parseUrl } from './url.ts';
+
+/** Every test that is given must hold, for every value at the argument's path. */
+export type Constraint = {
+  readonly equals?: string | number | boolean;
+  readonly oneOf?: readonly (string | number | boolean)[];
+  /** A path inside one of these folders, after links are resolved. */
+  readonly under?: readonly string[];
+  /** A URL or host on one of these hosts. `*.example.com` covers subdomains. */
+  readonly host?: readonly string[];
+  /** A number from zero up to this. */
+  readonly atMost?: number;
+  /** True: the argument is supplied. False: it is not. */
+  readonly present?: boolean;
+  /** One SQL statement that can only read. */
+  readonly readOnlySql?: true;
+};
+
+/** By dotted argument path. A missing argument fails every test but `present: false`. */
+export type Constraints = Readonly<Record<string, Constraint>>;
+
+function isInside(value: Json, folders: readonly string[], resolve: PathResolver): boolean {
+  const path = typeof value === 'string' ? resolve(value) : undefined;
+  return path !== undefined && folders.map(resolve).some((folder) => folder !== undefined && isUnder(path, folder));
+}
+
+function isOnHost(value: Json, patterns: readonly string[]): boolean {
+  const host = typeof value === 'string' ? (canonicalHost(value) ?? parseUrl(value)?.host) : undefined;
+  return host !== undefined && patterns.some((pattern) => hostMatches(pattern, host));
+}
+
+function holds(constraint: Constraint, value: Json, resolve: PathResolver): boolean {
+  const { equals, oneOf, under, host, atMost, present, readOnlySql } = constraint;
+  if (value === null || present === false) return value === null && present === false;
+  return (
+    (equals === undefined || value === equals) &&
+    (oneOf === undefined || (oneOf as readonly Json[]).includes(value)) &&
+    (under === undefined || isInside(value, under, resolve)) &&
+    (host === undefined || isOnHost(value, host)) &&
+    (atMost === undefined || (typeof value === 'number' && value >= 0 && value <= atMost)) &&
+    (readOnlySql === undefined || (typeof value === 'string' && isReadOnlySql(value)))
+  );
+}
+
+export function satisfies(constraints: Constraints, args: Json, resolve: PathResolver): boolean {
+  return Object.entries(constraints).every(([path, constraint]) => {
+    const values = select(args, path);
+    return (values.length > 0 ? values : [null]).every((value) => holds(constraint, value, resolve));
+  });
+}
