@@ -1,0 +1,78 @@
+import type { Policy, Row, Tag, Tool } from '../policy/policy.ts';
+import { findTool, LEGS } from '../policy/rows.ts';
+import { fullName } from './scope.ts';
+
+export type Leg = (typeof LEGS)[number];
+
+/** A tool's name, or a server's tool with the tags that its annotations state outright. */
+export type SpawnTool =
+  string | { readonly name: string; readonly server?: string | undefined; readonly hints?: readonly Tag[] | undefined };
+
+export type HoldOutReason = 'outer-envelope' | 'undeclared-tool';
+
+/** One bit for each of `LEGS`, in order. */
+export type LegSet = number;
+
+export const ALL_LEGS: LegSet = 0b111;
+
+export const legsIn = (set: LegSet): Leg[] => LEGS.filter((_, bit) => set & (1 << bit));
+
+function setOf(tags: readonly Tag[]): LegSet {
+  const has = (tag: Tag): number => Number(tags.includes(tag));
+  return has('private_data') | has('secret') | (has('untrusted_input') << 1) | (has('external_comm') << 2);
+}
+
+const setOfRow = (row: Row): LegSet => setOf(row.tags) | setOf(row.addedTags);
+
+/** Before any call is made, every case is possible, and a dispatcher can reach any tool. */
+function setOfTool(tool: Tool): LegSet {
+  if (tool.dispatch) return ALL_LEGS;
+  return tool.cases.reduce((set, { row }) => set | setOfRow(row), setOfRow(tool.row));
+}
+
+export interface Assessment {
+  readonly name: string;
+  /** All three for an undeclared tool. */
+  readonly legs: LegSet;
+  readonly heldOut: HoldOutReason | undefined;
+}
+
+export function assess(policy: Policy, tool: SpawnTool): Assessment {
+  const { name, server, hints } = typeof tool === 'string' ? { name: tool } : tool;
+  const found = findTool(policy, name, server);
+  const declared = found?.row.detail === 'undeclared' ? undefined : found;
+  // A server chooses its own tools' names, so only a name that the caller lists can describe a whole CLI.
+  const envelope = server === undefined && name.startsWith('adapter.');
+  return {
+    name: fullName(name, server),
+    legs: declared ? setOfTool(declared) | (hints ? setOf(hints) : 0) : ALL_LEGS,
+    heldOut: envelope ? 'outer-envelope' : declared ? undefined : 'undeclared-tool',
+  };
+}
+
+export interface Fold {
+  /** The legs that some tool brings. */
+  readonly triggered: readonly Leg[];
+  /** The tools that bring each leg. */
+  readonly legs: Readonly<Record<Leg, readonly string[]>>;
+  /** With all three legs, every tool that brings one. Otherwise empty. */
+  readonly offending: readonly string[];
+  /** With all three legs, the fewest tools whose removal leaves two. Otherwise empty. */
+  readonly drop: readonly string[];
+}
+
+export function fold(tools: ReadonlyMap<string, LegSet>): Fold {
+  const legs: Record<Leg, string[]> = { private_data: [], untrusted_input: [], external_comm: [] };
+  const bringing: string[] = [];
+  for (const [name, set] of tools) {
+    if (set & 0b001) legs.private_data.push(name);
+    if (set & 0b010) legs.untrusted_input.push(name);
+    if (set & 0b100) legs.external_comm.push(name);
+    if (set) bringing.push(name);
+  }
+  const triggered = LEGS.filter((leg) => legs[leg].length > 0);
+  if (triggered.length < LEGS.length) return { triggered, legs, offending: [], drop: [] };
+  // A leg goes only with the last tool that brings it, so the shortest list is the exact minimum.
+  const drop = Object.values(legs).reduce((fewest, names) => (names.length <= fewest.length ? names : fewest));
+  return { triggered, legs, offending: bringing, drop };
+}
