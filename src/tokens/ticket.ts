@@ -1,0 +1,53 @@
+import { digest, type Signer } from '../base/signing.ts';
+
+// A ticket is the form that grants and confirmations share: PREFIX.ISSUED.BINDING.PAYLOAD.SIGNATURE.
+
+export interface TicketKind {
+  readonly prefix: string;
+  readonly purpose: string;
+  readonly lifetimeMs: number;
+}
+
+/** The one call, in the one conversation, that a ticket is for. */
+export interface Occasion {
+  readonly action: string;
+  readonly conversation: string;
+  readonly now: number;
+}
+
+export interface Ticket {
+  readonly payload: string;
+  readonly expires: number;
+  readonly live: boolean;
+  readonly bound: boolean;
+}
+
+const MAX_TICKET = 8192;
+
+/** Machines that share a store never agree on the time exactly. */
+const CLOCK_SKEW_MS = 1000;
+
+const bindingOf = ({ action, conversation }: Occasion): string =>
+  digest('binding', JSON.stringify([action, conversation]));
+
+export function mintTicket(kind: TicketKind, signer: Signer, payload: string, occasion: Occasion): string {
+  const body = `${kind.prefix}.${Math.floor(occasion.now)}.${bindingOf(occasion)}.${payload}`;
+  return `${body}.${signer.sign(kind.purpose, body)}`;
+}
+
+/** Undefined unless the signer made it. */
+export function readTicket(kind: TicketKind, signer: Signer, text: unknown, occasion: Occasion): Ticket | undefined {
+  if (typeof text !== 'string' || text.length > MAX_TICKET || !text.startsWith(`${kind.prefix}.`)) return undefined;
+  const end = text.lastIndexOf('.');
+  const body = text.slice(0, end);
+  if (!signer.verify(kind.purpose, body, text.slice(end + 1))) return undefined;
+  const [, time, binding, ...payload] = body.split('.');
+  const issued = Number(time);
+  const expires = issued + kind.lifetimeMs;
+  return {
+    payload: payload.join('.'),
+    expires,
+    live: issued - CLOCK_SKEW_MS <= occasion.now && occasion.now < expires,
+    bound: binding === bindingOf(occasion),
+  };
+}
