@@ -1,0 +1,100 @@
+# Always loaded: tags for common tool names, the rules for local files, and the machine's default words.
+version: 1
+
+tools:
+  - {name: [fs.read, git.read], capabilities: [private_data]}
+  - {name: fs.read_secret, capabilities: [private_data, secret]}
+  - {name: [fs.write, git.commit], capabilities: []}
+  - {name: fs.delete, capabilities: [destructive]}
+  - name: [web.fetch, web.search, github.fetch_issue, github.fetch_pr, github.fetch_comment]
+    capabilities: [untrusted_input, external_comm]
+  - name: [github.post_comment, github.post_pr, github.post_issue, git.push]
+    capabilities: [external_comm]
+  - {name: [shell.exec, adapter.clm, adapter.iac], capabilities: [private_data, external_comm]}
+  - {name: adapter.ollama, capabilities: [private_data, untrusted_input]}
+  - name:
+      [adapter.aider, adapter.amp, adapter.antigravity, adapter.claude, adapter.codex, adapter.cody,
+       adapter.continue_dev, adapter.cursor, adapter.gemini, adapter.generic, adapter.goose, adapter.kilo,
+       adapter.kiro, adapter.opencode, adapter.qwen]
+    capabilities: [private_data, untrusted_input, external_comm]
+
+files:
+  scratch: [/tmp, /private/tmp, /var/tmp, /private/var/tmp]
+
+  secret:
+    # Wherever they are.
+    [.env, .env.*, "*.env", .envrc, .dev.vars, .netrc, _netrc, .npmrc, .pypirc, .pgpass, .my.cnf, .htpasswd,
+     .git-credentials, .vault-token, "*.pem", "*.key", "*.p12", "*.pfx", "*.p8", "*.ppk", "*.jks", "*.keystore", "*.kdbx",
+     id_rsa, id_dsa, id_ecdsa, id_ecdsa_sk, id_ed25519, id_ed25519_sk, "*.tfstate", "*.tfstate.backup", "*.tfvars",
+     credentials.json, .credentials.json, "client_secret*.json", "service-account*.json", "service_account*.json",
+     secrets.json, secrets.yaml, secrets.yml, secrets.toml, .secrets, kubeconfig, wallet.dat,
+     .ssh, .gnupg, .aws, .azure, .kube, .docker/config.json,
+     # In the home folder.
+     ~/.config/gcloud, ~/.config/gh/hosts.yml, ~/.config/hub, ~/.config/glab-cli, ~/.config/git/credentials,
+     ~/.config/rclone, ~/.config/op, ~/.config/sops, ~/.config/github-copilot, ~/.config/containers/auth.json,
+     ~/.cargo/credentials*, ~/.gem/credentials, ~/.m2/settings.xml, ~/.gradle/gradle.properties, ~/.yarnrc.yml,
+     ~/.terraform.d/credentials*, ~/.terraformrc, ~/.oci, ~/.s3cfg, ~/.boto, ~/.cache/huggingface/token,
+     ~/.password-store, ~/.local/share/keyrings, ~/Library/Keychains, ~/.*_history, ~/.mcp-auth,
+     # Agents' own logins, and server lists, which often hold tokens.
+     ~/.claude.json, ~/.codex/auth.json, ~/.codex/config.toml, ~/.gemini/oauth_creds.json, ~/.gemini/settings.json,
+     ~/.cursor/mcp.json, ~/.codeium/windsurf/mcp_config.json, claude_desktop_config.json, Code/User/mcp.json,
+     # Browser profiles.
+     ~/.mozilla, ~/.config/google-chrome, ~/.config/chromium, ~/.config/BraveSoftware, ~/.config/microsoft-edge,
+     ~/Library/Cookies, ~/Library/Application Support/Google/Chrome, ~/Library/Application Support/Firefox,
+     ~/AppData/Local/Google/Chrome, ~/AppData/Local/Microsoft/Edge, ~/AppData/Roaming/Mozilla,
+     # The system's.
+     /proc/**/environ, /proc/**/mem, /proc/**/cmdline, /etc/shadow, /etc/gshadow, /etc/ssh/ssh_host_*_key,
+     /etc/ssl/private, /run/secrets, /var/run/secrets]
+
+  not_secret:
+    [.env.example, .env.sample, .env.template, .env.dist, .env.*.example, example.env, sample.env,
+     .ssh/*.pub, .ssh/known_hosts, cacert.pem]
+
+  # Written by strangers: dependencies and downloads.
+  untrusted:
+    [node_modules, bower_components, .pnpm-store, .yarn/cache, vendor, third_party, third-party, site-packages,
+     dist-packages, .venv, venv, Pods, .terraform, ~/.npm, ~/.cache, ~/.cargo/registry, ~/.cargo/git, ~/go/pkg/mod,
+     ~/.m2/repository, ~/.gradle/caches, ~/.nuget/packages, ~/.gem, ~/Downloads, .playwright-mcp, playwright-mcp-output]
+
+  # Run or loaded later with no gated call.
+  protected:
+    [.git, .gitconfig, .gitmodules, .gitattributes, ~/.config/git, .husky, .githooks, .pre-commit-config.yaml,
+     lefthook.yml, .lefthook.yml, .github/workflows, .github/actions, .gitlab-ci.yml, .circleci, .buildkite, Jenkinsfile,
+     azure-pipelines.yml, bitbucket-pipelines.yml, .travis.yml,
+     .bashrc, .bash_profile, .bash_login, .bash_logout, .bash_aliases, .profile, .zshrc, .zshenv, .zprofile, .zlogin,
+     ~/.config/fish, Microsoft.PowerShell_profile.ps1, .envrc, .mise.toml, mise.toml, .vimrc, .exrc, .nvim.lua,
+     ~/.config/nvim, ~/.emacs, ~/.emacs.d, .dir-locals.el, .tmux.conf,
+     .npmrc, .yarnrc, .yarnrc.yml, .pnpmfile.cjs, bunfig.toml, pip.conf, .cargo/config, .cargo/config.toml,
+     sitecustomize.py, usercustomize.py, site-packages/*.pth, node_modules/.bin, .venv/bin, venv/bin,
+     .vscode, .idea, .zed, .devcontainer, .devcontainer.json,
+     .claude/commands, .claude/agents, .claude/skills, .claude/plugins, .codex/prompts, .codex/skills, .agents/skills,
+     .gemini/commands, .gemini/extensions, .gemini/.env, .codex/.env, .cursor/commands, tidegate.yaml,
+     .ssh, .aws/config, .kube/config, .docker/config.json, ~/bin, ~/.local/bin, ~/.config/autostart, ~/.config/systemd,
+     ~/Library/LaunchAgents, Start Menu/Programs/Startup, /Library/LaunchAgents, /Library/LaunchDaemons,
+     /etc, /private/etc, /var/spool/cron, /bin, /sbin, /usr/bin, /usr/sbin, /usr/local/bin, /opt/homebrew/bin]
+
+  # What hosts and editors allow, which hooks they run and which servers they start.
+  permissions:
+    [.claude/settings.json, .claude/settings.local.json, .claude/hooks, .claude.json, .mcp.json,
+     claude_desktop_config.json, /etc/claude-code, /Library/Application Support/ClaudeCode,
+     .codex/config.toml, .codex/hooks.json, .codex/hooks, .codex/rules, /etc/codex,
+     .gemini/settings.json, .gemini/policies, .gemini/hooks, .gemini/trustedFolders.json, /etc/gemini-cli,
+     /Library/Application Support/GeminiCli,
+     .cursor/mcp.json, .cursor/hooks.json, .cursor/hooks, .cursor/cli.json, .cursor/cli-config.json,
+     Cursor/User/settings.json, .codeium/windsurf/mcp_config.json,
+     .vscode/settings.json, .vscode/mcp.json, "*.code-workspace", .github/hooks,
+     Code*/User/**/settings.json, Code*/User/**/mcp.json]
+
+  # Loaded into later conversations as instructions.
+  memory:
+    [CLAUDE.md, CLAUDE.local.md, .claude/rules, .claude/projects/*/memory, .claude/agent-memory, AGENTS.md,
+     AGENTS.override.md, .codex/memories, GEMINI.md, .cursorrules, .cursor/rules, .windsurfrules, .windsurf/rules,
+     .clinerules, .github/copilot-instructions.md, .github/instructions]
+
+vocabulary:
+  subjects: [user, agent, document, tool_result, system]
+  rights: [read, write, draft, send, invoke, delegate, delete, post]
+  issuers: [trusted_user, system, document, web_page, tool_output, model_generated]
+  trusted_issuers: [trusted_user, system]
+  provenances: [trusted_user, system_policy, retrieved_doc, email_body, web_page, tool_output, model_generated]
+  trusted_provenances: [trusted_user, system_policy]

@@ -1,0 +1,158 @@
+import { own } from '../base/json.ts';
+import type { Constraint, Constraints } from '../values/constraint.ts';
+import { canonicalHostPattern } from './listing.ts';
+import { type Place, quote, suggest } from './place.ts';
+import type { Argument, Budget, Effect, ResultShape, Role, Row, Tag, Tool } from './policy.ts';
+import type { WrittenArgument, WrittenConstraints, WrittenResult, WrittenRow, WrittenTool } from './schema.ts';
+
+/** What rows may refer to by name, gathered from every layer. */
+export interface Definitions {
+  readonly budgets: Readonly<Record<string, Budget>>;
+  readonly lists: Readonly<Record<string, readonly (string | number | boolean)[]>>;
+}
+
+const NEEDS_KIND: readonly Role[] = ['recipient', 'target', 'attachment'];
+const NOT_A_PLAIN_READ: readonly Role[] = ['target', 'attachment', 'amount', 'content'];
+
+function lookUp<T>(noun: string, name: string, defined: Readonly<Record<string, T>>, place: Place): T {
+  const found = own(defined, name);
+  if (found !== undefined) return found;
+  throw place.error(`no ${noun} is named ${quote(name)} under ${noun}s. ${suggest(name, Object.keys(defined))}`);
+}
+
+function compileConstraint(written: WrittenConstraints[string], { lists }: Definitions, place: Place): Constraint {
+  const tests = Object.keys(written).length;
+  if (tests === 0) throw place.error('give a test, such as {equals: VALUE} or {present: true}.');
+  if (written.present === false && tests > 1) throw place.error('present: false can never hold with another test.');
+  if (written.in !== undefined && written.one_of) throw place.error('give in or one_of, not both.');
+  return {
+    equals: written.equals,
+    oneOf: written.in === undefined ? written.one_of : lookUp('list', written.in, lists, place.at('in')),
+    under: written.under,
+    host: written.host?.map((host, index) => {
+      const pattern = canonicalHostPattern(host);
+      if (pattern) return pattern;
+      throw place.at('host', index).error(`${quote(host)} is not a host. Write example.com or "*.example.com".`);
+    }),
+    atMost: written.at_most,
+    present: written.present,
+    readOnlySql: written.read_only_sql,
+  };
+}
+
+function compileConstraints(written: WrittenConstraints, definitions: Definitions, place: Place): Constraints {
+  const entries = Object.entries(written);
+  if (entries.length === 0) throw place.error('is empty, so it would always hold. Give a test or remove it.');
+  return Object.fromEntries(
+    entries.map(([path, test]) => [path, compileConstraint(test, definitions, place.at(path))]),
+  );
+}
+
+function compileArgument(written: WrittenArgument, { budgets }: Definitions, place: Place): Argument {
+  const { role, kind, standing, shared, budget, one_of: oneOf } = written;
+  if (NEEDS_KIND.includes(role) && !kind) {
+    throw place.error(`the role ${role} needs a kind, as in "${role} email" or "${role} id:file".`);
+  }
+  if (shared && role !== 'target') throw place.at('shared').error('only a target can be shared.');
+  if (oneOf && role !== 'option') {
+    throw place.at('one_of').error('is for the role option. To restrict a value, use the scope of the row.');
+  }
+  if (budget !== undefined && role !== 'amount') throw place.at('budget').error('only an amount has a budget.');
+  if (role === 'amount') {
+    if (budget === undefined) throw place.error('an amount needs a budget: {role: amount, budget: NAME}.');
+    if (lookUp('budget', budget, budgets, place.at('budget')).amount === undefined) {
+      throw place.at('budget').error(`the budget ${quote(budget)} sets no amount. Add one.`);
+    }
+  }
+  return { role, kind, standing, shared, budget, oneOf };
+}
+
+function compileResult(written: WrittenResult, definitions: Definitions, place: Place): ResultShape {
+  const { authors_verified: authorsVerified, insiders_read: insidersRead, known_if: knownIf, ...same } = written;
+  if (same.id && Object.keys(same.id).length !== 1) throw place.at('id').error('give exactly one field.');
+  if (knownIf && !same.known) throw place.at('known_if').error('has no effect without known.');
+  if (authorsVerified && !same.authors) throw place.at('authors_verified').error('has no effect without authors.');
+  return {
+    ...same,
+    authorsVerified,
+    insidersRead,
+    knownIf: knownIf && compileConstraints(knownIf, definitions, place.at('known_if')),
+  };
+}
+
+function effectOfTags(tags: readonly Tag[]): Effect {
+  if (!tags.includes('external_comm')) return tags.includes('destructive') ? 'delete' : 'read';
+  return tags.length === 2 && tags.includes('untrusted_input') ? 'fetch' : 'send';
+}
+
+/** Reads and fetches are judged leniently, so a row must not be one by mistake. */
+function checkEffect(written: WrittenRow, effect: Effect, place: Place): void {
+  const tags = written.capabilities;
+  if (effect === 'fetch' && tags.includes('destructive')) {
+    throw place.at('effect').error('a fetch cannot be destructive. Use effect: delete or send.');
+  }
+  if (effect !== 'read') return;
+  const tag = tags.find((given) => given === 'external_comm' || given === 'destructive');
+  if (tag) throw place.at('effect').error(`a read cannot be ${tag}. Use effect: fetch, send or delete.`);
+  for (const [path, { role }] of Object.entries(written.args ?? {})) {
+    if (role === 'recipient') throw place.at('args', path).error('a read has no recipient. Set effect: send or fetch.');
+    if (!written.effect && NOT_A_PLAIN_READ.includes(role)) {
+      throw place.at('args', path).error(`by its tags the tool only reads, yet this is ${role}. State its effect.`);
+    }
+  }
+}
+
+function checkDerived(derive: Readonly<Record<string, string>>, place: Place): void {
+  for (const [name, template] of Object.entries(derive)) {
+    const literal = template.replace(/\{[^{}]+\}/g, '');
+    if (literal === template || /[{}]/.test(literal)) {
+      throw place.at(name).error('name real arguments in braces, as in "{owner}/{repo}".');
+    }
+  }
+}
+
+export function compileRow(written: WrittenRow, definitions: Definitions, place: Place): Row {
+  const effect = written.effect ?? effectOfTags(written.capabilities);
+  checkEffect(written, effect, place);
+  if (written.derive) checkDerived(written.derive, place.at('derive'));
+  if (written.budget !== undefined) lookUp('budget', written.budget, definitions.budgets, place.at('budget'));
+  const args = Object.entries(written.args ?? {}).map(([path, argument]) => [
+    path,
+    compileArgument(argument, definitions, place.at('args', path)),
+  ]);
+  return {
+    tags: written.capabilities,
+    addedTags: [],
+    detail: written.effect || written.args ? 'described' : 'tags',
+    effect,
+    args: Object.fromEntries(args),
+    derive: written.derive,
+    audience: written.audience,
+    result: written.result && compileResult(written.result, definitions, place.at('result')),
+    fetchBeforePrivate: written.fetch_before_private,
+    fetchSeenLinks: written.fetch_seen_links,
+    budget: written.budget,
+    memory: written.memory,
+    confirm: written.confirm === 'always' || undefined,
+    deny: written.deny,
+    scope: written.scope && compileConstraints(written.scope, definitions, place.at('scope')),
+    object: written.object,
+    right: written.right,
+    provenance: written.provenance,
+  };
+}
+
+/** One tool for each name that shares the row. */
+export function compileTools(written: WrittenTool, definitions: Definitions, place: Place): Tool[] {
+  const row = compileRow(written, definitions, place);
+  const cases = (written.cases ?? []).map(({ when, ...changes }, index) => {
+    const args = (written.args || changes.args) && { ...written.args, ...changes.args };
+    const capabilities = changes.capabilities ?? written.capabilities;
+    return {
+      when: compileConstraints(when, definitions, place.at('cases', index, 'when')),
+      row: compileRow({ ...written, ...changes, capabilities, args }, definitions, place.at('cases', index)),
+    };
+  });
+  const { server, dispatch } = written;
+  return written.name.map((name) => ({ name, server, row, cases, dispatch, origin: place.origin }));
+}

@@ -1,0 +1,75 @@
+import { readdirSync, readFileSync, type Stats, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { codeOf, messageOf } from '../base/errors.ts';
+import { isObject, type Json, snapshot } from '../base/json.ts';
+import { decodeText } from '../base/text.ts';
+import { validate } from './forms.ts';
+import { Place, policyError } from './place.ts';
+import { policySchema, type Written } from './schema.ts';
+import { parseYaml } from './yaml.ts';
+
+const MAX_FILE_BYTES = 2 * 1024 * 1024;
+const MAX_FOLDER_FILES = 256;
+
+/** One file or inline object that fits the schema. */
+export interface PolicyDocument {
+  readonly written: Written;
+  readonly place: Place;
+}
+
+/** Documents of equal rank. Within a layer nothing may be said twice; a later layer overrides an earlier one. */
+export type Layer = readonly PolicyDocument[];
+
+function check(data: Json, place: Place): PolicyDocument {
+  if (!isObject(data)) throw place.error('a policy is a mapping. Start the list of tools with the line "tools:".');
+  // Keys that start with x- only hold YAML anchors.
+  const rules = Object.entries(data).filter(([key]) => !key.startsWith('x-') && key !== '$schema');
+  const newer = data.version !== undefined && data.version !== 1;
+  const judged = newer ? { version: data.version ?? null } : Object.fromEntries(rules);
+  return { written: validate(policySchema, judged, place), place };
+}
+
+function reading<T>(path: string, read: () => T): T {
+  try {
+    return read();
+  } catch (cause) {
+    throw policyError(path, codeOf(cause) === 'ENOENT' ? 'no such file or folder.' : messageOf(cause));
+  }
+}
+
+const statOf = (path: string): Stats => reading(path, () => statSync(path));
+
+export function readPolicyText(path: string): string {
+  const stats = statOf(path);
+  if (!stats.isFile()) throw policyError(path, 'is not a regular file.');
+  if (stats.size > MAX_FILE_BYTES) throw policyError(path, `is larger than the limit of ${MAX_FILE_BYTES} bytes.`);
+  const bytes = reading(path, () => readFileSync(path));
+  try {
+    return decodeText(bytes);
+  } catch {
+    const before = bytes.toString('utf8').split('\ufffd', 1)[0] ?? '';
+    throw policyError(`${path}:${before.split('\n').length}`, 'is not valid UTF-8 or UTF-16. Save it as UTF-8.');
+  }
+}
+
+export function parseDocument(text: string, file: string): PolicyDocument {
+  const { data, place } = parseYaml(text, file);
+  return check(data, place);
+}
+
+export function inlineDocument(object: unknown): PolicyDocument {
+  const name = 'inline policy';
+  return check(
+    reading(name, () => snapshot(object, 'policy')),
+    new Place(name),
+  );
+}
+
+/** The file itself, or the YAML and JSON files directly in a folder, in order of name. */
+export function policyFiles(path: string): string[] {
+  if (!statOf(path).isDirectory()) return [path];
+  const names = reading(path, () => readdirSync(path)).filter((name) => /^[^.].*\.(?:ya?ml|json)$/i.test(name));
+  if (names.length === 0) throw policyError(path, 'the folder holds no .yaml, .yml or .json file.');
+  if (names.length > MAX_FOLDER_FILES) throw policyError(path, `holds more than ${MAX_FOLDER_FILES} policy files.`);
+  return names.sort().map((name) => join(path, name));
+}

@@ -1,0 +1,51 @@
+import { randomUUID } from 'node:crypto';
+import { mkdirSync, readFileSync, realpathSync, renameSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
+import { codeOf, messageOf, TidegateError } from '../base/errors.ts';
+import { isObject } from '../base/json.ts';
+import { digest } from '../base/signing.ts';
+import { parseDocument, readPolicyText } from './document.ts';
+import { resolveLayers } from './layers.ts';
+
+const VERSION = 1;
+
+export interface PolicyPin {
+  readonly path: string;
+  readonly hash: string;
+}
+
+export const policyHash = (text: string): string => digest('policy-file', text);
+
+// The last link is not followed: a stranger's folder could otherwise borrow the trust of another project's file.
+const pinnedPath = (path: string): string => join(realpathSync(dirname(resolve(path))), basename(path));
+
+// One file for each pin, so that two processes never rewrite the same one.
+const pinFile = (home: string, path: string): string =>
+  join(home, 'policy-pins', `${digest('policy-path', path)}.json`);
+
+/** Makes a policy file the operator's, for as long as it keeps this place and content. It must be valid. */
+export function pinPolicy(home: string, path: string): PolicyPin {
+  const text = readPolicyText(path);
+  resolveLayers([], [[parseDocument(text, path)]]);
+  const pin = { path: pinnedPath(path), hash: policyHash(text) };
+  const file = pinFile(home, pin.path);
+  const draft = `${file}.${randomUUID()}`;
+  mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+  writeFileSync(draft, JSON.stringify({ version: VERSION, ...pin }), { mode: 0o600 });
+  renameSync(draft, file);
+  return pin;
+}
+
+/** The hash that was trusted for this path, if any. */
+export function pinnedHash(home: string, path: string): string | undefined {
+  const file = pinFile(home, pinnedPath(path));
+  try {
+    const pin: unknown = JSON.parse(readFileSync(file, 'utf8'));
+    if (isObject(pin) && pin.version === VERSION && typeof pin.hash === 'string') return pin.hash;
+    throw new Error(`it is not a pin of version ${VERSION}`);
+  } catch (cause) {
+    if (codeOf(cause) === 'ENOENT') return undefined;
+    const message = `${file} cannot be read: ${messageOf(cause)}. Review ${path} and run tidegate trust on it again.`;
+    throw new TidegateError('damaged_pin', message, { cause });
+  }
+}

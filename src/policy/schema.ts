@@ -1,0 +1,204 @@
+import * as z from 'zod';
+import { choice, count, duration, kind, list, mapping, quantity, text } from './forms.ts';
+import { quote } from './place.ts';
+import type { Role, Tag } from './policy.ts';
+
+// A policy as people write it. schema/policy.schema.json is generated from this.
+
+const TAGS = {
+  private_data: ['private_data'],
+  untrusted_input: ['untrusted_input'],
+  external_comm: ['external_comm'],
+  destructive: ['destructive'],
+  secret: ['private_data', 'secret'],
+  sensitive: ['private_data'],
+  egress: ['external_comm'],
+  external_send: ['external_comm'],
+} as const satisfies Record<string, readonly Tag[]>;
+
+const ROLES = [
+  'recipient',
+  'target',
+  'content',
+  'attachment',
+  'amount',
+  'option',
+  'query',
+  'read_path',
+  'write_path',
+  'delete_path',
+  'command',
+  'cwd',
+] as const satisfies readonly Role[];
+
+const flag = z.boolean().optional();
+const words = list(text).optional();
+const scalar = z.union([z.number(), z.boolean(), z.string()]);
+
+const tags = list(choice('tag', Object.keys(TAGS) as (keyof typeof TAGS)[]))
+  .transform((written): Tag[] => [...new Set(written.flatMap((tag) => TAGS[tag]))])
+  .meta({ id: 'tags', description: 'What the tool brings. Only [] means harmless.' });
+
+const requiredTags = z
+  .unknown()
+  .refine((value) => value !== undefined && value !== null, 'list the tags, or write [] if it is harmless.');
+
+const fieldPath = text.refine((path) => !path.split('.').includes('') && !/\[\d*\]|.\*|\*./.test(path), {
+  error: ({ input }) => `${quote(input)} is not a path. Join names with dots, as in items.id; lists need no index.`,
+});
+
+const constraint = mapping({
+  equals: scalar.optional(),
+  one_of: list(scalar).optional(),
+  in: text.optional().describe('The name of one of the lists.'),
+  under: words.describe('A path inside one of these folders.'),
+  host: words.describe('A URL or host on one of these hosts.'),
+  at_most: quantity.optional(),
+  present: flag,
+  read_only_sql: z.literal(true, 'can only be true.').optional(),
+});
+const constraints = z.record(fieldPath, constraint).meta({ id: 'constraints' });
+
+const fullArgument = mapping({
+  role: choice('role', ROLES),
+  kind: kind.optional(),
+  standing: list(choice('standing', ['named', 'listed', 'designated', 'known', 'approved'])).optional(),
+  shared: flag,
+  budget: text.optional(),
+  one_of: words,
+});
+
+const shortArgument = z
+  .string()
+  .meta({ pattern: `^(${ROLES.join('|')})( +[a-z][a-z0-9_:]*)?$` })
+  .transform((spelt): unknown => {
+    const [role, ...rest] = spelt.trim().split(/\s+/);
+    return rest.length > 0 ? { role, kind: rest.join(' ') } : { role };
+  })
+  .pipe(fullArgument);
+
+const fields = z.record(fieldPath, kind).meta({ id: 'fields' }).optional();
+
+const result = mapping({
+  at: fieldPath.optional(),
+  id: fields,
+  name: fieldPath.optional(),
+  authors: fields,
+  authors_verified: flag,
+  readers: fields,
+  insiders_read: flag,
+  fields,
+  known: fields,
+  known_if: constraints.optional(),
+  created: flag,
+  paths: list(fieldPath).optional(),
+}).meta({ id: 'result', description: 'The records in the result: their ids, names, authors and readers.' });
+
+const rowKeys = {
+  effect: choice('effect', ['read', 'fetch', 'write', 'send', 'delete']).optional(),
+  args: z
+    .record(fieldPath, z.union([fullArgument, shortArgument]))
+    .meta({ id: 'args', description: 'The role of each argument: "ROLE", "ROLE KIND" or a mapping.' })
+    .optional(),
+  derive: z.record(text, text).optional().describe('Arguments joined from real ones, such as "{owner}/{repo}".'),
+  audience: choice('audience', ['public', 'recipients', 'user']).optional(),
+  result: result.optional(),
+  fetch_before_private: flag,
+  fetch_seen_links: flag,
+  budget: text.optional().describe('Counts each call against this budget.'),
+  memory: text.optional().describe('The name of a store that outlives the conversation.'),
+  confirm: choice('value', ['always', 'never']).optional(),
+  deny: flag,
+  scope: constraints.optional(),
+  object: text.optional(),
+  right: text.optional(),
+  provenance: text.optional(),
+};
+
+const toolCase = mapping({ when: constraints, capabilities: tags.optional(), ...rowKeys });
+const capabilities = requiredTags.pipe(tags);
+
+const tool = mapping({
+  name: list(text).refine((names) => names.length > 0, 'name at least one tool.'),
+  server: text.optional(),
+  capabilities,
+  ...rowKeys,
+  cases: list(toolCase).optional().describe('The first case that fits is laid over the row.'),
+  dispatch: mapping({ tool: fieldPath, args: fieldPath.optional() }).optional(),
+}).meta({ id: 'tool' });
+
+const server = mapping({ name: text, capabilities, ...rowKeys }).meta({ id: 'server' });
+
+const listing = z.record(kind, list(text)).meta({ id: 'listing' }).optional();
+
+const allOr = z.union([z.array(text), text.transform((only) => (only === 'all' ? ('all' as const) : [only]))]);
+
+const agent = mapping({
+  role: text,
+  tools: allOr.optional(),
+  servers: allOr.optional(),
+  credentials: list(text.regex(/^[A-Za-z_]\w*$/, 'give the name of an environment variable, not a value.')).optional(),
+  phase: text.optional(),
+});
+
+const budget = mapping({
+  amount: quantity.optional(),
+  calls: count.optional(),
+  per: z.union([duration, z.literal('conversation').transform(() => undefined)]).optional(),
+}).refine(({ amount, calls }) => amount !== undefined || calls !== undefined, 'give amount, calls or both.');
+
+export const policySchema = mapping({
+  version: z
+    .literal(1, { error: ({ input }) => `this release reads version 1, not ${quote(input)}. Upgrade Tidegate.` })
+    .optional(),
+  packs: list(z.union([mapping({ pack: text, server: text.optional() }), text])).optional(),
+  profile: choice('profile', ['standard', 'strict']).optional(),
+  on_objection: choice('mode', ['ask', 'block', 'warn']).optional(),
+  start_exposed: flag,
+  idle_reset: duration.optional(),
+  rule_of_two: mapping({
+    mode: choice('mode', ['enforce', 'warn', 'off']).optional(),
+    allow_trifecta: flag,
+    undeclared: choice('value', ['hold_out', 'refuse']).optional(),
+    always: flag,
+  }).optional(),
+  insiders: listing.describe('People who may read private data, by kind.'),
+  owned: listing.describe('Places that only insiders can read, by kind.'),
+  listed: listing.describe('Values with standing that are not readers, by kind.'),
+  clear_known: list(kind).optional(),
+  budgets: z.record(text, budget).optional(),
+  link_budget: mapping({ private: count.optional(), secret: count.optional() }).optional(),
+  lists: z.record(text, list(scalar)).optional(),
+  files: mapping({
+    workspace: words,
+    workspace_untrusted: flag,
+    scratch: words,
+    secret: words,
+    not_secret: words,
+    untrusted: words,
+    protected: words,
+    permissions: words,
+    memory: words,
+  }).optional(),
+  servers: list(server).optional(),
+  agents: list(agent).optional(),
+  phases: words,
+  vocabulary: mapping({
+    subjects: words,
+    objects: words,
+    rights: words,
+    issuers: words,
+    trusted_issuers: words,
+    provenances: words,
+    trusted_provenances: words,
+    high_risk: list(mapping({ object: text, right: text })).optional(),
+  }).optional(),
+  tools: list(tool).optional(),
+});
+
+export type Written = z.output<typeof policySchema>;
+export type WrittenTool = z.output<typeof tool>;
+export type WrittenRow = Omit<z.output<typeof server>, 'name'>;
+export type WrittenArgument = z.output<typeof fullArgument>;
+export type WrittenResult = z.output<typeof result>;
+export type WrittenConstraints = z.output<typeof constraints>;
