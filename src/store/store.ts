@@ -1,11 +1,7 @@
+import type { LogEntry } from '../audit/event.ts';
 import type { Json } from '../base/json.ts';
 
-/** One sealed line of the audit log. The store keeps it as it is. */
-export interface LogEntry {
-  readonly seq: number;
-  readonly body: string;
-  readonly signature: string;
-}
+export type { LogEntry };
 
 /** Reads see the transaction's own writes. Values are never changed after `put` or `get`. */
 export interface Transaction {
@@ -14,10 +10,18 @@ export interface Transaction {
   put(space: string, key: string, value: Json, expires?: number): void;
   delete(space: string, key: string): void;
   lastEntry(): LogEntry | undefined;
+  entryAt(seq: number): LogEntry | undefined;
+  /** `entry.seq` is one more than the last entry's. */
   append(entry: LogEntry): void;
+  /** Drops the entries up to and including `seq`, which must be before the last one. */
+  dropEntries(seq: number): void;
 }
 
 export interface Store {
+  /** Tells apart the stores that one home folder has used. Safe in a file name, and holds no credential. */
+  readonly name: string;
+  /** True if other machines may write to it. */
+  readonly shared: boolean;
   /** False if nothing outlives the process. */
   readonly durable: boolean;
   /**

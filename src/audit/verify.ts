@@ -1,0 +1,85 @@
+import type { Signer } from '../base/signing.ts';
+import { unseal } from './chain.ts';
+import type { LogEntry } from './event.ts';
+import type { Mark } from './mark.ts';
+
+const PROBLEMS = {
+  edited: (seq: number) => `event ${seq} was edited, or signed with a key that is revoked or not here`,
+  missing: (seq: number) => `event ${seq} is missing`,
+  reordered: (seq: number) => `event ${seq} is out of order`,
+  replaced: (seq: number) => `event ${seq} belongs to another log`,
+  cut_short: (seq: number) => `the log is cut short: event ${seq} and any after it are gone`,
+  head_missing: () => 'the signed head is missing, so a cut-off tail could not be seen',
+  head_invalid: () => 'the signed head was edited, or signed with a key that is revoked or not here',
+  start_invalid: () =>
+    'the record of where the log starts was edited, or signed with a key that is revoked or not here',
+} as const;
+
+/** The first thing wrong with a log. */
+export interface Problem {
+  readonly code: keyof typeof PROBLEMS;
+  /** The first event that cannot be relied on. */
+  readonly seq: number;
+  readonly message: string;
+}
+
+export interface Verification {
+  readonly ok: boolean;
+  /** How many events were found sound. */
+  readonly events: number;
+  /** How many came before them, and are archived or pruned. */
+  readonly earlier: number;
+  readonly problem?: Problem;
+}
+
+/** What is known of a log apart from its entries. */
+export interface Bounds {
+  /** The entry that the first one follows. */
+  readonly after: Mark | 'invalid';
+  /** Entries that it must reach. */
+  readonly heads: readonly (Mark | 'missing' | 'invalid')[];
+}
+
+export type Progress = (events: number) => void;
+
+const PROGRESS_EVERY = 10_000;
+
+/** Reads the entries once, holding one at a time. */
+export async function verifyChain(
+  signer: Signer,
+  { after, heads }: Bounds,
+  entries: AsyncIterable<LogEntry>,
+  progress?: Progress,
+): Promise<Verification> {
+  if (after === 'invalid') return failure('start_invalid', 0, 0);
+  const marks = heads.filter((head) => typeof head === 'object');
+  let last: Mark = after;
+  let gap = false;
+  const fail = (code: Problem['code']): Verification => failure(code, after.seq, last.seq);
+
+  for await (const entry of entries) {
+    const body = unseal(signer, entry);
+    const seq = last.seq + 1;
+    // Past a gap, all that is left to learn is whether the event turns up later.
+    if (gap && body?.seq === seq) return fail('reordered');
+    gap ||= (body ?? entry).seq > seq;
+    if (gap) continue;
+    if (!body) return fail('edited');
+    if (body.seq !== seq || entry.seq !== seq) return fail('reordered');
+    const disowned = marks.some((head) => head.seq === seq && head.signature !== entry.signature);
+    if (disowned || body.prev !== last.signature) return fail('replaced');
+    last = entry;
+    if ((seq - after.seq) % PROGRESS_EVERY === 0) progress?.(seq - after.seq);
+  }
+
+  if (gap) return fail('missing');
+  if (marks.some((head) => head.seq > last.seq)) return fail('cut_short');
+  if (heads.includes('invalid')) return fail('head_invalid');
+  if (heads.includes('missing') && last.seq > 0) return fail('head_missing');
+  return { ok: true, events: last.seq - after.seq, earlier: after.seq };
+}
+
+function failure(code: Problem['code'], earlier: number, soundThrough: number): Verification {
+  const seq = soundThrough + 1;
+  return { ok: false, events: soundThrough - earlier, earlier, problem: { code, seq, message: PROBLEMS[code](seq) } };
+}

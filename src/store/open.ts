@@ -1,0 +1,19 @@
+import { DatabaseStore } from './database.ts';
+import { SqliteDatabase } from './sqlite.ts';
+import type { Store } from './store.ts';
+
+export interface StoreOptions {
+  readonly home: string;
+  /** A PostgreSQL URL. Without one the store is SQLite in `home`. */
+  readonly url?: string | undefined;
+  /** How long to wait for a lock or a server before giving an error. */
+  readonly waitMs?: number | undefined;
+}
+
+const DEFAULT_WAIT_MS = 5000;
+
+export async function openStore({ home, waitMs = DEFAULT_WAIT_MS }: StoreOptions): Promise<Store> {
+  const database = new SqliteDatabase(home, waitMs);
+  await database.connect();
+  return new DatabaseStore(database);
+}

@@ -1,0 +1,80 @@
+import { chmodSync, existsSync, statSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { join } from 'node:path';
+import type Sqlite from 'better-sqlite3';
+import { afreshIn, damaged, newerSchema } from './faults.ts';
+import { createOnce } from './files.ts';
+
+const PAGE_SIZE = 4096;
+const STICKY = 0o1000;
+
+/** Step N takes the schema from version N to N + 1. Add steps; never change one that has been released. */
+const MIGRATIONS = [
+  // `state_keys` is a second copy of every key, so that a damaged key cannot pass for a row that was never written.
+  `CREATE TABLE state (key TEXT PRIMARY KEY, expires REAL, checksum TEXT NOT NULL, value TEXT NOT NULL) WITHOUT ROWID;
+   CREATE INDEX state_keys ON state (key);
+   CREATE TABLE log (seq INTEGER PRIMARY KEY, body TEXT NOT NULL, signature TEXT NOT NULL);`,
+];
+
+export const databasePath = (home: string): string => join(home, 'state.db');
+
+/** Kept with the keys, so that keys without their database are not taken for a first start. */
+const receiptPath = (home: string): string => join(home, 'keys', 'state.created');
+
+// `require` is synchronous, and spares each hook process the cost of importing CommonJS.
+const driver = (): typeof Sqlite => createRequire(import.meta.url)('better-sqlite3');
+
+const versionOf = (db: Sqlite.Database): number => Number(db.prepare('PRAGMA user_version').pluck().get());
+
+function migrate(db: Sqlite.Database): void {
+  db.exec('BEGIN IMMEDIATE');
+  const version = versionOf(db);
+  for (const step of MIGRATIONS.slice(version)) db.exec(step);
+  db.exec(`PRAGMA user_version = ${Math.max(version, MIGRATIONS.length)}; COMMIT`);
+}
+
+/** The file appears whole, so any number of processes can start at once, and an empty file is always damage. */
+function create(home: string): void {
+  const db = new (driver())(':memory:');
+  db.exec(`PRAGMA page_size = ${PAGE_SIZE}`);
+  migrate(db);
+  const image = db.serialize();
+  db.close();
+  // The file format's two version bytes: 2 means write-ahead logging.
+  image.fill(2, 18, 20);
+  createOnce(databasePath(home), image);
+  // A folder made beforehand is closed too, unless it is someone else's or, like /tmp, meant for everyone.
+  const { uid, mode } = statSync(home);
+  if (uid === process.getuid?.() && !(mode & STICKY)) chmodSync(home, 0o700);
+}
+
+/** Opens the database in `home`, creating it only if there has never been one. */
+export function openFile(home: string): Sqlite.Database {
+  const path = databasePath(home);
+  const refuse = (why: string): never => {
+    throw damaged(`${path} ${why}`, afreshIn(home));
+  };
+  const createdBefore = existsSync(receiptPath(home));
+  if (!existsSync(path)) {
+    if (createdBefore) refuse('has been deleted');
+    create(home);
+  }
+  // Checked first, because SQLite would take an empty file for a new database and delete its write-ahead log.
+  const { size } = statSync(path);
+  if (size === 0) refuse('is empty');
+  if (size % PAGE_SIZE !== 0 && !existsSync(`${path}-wal`)) refuse('is cut short or is not a database');
+
+  const db = new (driver())(path, { fileMustExist: true, timeout: 0 });
+  try {
+    const version = versionOf(db);
+    if (version < 1) refuse('is not a Tidegate database');
+    if (version > MIGRATIONS.length) throw newerSchema(path, version, MIGRATIONS.length);
+    db.exec('PRAGMA synchronous = NORMAL; PRAGMA cache_size = -8000; PRAGMA secure_delete = FAST');
+    if (version < MIGRATIONS.length) migrate(db);
+    if (!createdBefore) createOnce(receiptPath(home), '1\n');
+    return db;
+  } catch (cause) {
+    db.close();
+    throw cause;
+  }
+}

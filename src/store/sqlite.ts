@@ -1,0 +1,180 @@
+import { statSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type Sqlite from 'better-sqlite3';
+import { codeOf, messageOf, type TidegateError } from '../base/errors.ts';
+import type { Database } from './database.ts';
+import { type Committed, Draft, type Outcome, type Work } from './draft.ts';
+import { afreshIn, damaged, fileOutage, outage } from './faults.ts';
+import { isIntact, type KeyRange, type Row } from './row.ts';
+import { databasePath, openFile } from './sqlite-file.ts';
+import type { LogEntry } from './store.ts';
+
+const ROWS = 'SELECT key, value, expires, checksum FROM state';
+const KEYS = 'SELECT key FROM state INDEXED BY state_keys';
+const ENTRIES = 'SELECT seq, body, signature FROM log';
+const IN_RANGE = 'key >= ? AND key < ? ORDER BY key LIMIT ?';
+const UPSERT = `INSERT INTO state VALUES (?, ?, ?, ?) ON CONFLICT (key)
+  DO UPDATE SET expires = excluded.expires, checksum = excluded.checksum, value = excluded.value`;
+
+const isBusy = (cause: unknown): boolean => /^SQLITE_(BUSY|LOCKED|PROTOCOL)/.test(codeOf(cause) ?? '');
+
+/** SQLite in the home folder. After any fault it connects again, so it recovers when the cause is gone. */
+export class SqliteDatabase implements Database {
+  readonly name = 'state';
+  readonly shared = false;
+  readonly #home: string;
+  readonly #path: string;
+  readonly #waitMs: number;
+  readonly #statements = new Map<string, Sqlite.Statement>();
+  #db: Sqlite.Database | undefined;
+  #inode: number | undefined;
+
+  constructor(home: string, waitMs: number) {
+    this.#home = home;
+    this.#path = databasePath(home);
+    this.#waitMs = waitMs;
+  }
+
+  async connect(): Promise<void> {
+    await this.#patiently(() => this.#connection());
+  }
+
+  commit(works: readonly Work[]): Promise<Outcome[]> {
+    return this.#patiently(() => {
+      // An open file outlives its name: without this, writes would go to a database that has been deleted or replaced.
+      if (this.#inode !== statSync(this.#path, { throwIfNoEntry: false })?.ino) this.#disconnect();
+      this.#sql('BEGIN IMMEDIATE').run();
+      const faults: unknown[] = [];
+      const draft = new Draft(this.#committed(faults));
+      const outcomes = works.map((work) => draft.attempt(work));
+      if (faults.length > 0) throw faults[0];
+      this.#write(draft);
+      this.#sql('COMMIT').run();
+      return outcomes;
+    });
+  }
+
+  rows({ from, to }: KeyRange, limit: number): Promise<Row[]> {
+    return this.#patiently(() => {
+      this.#sql('BEGIN').run();
+      const rows = this.#sql<Row>(`${ROWS} WHERE ${IN_RANGE}`).all(from, to, limit);
+      const keys = this.#sql<Pick<Row, 'key'>>(`${KEYS} WHERE ${IN_RANGE}`).all(from, to, limit);
+      this.#sql('COMMIT').run();
+      if (keys.some(({ key }, at) => key !== rows[at]?.key)) throw this.#damaged('has lost a row');
+      return rows.map((row) => this.#checked(row));
+    });
+  }
+
+  expired({ from, to }: KeyRange, limit: number, now: number): Promise<Row[]> {
+    return this.#patiently(() => {
+      const rows = this.#sql<Row>(`${ROWS} WHERE expires < ? AND ${IN_RANGE}`).all(now, from, to, limit);
+      return rows.map((row) => this.#checked(row));
+    });
+  }
+
+  entries(seq: number, limit: number): Promise<LogEntry[]> {
+    return this.#patiently(() => this.#sql<LogEntry>(`${ENTRIES} WHERE seq >= ? ORDER BY seq LIMIT ?`).all(seq, limit));
+  }
+
+  async close(): Promise<void> {
+    this.#disconnect();
+  }
+
+  /** A failed read is noted in `faults`, so that it ends the commit even if the transaction catches it. */
+  #committed(faults: unknown[]): Committed {
+    const read = <T>(query: () => T): T => {
+      try {
+        return query();
+      } catch (cause) {
+        faults.push(cause);
+        throw cause;
+      }
+    };
+    let last: LogEntry | undefined;
+    return {
+      row: (key) => read(() => this.#row(key)),
+      entryAt: (seq) => read(() => this.#sql<LogEntry>(`${ENTRIES} WHERE seq = ?`).get(seq)),
+      lastEntry: () => {
+        last ??= read(() => this.#sql<LogEntry>(`${ENTRIES} ORDER BY seq DESC LIMIT 1`).get());
+        return last;
+      },
+    };
+  }
+
+  #row(key: string): Row | undefined {
+    const row = this.#sql<Row>(`${ROWS} WHERE key = ?`).get(key);
+    if (row) return this.#checked(row);
+    if (this.#sql(`${KEYS} WHERE key = ?`).get(key)) throw this.#damaged('has lost a row');
+    return undefined;
+  }
+
+  #write({ rows, appended, droppedThrough }: Draft): void {
+    for (const [key, row] of rows) {
+      if (!row) this.#sql('DELETE FROM state WHERE key = ?').run(key);
+      else this.#sql(UPSERT).run(key, row.expires, row.checksum, row.value);
+    }
+    for (const { seq, body, signature } of appended) {
+      this.#sql('INSERT INTO log VALUES (?, ?, ?)').run(seq, body, signature);
+    }
+    if (droppedThrough > 0) this.#sql('DELETE FROM log WHERE seq <= ?').run(droppedThrough);
+  }
+
+  #checked(row: Row): Row {
+    if (!isIntact(row)) throw this.#damaged('holds a row that fails its checksum');
+    return row;
+  }
+
+  #connection(): Sqlite.Database {
+    if (!this.#db) {
+      this.#db = openFile(this.#home);
+      this.#inode = statSync(this.#path).ino;
+    }
+    return this.#db;
+  }
+
+  #disconnect(): void {
+    this.#statements.clear();
+    this.#db?.close();
+    this.#db = undefined;
+  }
+
+  /** Prepared at first use: a hook process needs only a few. */
+  #sql<Result>(text: string): Sqlite.Statement<unknown[], Result> {
+    let statement = this.#statements.get(text);
+    if (!statement) {
+      statement = this.#connection().prepare(text);
+      this.#statements.set(text, statement);
+    }
+    return statement as Sqlite.Statement<unknown[], Result>;
+  }
+
+  /** Waits for a lock here and not inside SQLite, which would stop the event loop. */
+  async #patiently<T>(step: () => T): Promise<T> {
+    const deadline = performance.now() + this.#waitMs;
+    for (;;) {
+      try {
+        return step();
+      } catch (cause) {
+        if (!isBusy(cause) || this.#db?.inTransaction) this.#disconnect();
+        if (!isBusy(cause) || performance.now() >= deadline) throw this.#explain(cause);
+      }
+      await sleep(1);
+    }
+  }
+
+  #damaged(why: string, cause?: unknown): TidegateError {
+    return damaged(`${this.#path} ${why}`, afreshIn(this.#home), cause);
+  }
+
+  #explain(cause: unknown): TidegateError {
+    const code = codeOf(cause) ?? '';
+    if (isBusy(cause)) return outage('store_locked', this.#path, cause);
+    if (code === 'SQLITE_FULL' || code === 'SQLITE_IOERR_SHMSIZE') return outage('store_full', this.#path, cause);
+    if (/^SQLITE_(READONLY|PERM|CANTOPEN)/.test(code)) return outage('store_read_only', this.#path, cause);
+    // The statements are fixed, so a plain error means that the schema is not what its version says.
+    if (/^SQLITE_(CORRUPT|NOTADB|ERROR|CONSTRAINT)/.test(code)) {
+      return this.#damaged(`cannot be read (${messageOf(cause)})`, cause);
+    }
+    return fileOutage(this.#path, cause);
+  }
+}
