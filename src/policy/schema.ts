@@ -41,7 +41,7 @@ const tags = list(choice('tag', Object.keys(TAGS) as (keyof typeof TAGS)[]))
 
 const requiredTags = z
   .unknown()
-  .refine((value) => value !== undefined && value !== null, 'list the tags, or write [] if it is harmless.');
+  .refine((value): boolean => value !== undefined && value !== null, 'list the tags, or write [] if it is harmless.');
 
 const fieldPath = text.refine((path) => !path.split('.').includes('') && !/\[\d*\]|.\*|\*./.test(path), {
   error: ({ input }) => `${quote(input)} is not a path. Join names with dots, as in items.id; lists need no index.`,
