@@ -15,6 +15,8 @@ export interface PathEffect {
   readonly path: string;
   /** It covers everything below `path`, as `grep -r` and `rm -r` do. */
   readonly deep?: boolean;
+  /** With `deep`: it passes over names that start with a dot, as `rg` does. */
+  readonly skipsHidden?: boolean;
 }
 
 export interface Contact {
@@ -23,6 +25,8 @@ export interface Contact {
   /** `host` is for a bare look-up or connection. A git remote is given as the URL it really leads to. */
   readonly kind: 'url' | 'host';
   readonly address: string;
+  /** The address is a remote in the repository's own configuration: the command line did not choose it. */
+  readonly configured?: boolean;
 }
 
 /** All that a command line could do, over every branch. */
