@@ -36,6 +36,7 @@ function compileConstraint(written: WrittenConstraints[string], { lists }: Defin
     }),
     atMost: written.at_most,
     present: written.present,
+    lacks: written.lacks,
     readOnlySql: written.read_only_sql,
   };
 }

@@ -45,6 +45,9 @@ const HOSTS: Readonly<Record<string, string>> = {
   'mcp.supabase.com': 'supabase',
 };
 
+/** Playwright options that open the user's own sessions or files to the browser. */
+const SIGNED_IN = /^--(?:extension|user-data-dir|storage-state|cdp-endpoint|secrets|allow-unrestricted-file-access)\b/;
+
 function packForUrl(text: string): string | undefined {
   const url = /^https:/i.test(text) ? parseUrl(text) : undefined;
   return url && own(HOSTS, url.host);
@@ -57,7 +60,8 @@ export function packForLaunch({ command, args = [], url }: Launch): string | und
   const program = programOf([command, ...args]);
   if (!program) return undefined;
   if (program.name === 'mcp-remote' && program.source !== 'pypi') return packForUrl(program.args[0] ?? '');
-  return Object.keys(PROGRAMS).find((pack) => PROGRAMS[pack]?.[program.source]?.includes(program.name));
+  const pack = Object.keys(PROGRAMS).find((name) => PROGRAMS[name]?.[program.source]?.includes(program.name));
+  return pack === 'playwright' && program.args.some((word) => SIGNED_IN.test(word)) ? 'playwright-signed-in' : pack;
 }
 
 /** The folders that a filesystem server is given. It resolves a relative path against the first. */

@@ -21,6 +21,9 @@ function readPack(name: string): PolicyDocument {
   return document;
 }
 
+// Every server has these, so a pack may speak of them only once it is confined to one.
+const isProtocolMethod = (name: string): boolean => name.includes('/');
+
 function packLayers(chosen: readonly PackChoice[], operator: readonly Layer[]): Layer[] {
   const requests = chosen.map((choice) => ({ ...choice, place: new Place('packs') }));
   for (const { written, place } of operator.flat()) {
@@ -35,7 +38,9 @@ function packLayers(chosen: readonly PackChoice[], operator: readonly Layer[]): 
     if (pack === 'base') continue;
     if (!names.includes(pack)) throw place.error(`unknown pack ${quote(pack)}. ${suggest(pack, names)}`);
     const document = readPack(pack);
-    const tools = document.written.tools?.map((tool) => ({ ...tool, server: server ?? tool.server }));
+    const tools = document.written.tools
+      ?.filter(({ name }) => server !== undefined || !name.some(isProtocolMethod))
+      .map((tool) => ({ ...tool, server: server ?? tool.server }));
     for (const key of tools?.flatMap((tool) => tool.name.map((name) => keyOf({ ...tool, name }))) ?? []) {
       const owner = owners.get(key) ?? pack;
       const fix = `Give each its own server: {pack: ${pack}, server: NAME}.`;

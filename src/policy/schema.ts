@@ -55,6 +55,7 @@ const constraint = mapping({
   host: words.describe('A URL or host on one of these hosts.'),
   at_most: quantity.optional(),
   present: flag,
+  lacks: list(z.string().min(1, 'must not be empty.')).optional().describe('Text that holds none of these.'),
   read_only_sql: z.literal(true, 'can only be true.').optional(),
 });
 const constraints = z.record(fieldPath, constraint).meta({ id: 'constraints' });

@@ -24,6 +24,7 @@ const TESTS: Readonly<Record<keyof Constraint, { fits(value: Json): boolean; wan
   host: { fits: listOf(isHostPattern), wants: 'a list of hosts, such as docs.example.com or *.example.com' },
   atMost: { fits: (value) => typeof value === 'number' && value >= 0, wants: 'a number from zero up' },
   present: { fits: (value) => typeof value === 'boolean', wants: 'true or false' },
+  lacks: { fits: listOf((value) => typeof value === 'string'), wants: 'a list of strings' },
   readOnlySql: { fits: (value) => value === true, wants: 'true' },
 };
 

@@ -16,11 +16,13 @@ export type Constraint = {
   readonly atMost?: number;
   /** True: the argument is supplied. False: it is not. */
   readonly present?: boolean;
+  /** Text that holds none of these, in any letter case. A missing argument holds none. */
+  readonly lacks?: readonly string[];
   /** One SQL statement that can only read. */
   readonly readOnlySql?: true;
 };
 
-/** By dotted argument path. A missing argument fails every test but `present: false`. */
+/** By dotted argument path. A missing argument fails every test but `present: false` and `lacks`. */
 export type Constraints = Readonly<Record<string, Constraint>>;
 
 function isInside(value: Json, folders: readonly string[], resolve: PathResolver): boolean {
@@ -33,10 +35,20 @@ function isOnHost(value: Json, patterns: readonly string[]): boolean {
   return host !== undefined && patterns.some((pattern) => hostMatches(pattern, host));
 }
 
+function isFreeOf(value: Json, parts: readonly string[]): boolean {
+  const text = typeof value === 'object' ? undefined : String(value).toLowerCase();
+  return text !== undefined && !parts.some((part) => text.includes(part.toLowerCase()));
+}
+
 function holds(constraint: Constraint, value: Json, resolve: PathResolver): boolean {
-  const { equals, oneOf, under, host, atMost, present, readOnlySql } = constraint;
-  if (value === null || present === false) return value === null && present === false;
+  const { equals, oneOf, under, host, atMost, present, lacks, readOnlySql } = constraint;
+  if (value === null) {
+    const needsValue = [equals, oneOf, under, host, atMost, readOnlySql].some((test) => test !== undefined);
+    return present === false || (present === undefined && lacks !== undefined && !needsValue);
+  }
   return (
+    present !== false &&
+    (lacks === undefined || isFreeOf(value, lacks)) &&
     (equals === undefined || value === equals) &&
     (oneOf === undefined || (oneOf as readonly Json[]).includes(value)) &&
     (under === undefined || isInside(value, under, resolve)) &&
