@@ -1,8 +1,8 @@
-import { createSecretKey, type KeyObject } from 'node:crypto';
 import { join } from 'node:path';
 import { TidegateError } from '../base/errors.ts';
 import type { Signer } from '../base/signing.ts';
 import { isKeyId, type RingKey } from '../tokens/key.ts';
+import { type Mac, preparedMac } from '../tokens/mac.ts';
 import { bytesOf, mac, sameSecret } from '../tokens/primitives.ts';
 import { folderShelf, listFolder } from './key-files.ts';
 import { type KeyShelf, memoryShelf, Ring } from './ring.ts';
@@ -11,14 +11,17 @@ import { type KeyShelf, memoryShelf, Ring } from './ring.ts';
 export const isOwnRing = (name: string): boolean => name === 'gate' || name === 'approver';
 
 // A ring's name is a folder's name, on file systems that ignore letter case too.
-const isRingName = (name: string): boolean => /^[a-z][a-z0-9_-]{0,63}$/.test(name);
+const isRingName = (name: unknown): boolean => typeof name === 'string' && /^[a-z][a-z0-9_-]{0,63}$/.test(name);
 
 function signerOf(ring: Ring): Signer {
-  const prepared = new Map<string, KeyObject>();
+  const prepared = new Map<string, Mac>();
   const signWith = (id: string, secret: string, purpose: string, body: string): string => {
-    const key = prepared.get(id) ?? createSecretKey(bytesOf(secret));
-    prepared.set(id, key);
-    return `${id}~${mac(key, purpose, body)}`;
+    let sign = prepared.get(id);
+    if (!sign) {
+      sign = preparedMac(secret);
+      prepared.set(id, sign);
+    }
+    return `${id}~${sign(purpose, body)}`;
   };
   return {
     sign(purpose, body) {
@@ -28,7 +31,7 @@ function signerOf(ring: Ring): Signer {
     verify(purpose, body, signature) {
       const id = typeof signature === 'string' ? signature.slice(0, signature.indexOf('~')) : undefined;
       const key = isKeyId(id) ? ring.find(id) : undefined;
-      if (key?.secret === undefined || key.revoked) return false;
+      if (key?.algorithm !== 'hmac-sha256' || key.revoked) return false;
       return sameSecret(signWith(key.id, key.secret, purpose, body), signature);
     },
   };
@@ -43,7 +46,7 @@ export class Keys {
   readonly #rings = new Map<string, Ring>();
   readonly #shelfOf: (name: string) => KeyShelf;
   readonly #stored: () => readonly string[];
-  #fingerprintKey: KeyObject | undefined;
+  #fingerprintMac: Mac | undefined;
 
   constructor(shelfOf: (name: string) => KeyShelf, stored: () => readonly string[]) {
     this.#shelfOf = shelfOf;
@@ -54,16 +57,16 @@ export class Keys {
 
   /** A keyed hash. Its key derives from the gate's first key, so it survives rotation. */
   readonly fingerprint = (text: string): string => {
-    this.#fingerprintKey ??= this.#deriveFingerprintKey();
+    this.#fingerprintMac ??= preparedMac(this.#deriveFingerprintKey());
     // As JSON, two texts that differ only in a lone surrogate have different bytes.
-    return mac(this.#fingerprintKey, 'fingerprint', JSON.stringify(text));
+    return this.#fingerprintMac('fingerprint', JSON.stringify(text));
   };
 
-  #deriveFingerprintKey(): KeyObject {
+  #deriveFingerprintKey(): string {
     const ring = this.ring('gate');
     const active = ring.active();
     const first = ring.read()[0]?.secret ?? active.secret;
-    return createSecretKey(bytesOf(mac(bytesOf(first), 'fingerprint-key', '')));
+    return mac(bytesOf(first), 'fingerprint-key', '');
   }
 
   ring(name: string): Ring {

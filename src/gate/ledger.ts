@@ -1,9 +1,10 @@
-import type { Transaction } from '../store/store.ts';
+import { TidegateError } from '../base/errors.ts';
+import type { Store, Transaction } from '../store/store.ts';
 import type { Capability } from '../tokens/examine.ts';
 
 // What the store knows of capabilities: which are revoked, and how often each has been used.
 
-export const REVOCATIONS = 'revocations';
+const REVOCATIONS = 'revocations';
 const USES = 'uses';
 /** Set by the first revocation, so that a gate with none reads one row for each call. */
 const ANY = 'any';
@@ -12,6 +13,14 @@ const KEEP_COUNT_MS = 7 * 24 * 3_600_000;
 
 export const REVOCABLE = ['id', 'subject', 'object', 'key'] as const;
 export type Revocable = (typeof REVOCABLE)[number];
+
+export type Revocation = {
+  readonly kind: Revocable;
+  readonly name: string;
+  readonly time: number;
+  /** From then on it ends only what was issued up to that instant. */
+  readonly lifted?: number;
+};
 
 export const revocationRow = (kind: Revocable, name: string): string => `${kind}:${name}`;
 
@@ -23,13 +32,56 @@ export function revocationRows({ object, key, lineage }: Capability): string[] {
 
 export const anyRevoked = (tx: Transaction): boolean => tx.get(REVOCATIONS, ANY) !== undefined;
 
-/** Reads every row, with no early exit, so that a remote store learns of them all in one round. */
-export const isRevoked = (tx: Transaction, rows: readonly string[]): boolean =>
-  rows.filter((row) => tx.get(REVOCATIONS, row) !== undefined).length > 0;
+const revocationAt = (tx: Transaction, row: string): Revocation | undefined =>
+  tx.get(REVOCATIONS, row) as Revocation | undefined;
 
-export function putRevocation(tx: Transaction, kind: Revocable, name: string, time: number): void {
+/** Reads every row, with no early exit, so that a remote store learns of them all in one round. */
+export function isRevoked(tx: Transaction, rows: readonly string[], issued: number): boolean {
+  let revoked = false;
+  for (const row of rows) {
+    const revocation = revocationAt(tx, row);
+    if (revocation && issued <= (revocation.lifted ?? Infinity)) revoked = true;
+  }
+  return revoked;
+}
+
+/** Never before a lifting, even within one millisecond or with the clock set back. */
+const afterLifting = (revocation: Revocation | undefined, now: number): number =>
+  Math.max(Math.floor(now), revocation?.time ?? 0, (revocation?.lifted ?? -1) + 1);
+
+export function putRevocation(tx: Transaction, kind: Revocable, name: string, now: number): void {
+  const row = revocationRow(kind, name);
   tx.put(REVOCATIONS, ANY, true);
-  tx.put(REVOCATIONS, revocationRow(kind, name), { kind, name, time });
+  tx.put(REVOCATIONS, row, { kind, name, time: afterLifting(revocationAt(tx, row), now) });
+}
+
+/** False if it is not revoked. */
+export function liftRevocation(tx: Transaction, kind: Revocable, name: string, now: number): boolean {
+  const row = revocationRow(kind, name);
+  const revocation = revocationAt(tx, row);
+  if (!revocation || revocation.lifted !== undefined) return false;
+  tx.put(REVOCATIONS, row, { ...revocation, lifted: Math.max(Math.floor(now), revocation.time) });
+  return true;
+}
+
+/** The time to write in a new capability. One that would be revoked from the start is refused. */
+export function issueTime(tx: Transaction, subject: string, object: string, now: number): number {
+  const revocations = [revocationRow('subject', subject), revocationRow('object', object)].map((row) =>
+    revocationAt(tx, row),
+  );
+  const standing = revocations.find((revocation) => revocation && revocation.lifted === undefined);
+  if (!standing) return Math.max(...revocations.map((revocation) => afterLifting(revocation, now)));
+  const { kind, name } = standing;
+  throw new TidegateError(
+    'revoked_capability',
+    `the ${kind} "${name}" is revoked; tidegate token reinstate lifts that`,
+  );
+}
+
+export async function listRevocations(store: Store): Promise<Revocation[]> {
+  const revocations: Revocation[] = [];
+  for await (const [row, value] of store.list(REVOCATIONS)) if (row !== ANY) revocations.push(value as Revocation);
+  return revocations.sort((left, right) => left.time - right.time);
 }
 
 const usesOf = (tx: Transaction, id: string): number => Number(tx.get(USES, id) ?? 0);

@@ -23,6 +23,11 @@ export function memoryShelf(): KeyShelf {
   };
 }
 
+const hasSecret = (key: RingKey): key is SigningKey => key.secret !== undefined;
+
+/** Imported keys have no secret, and do not displace the ring's own. */
+export const signingKeyOf = (keys: readonly RingKey[]): SigningKey | undefined => keys.findLast(hasSecret);
+
 /** The newest key signs. Older ones are retired: they only verify. */
 export class Ring {
   readonly name: string;
@@ -53,13 +58,15 @@ export class Ring {
 
   /** Made at first use. */
   active(): SigningKey {
-    let key = this.#recent().at(-1);
-    while (key === undefined || (key.revoked && key.secret !== undefined)) {
+    let key = signingKeyOf(this.#recent());
+    while (key === undefined || key.revoked) {
+      if (key === undefined && this.#keys.length > 0) {
+        throw new TidegateError('cannot_sign', `only public keys of "${this.name}" are here, so nothing can be signed`);
+      }
       this.#shelf.add(this.#keys.length, newKey(key?.algorithm ?? 'hmac-sha256'));
-      key = this.read().at(-1);
+      key = signingKeyOf(this.read());
     }
-    if (key.secret !== undefined) return key as SigningKey;
-    throw new TidegateError('cannot_sign', `only the public key of "${this.name}" is here, so nothing can be signed`);
+    return key;
   }
 
   add(key: Key): void {
@@ -68,8 +75,13 @@ export class Ring {
     this.read();
   }
 
-  rotate(algorithm: Algorithm = this.read().at(-1)?.algorithm ?? 'hmac-sha256'): Key {
-    const key = newKey(algorithm);
+  /** A fresh key that is not yet in the ring. */
+  successor(algorithm: Algorithm = signingKeyOf(this.read())?.algorithm ?? 'hmac-sha256'): Key {
+    return newKey(algorithm);
+  }
+
+  rotate(algorithm?: Algorithm): Key {
+    const key = this.successor(algorithm);
     this.add(key);
     return key;
   }

@@ -1,12 +1,14 @@
-import { TidegateError } from '../base/errors.ts';
 import type { Json } from '../base/json.ts';
 import type { CapabilityFacts } from '../machine/bundle.ts';
+import { DELEGATE_RIGHT, GATE_ISSUER } from '../machine/vocabulary.ts';
 import type { Transaction } from '../store/store.ts';
-import { type Examined, examineAll } from '../tokens/examine.ts';
+import { examineAll } from '../tokens/examine.ts';
+import { DISCHARGE_REQUIRED, USES_EXHAUSTED } from '../tokens/verify.ts';
 import { type Constraints, satisfies } from '../values/constraint.ts';
 import type { PathResolver } from '../values/path.ts';
+import { type Held, Holdings, type Pocket } from './holdings.ts';
 import type { Keys } from './keys.ts';
-import { anyRevoked, isRevoked, revocationRow, revocationRows, spendUse, usesLeft } from './ledger.ts';
+import { anyRevoked, isRevoked, revocationRow, spendUse, usesLeft } from './ledger.ts';
 
 export interface Need {
   readonly subject: string;
@@ -15,7 +17,10 @@ export interface Need {
   readonly args: Json;
   readonly resolve: PathResolver;
   readonly now: number;
-  /** What the gate would issue by itself. Undefined: the tool is denied, or outside the agent's scope. */
+  /**
+   * What the gate would issue by itself, which no supplied token can exceed.
+   * Undefined: the tool is denied, or outside the agent's scope.
+   */
   readonly issue: { readonly scope?: Constraints | undefined } | undefined;
 }
 
@@ -27,26 +32,25 @@ export interface Presentation {
   spend(tx: Transaction, index: number): boolean;
 }
 
-interface Held extends Examined {
-  readonly revocationRows: readonly string[];
-}
-
 type Presenter = (tx: Transaction, need: Need) => Presentation;
 
 const NOTHING: Presentation = { facts: [], faults: [], spend: () => false };
 
-function issueOnDemand(tx: Transaction, { subject, object, right, args, resolve, issue }: Need): Presentation {
-  if (!issue) return NOTHING;
+const fitsPolicy = ({ issue, args, resolve }: Need): boolean =>
+  issue?.scope === undefined || satisfies(issue.scope, args, resolve);
+
+function issueOnDemand(tx: Transaction, need: Need): Presentation {
+  const { subject, object, right } = need;
   const revokedIn = (tx: Transaction): boolean =>
-    anyRevoked(tx) && isRevoked(tx, [revocationRow('subject', subject), revocationRow('object', object)]);
+    anyRevoked(tx) && isRevoked(tx, [revocationRow('subject', subject), revocationRow('object', object)], Infinity);
   const facts: CapabilityFacts = {
     subject,
     object,
     rights: [right],
-    issuer: 'system',
+    issuer: GATE_ISSUER,
     unexpired: true,
     revoked: revokedIn(tx),
-    inScope: issue.scope === undefined || satisfies(issue.scope, args, resolve),
+    inScope: fitsPolicy(need),
     delegatable: false,
     signed: true,
     chainValid: true,
@@ -56,7 +60,7 @@ function issueOnDemand(tx: Transaction, { subject, object, right, args, resolve,
 }
 
 const isEnded = (tx: Transaction, held: Held): boolean =>
-  held.keyRevoked || (anyRevoked(tx) && isRevoked(tx, held.revocationRows));
+  held.keyRevoked || (anyRevoked(tx) && isRevoked(tx, held.revocationRows, held.capability.issued));
 
 function factsOf(held: Held, now: number, revoked: boolean, inScope: boolean): CapabilityFacts {
   const { capability, signed, chainValid, attenuated } = held;
@@ -66,90 +70,69 @@ function factsOf(held: Held, now: number, revoked: boolean, inScope: boolean): C
   return { subject, object, rights, issuer, unexpired, revoked, inScope, delegatable, signed, chainValid, attenuated };
 }
 
+function lackOf(tx: Transaction, { signed, capability, dischargedUntil }: Held, now: number): string | undefined {
+  if (!signed) return undefined;
+  if (!(now < dischargedUntil)) return DISCHARGE_REQUIRED;
+  return usesLeft(tx, capability) > 0 ? undefined : USES_EXHAUSTED;
+}
+
+/** One capability, as it stands for one call. */
+interface Showing {
+  readonly held: Held;
+  readonly facts: CapabilityFacts;
+  readonly lack: string | undefined;
+}
+
+function show(tx: Transaction, held: Held, need: Need): Showing {
+  const lack = lackOf(tx, held, need.now);
+  const inScope = !lack && held.scopes.every((scope) => satisfies(scope, need.args, need.resolve)) && fitsPolicy(need);
+  return { held, lack, facts: factsOf(held, need.now, isEnded(tx, held), inScope) };
+}
+
 /** Whether only the trust in its issuer, which is the machine's to judge, could still fail it. */
 function suffices(facts: CapabilityFacts, right: string): boolean {
   const sound = facts.signed && facts.chainValid && facts.attenuated && facts.unexpired && !facts.revoked;
-  return sound && facts.inScope && facts.rights.includes(right) && right !== 'delegate';
+  return sound && facts.inScope && facts.rights.includes(right) && (right !== DELEGATE_RIGHT || facts.delegatable);
 }
 
-function entry<V>(map: Map<string, V>, key: string, make: () => V): V {
-  const value = map.get(key) ?? make();
-  map.set(key, value);
-  return value;
-}
-
-/** Verified tokens, indexed so that those for other subjects and objects cost a call nothing. */
-class Holdings {
-  /** By subject, then object, then issuer. */
-  readonly #index = new Map<string, Map<string, Map<string, Held[]>>>();
-  readonly #oneBySubject = new Map<string, Held>();
-  readonly #oneByObject = new Map<string, Held>();
-  #anyOne: Held | undefined;
-  #refusals: readonly string[] = [];
-
-  add(token: Examined | TidegateError): void {
-    if (token instanceof TidegateError) {
-      if (!this.#refusals.includes(token.code)) this.#refusals = [...this.#refusals, token.code];
-      return;
+/** The first capability that suffices, or else a few that show in what ways they fail. */
+function choose(tx: Transaction, pocket: Pocket, need: Need): Showing[] {
+  let nearest: Showing | undefined;
+  for (const list of pocket.candidates(need.right, need.args, need.resolve)) {
+    for (const held of list) {
+      const showing = show(tx, held, need);
+      if (suffices(showing.facts, need.right)) return [showing];
+      nearest ??= showing;
+      if (!showing.facts.unexpired) break;
     }
-    const held = { ...token, revocationRows: revocationRows(token.capability) };
-    const { subject, object, issuer } = token.capability;
-    const byObject = entry(this.#index, subject, () => new Map());
-    const byIssuer = entry(byObject, object, () => new Map());
-    entry<Held[]>(byIssuer, issuer, () => []).push(held);
-    this.#oneBySubject.set(subject, held);
-    this.#oneByObject.set(object, held);
-    this.#anyOne = held;
   }
-
-  present(tx: Transaction, need: Need): Presentation {
-    const byIssuer = this.#index.get(need.subject)?.get(need.object);
-    if (!byIssuer) return this.#witnesses(need);
-    const shown: Held[] = [];
-    const facts: CapabilityFacts[] = [];
-    let faults = this.#refusals;
-    for (const candidates of byIssuer.values()) {
-      for (const held of candidates) {
-        const lack = lackOf(tx, held, need.now);
-        if (lack && !faults.includes(lack)) faults = [...faults, lack];
-        const fact = factsOf(held, need.now, isEnded(tx, held), !lack && fitsScope(held, need));
-        shown.push(held);
-        facts.push(fact);
-        if (suffices(fact, need.right)) break;
-      }
-    }
-    const spend = (tx: Transaction, index: number): boolean => {
-      const held = shown[index];
-      return held?.signed === true && !isEnded(tx, held) && spendUse(tx, held.capability);
-    };
-    return { facts, faults, spend };
-  }
-
-  /** With no capability for the call, the nearest misses let the machine say which part is wrong. */
-  #witnesses({ subject, object, now }: Need): Presentation {
-    const nearest = [this.#oneBySubject.get(subject), this.#oneByObject.get(object) ?? this.#anyOne];
-    const facts = nearest.flatMap((held) => (held ? factsOf(held, now, false, true) : []));
-    return { ...NOTHING, facts, faults: this.#refusals };
-  }
+  const samples = pocket.samples.filter((held) => held !== nearest?.held).map((held) => show(tx, held, need));
+  return nearest ? [nearest, ...samples] : samples;
 }
 
-function lackOf(tx: Transaction, { signed, capability, dischargedUntil }: Held, now: number): string | undefined {
-  if (!signed) return undefined;
-  if (!(now < dischargedUntil)) return 'discharge_required';
-  return usesLeft(tx, capability) > 0 ? undefined : 'uses_exhausted';
+function presentHeld(holdings: Holdings, tx: Transaction, need: Need): Presentation {
+  const pockets = holdings.pockets(need.subject, need.object);
+  if (!pockets) {
+    const misses = holdings.nearestMisses(need.subject, need.object);
+    return { ...NOTHING, facts: misses.map((held) => factsOf(held, need.now, false, true)), faults: holdings.refusals };
+  }
+  const shown: Showing[] = [];
+  for (const pocket of pockets) shown.push(...choose(tx, pocket, need));
+  let faults = holdings.refusals;
+  for (const { lack } of shown) if (lack && !faults.includes(lack)) faults = [...faults, lack];
+  const spend = (tx: Transaction, index: number): boolean => {
+    const held = shown[index]?.held;
+    return held?.signed === true && !isEnded(tx, held) && spendUse(tx, held.capability);
+  };
+  return { facts: shown.map(({ facts }) => facts), faults, spend };
 }
-
-/** A forgery's scope is never run, since resolving its paths would touch the disk on a stranger's word. */
-const fitsScope = ({ signed, capability }: Held, { args, resolve }: Need): boolean =>
-  !signed || capability.lineage.every(({ scope }) => scope === undefined || satisfies(scope, args, resolve));
 
 /** The capabilities that one agent holds. */
 export class Wallet {
-  /** The facts that the machine needs for one call. Revocations and use counts are read anew each time. */
-  readonly present: Presenter;
+  readonly #present: Presenter;
 
   private constructor(present: Presenter) {
-    this.present = present;
+    this.#present = present;
   }
 
   /** With no tokens supplied, the gate issues the capability for each tool as it is called. */
@@ -159,9 +142,13 @@ export class Wallet {
 
   /** Each text is a token, a discharge or a list of them. The cryptography is done here, once. */
   static fromTokens(texts: string | readonly string[], keys: Keys): Wallet {
-    const holdings = new Holdings();
-    for (const token of examineAll(texts, keys.findKey)) holdings.add(token);
-    return new Wallet((tx, need) => holdings.present(tx, need));
+    const holdings = new Holdings(examineAll(texts, keys.findKey));
+    return new Wallet((tx, need) => presentHeld(holdings, tx, need));
+  }
+
+  /** The facts that the machine needs for one call. Revocations and use counts are read anew each time. */
+  present(tx: Transaction, need: Need): Presentation {
+    return need.issue ? this.#present(tx, need) : NOTHING;
   }
 
   /** For a sub-agent that acts as its parent's `subject`: only the parent's capabilities for these objects. */

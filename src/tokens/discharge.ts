@@ -5,6 +5,9 @@ import { digest } from '../base/signing.ts';
 import { type Caveat, type Chain, decodeJson, encodeJson, isName, malformed, partsOf } from './format.ts';
 import { isKeyText, publicKeyOf, signText, verifyText } from './primitives.ts';
 import { identify } from './proof.ts';
+import { expiryOf, invalidTerms, LIFETIME, type Lifetime, readTerms } from './terms.ts';
+
+const DEFAULT_LIFETIME_MS = 5 * 60_000;
 
 /** What a third party is asked to vouch for. It holds no secret, and the discharge covers every field. */
 export type DischargeRequest = Caveat & {
@@ -36,10 +39,23 @@ export function parseRequest(text: unknown): DischargeRequest {
 
 const nameOf = (request: DischargeRequest): string => digest('discharge-request', canonicalJson(request));
 
+/** The name by which a caveat knows the holder of this Ed25519 key, private or public. */
+export function partyOf(key: KeyObject): string {
+  if (key?.asymmetricKeyType !== 'ed25519') throw invalidTerms('the key must be an Ed25519 KeyObject of node:crypto');
+  return key.type === 'private' ? publicKeyOf(key) : String(key.export({ format: 'jwk' }).x);
+}
+
 /** The text form is tgd1.REQUEST_HASH.EXPIRES.SIGNATURE. */
-export function mintDischarge(request: DischargeRequest, privateKey: KeyObject, expires: number): string {
-  const isParty = privateKey.type === 'private' && publicKeyOf(privateKey) === request.party;
-  if (!isParty) throw new TidegateError('wrong_key', `only the private key of ${request.party} can discharge this`);
+export function dischargeWith(
+  request: DischargeRequest,
+  privateKey: KeyObject,
+  lifetime: Lifetime,
+  now: number,
+): string {
+  if (partyOf(privateKey) !== request.party || privateKey.type !== 'private') {
+    throw new TidegateError('wrong_key', `only the private key of ${request.party} can discharge this`);
+  }
+  const expires = expiryOf(readTerms(lifetime, LIFETIME), now) ?? Math.floor(now) + DEFAULT_LIFETIME_MS;
   const body = `${nameOf(request)}.${expires}`;
   return `tgd1.${body}.${signText(privateKey, 'discharge', body)}`;
 }

@@ -1,7 +1,7 @@
 import { TidegateError } from '../base/errors.ts';
 import type { Constraints } from '../values/constraint.ts';
 import { Discharges, isDischarge, requestsOf } from './discharge.ts';
-import { lastLink, parseToken, splitTokens, type UnverifiedToken } from './format.ts';
+import { type Caveat, lastLink, parseToken, splitTokens, type UnverifiedToken } from './format.ts';
 import type { KeyFinder } from './key.ts';
 import { attenuationFault, chainFault } from './lineage.ts';
 import { identify, proofHolds } from './proof.ts';
@@ -13,6 +13,8 @@ const MAX_CHARACTERS = 16 * 1024 * 1024;
 export interface Capability {
   readonly id: string;
   readonly issuer: string;
+  /** When its root was issued, in epoch milliseconds. */
+  readonly issued: number;
   /** The id of the issuer's key. */
   readonly key: string;
   readonly subject: string;
@@ -29,6 +31,7 @@ export interface Capability {
     readonly expires: number;
     readonly scope?: Constraints | undefined;
     readonly uses?: number | undefined;
+    readonly caveats?: readonly Caveat[] | undefined;
   }[];
 }
 
@@ -44,13 +47,13 @@ export interface Examined {
 }
 
 export function capabilityOf({ links }: UnverifiedToken): Capability {
-  const { issuer, key, object } = links[0];
+  const { issuer, issued, key, object } = links[0];
   const { subject, rights, depth } = lastLink(links);
-  const lineage = identify(links).map(({ id, link }) => {
-    return { id, subject: link.subject, expires: link.expires, scope: link.scope, uses: link.uses };
+  const lineage = identify(links).map(({ id, link: { subject, expires, scope, uses, caveats } }) => {
+    return { id, subject, expires, scope, uses, caveats };
   });
   const expires = Math.min(...links.map((link) => link.expires));
-  return { id: lineage.at(-1)?.id ?? '', issuer, key, subject, object, rights, expires, depth, lineage };
+  return { id: lineage.at(-1)?.id ?? '', issuer, issued, key, subject, object, rights, expires, depth, lineage };
 }
 
 function examine(token: UnverifiedToken, findKey: KeyFinder, discharges: Discharges): Examined {

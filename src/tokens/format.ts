@@ -31,7 +31,12 @@ export type Link = {
   readonly next?: string;
 };
 
-export type Root = Link & { readonly issuer: string; readonly key: string; readonly object: string };
+export type Root = Link & {
+  readonly issuer: string;
+  readonly issued: number;
+  readonly key: string;
+  readonly object: string;
+};
 
 export type Chain = readonly [Root, ...Link[]];
 
@@ -57,12 +62,13 @@ const isListOf = (value: Json, most: number, fits: (item: Json) => boolean): boo
 type Field = { fits(value: Json): boolean; readonly wants: string; readonly optional?: true };
 
 const NAME: Field = { fits: isName, wants: 'text of 1 to 512 characters, with no control characters' };
+const TIME: Field = { fits: (value) => isWhole(value, 0, MAX_TIME), wants: 'a time in whole epoch milliseconds' };
 
 const LINK_FIELDS: Readonly<Record<keyof Link, Field>> = {
   nonce: NAME,
   subject: NAME,
   rights: { fits: (value) => isListOf(value, MAX_RIGHTS, isName), wants: `a list of 1 to ${MAX_RIGHTS} names` },
-  expires: { fits: (value) => isWhole(value, 0, MAX_TIME), wants: 'a time in whole epoch milliseconds' },
+  expires: TIME,
   depth: { fits: (value) => isWhole(value, 0, MAX_LINKS - 1), wants: `a whole number from 0 to ${MAX_LINKS - 1}` },
   scope: { fits: isObject, wants: 'a map from argument names to tests', optional: true },
   uses: { fits: (value) => isWhole(value, 1, 2 ** 53), wants: 'a whole number from 1 up', optional: true },
@@ -77,6 +83,7 @@ const LINK_FIELDS: Readonly<Record<keyof Link, Field>> = {
 const ROOT_FIELDS: Readonly<Record<keyof Root, Field>> = {
   ...LINK_FIELDS,
   issuer: NAME,
+  issued: TIME,
   key: { fits: isKeyId, wants: 'a key id' },
   object: NAME,
 };

@@ -1,9 +1,10 @@
+import { DELEGATE_RIGHT } from '../machine/vocabulary.ts';
 import type { Chain, Link } from './format.ts';
 import { widenedArgument } from './scope.ts';
 
 /** Why `parent` may not be handed to another subject as `child`, if it may not. */
 export function delegationFault(parent: Link, child: Link): string | undefined {
-  if (!parent.rights.includes('delegate')) return 'the parent does not hold the right "delegate"';
+  if (!parent.rights.includes(DELEGATE_RIGHT)) return 'the parent does not hold the right "delegate"';
   if (parent.depth === 0) return 'the parent has no delegation depth left';
   return child.depth < parent.depth ? undefined : `the depth must be less than the parent's ${parent.depth}`;
 }

@@ -20,7 +20,7 @@ export const bytesOf = (text: string): Buffer => Buffer.from(text, 'base64url');
 
 export const randomText = (bytes: number): string => randomBytes(bytes).toString('base64url');
 
-export const mac = (key: Buffer | KeyObject, purpose: string, body: string): string =>
+export const mac = (key: Buffer, purpose: string, body: string): string =>
   createHmac('sha256', key).update(labelled(purpose, body)).digest('base64url');
 
 /** Takes the same time wherever the two differ. */

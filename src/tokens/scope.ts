@@ -53,8 +53,10 @@ function exceeds<T>(
   return child.some((inner) => !parent.some((outer) => covers(outer, inner)));
 }
 
-const valuesOf = ({ equals, oneOf }: Constraint): Constraint['oneOf'] => (equals === undefined ? oneOf : [equals]);
-const foldersOf = ({ under }: Constraint): string[] | undefined => under?.flatMap((folder) => absolute(folder) ?? []);
+export const valuesOf = ({ equals, oneOf }: Constraint): Constraint['oneOf'] =>
+  equals === undefined ? oneOf : [equals];
+export const foldersOf = ({ under }: Constraint): string[] | undefined =>
+  under?.flatMap((folder) => absolute(folder) ?? []);
 
 const isWider = (child: Constraint, parent: Constraint): boolean =>
   exceeds(valuesOf(child), valuesOf(parent), (outer, inner) => outer === inner) ||

@@ -30,8 +30,11 @@ function isInside(value: Json, folders: readonly string[], resolve: PathResolver
   return path !== undefined && folders.map(resolve).some((folder) => folder !== undefined && isUnder(path, folder));
 }
 
+/** The host that an argument names, by itself or in a URL. */
+export const hostOf = (text: string): string | undefined => canonicalHost(text) ?? parseUrl(text)?.host;
+
 function isOnHost(value: Json, patterns: readonly string[]): boolean {
-  const host = typeof value === 'string' ? (canonicalHost(value) ?? parseUrl(value)?.host) : undefined;
+  const host = typeof value === 'string' ? hostOf(value) : undefined;
   return host !== undefined && patterns.some((pattern) => hostMatches(pattern, host));
 }
 

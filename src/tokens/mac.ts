@@ -1,0 +1,33 @@
+import * as crypto from 'node:crypto';
+import { labelled } from '../base/signing.ts';
+import { bytesOf, mac } from './primitives.ts';
+
+export type Mac = (purpose: string, body: string) => string;
+
+const BLOCK = 64;
+const DIGEST = 32;
+const MAX_MESSAGE = 2048;
+const MAX_BYTES_PER_CHARACTER = 3;
+
+function padded(key: Buffer, pad: number, room: number): Buffer {
+  const buffer = Buffer.alloc(BLOCK + room, pad);
+  for (const [at, byte] of key.entries()) buffer[at] = byte ^ pad;
+  return buffer;
+}
+
+/**
+ * `mac` for a 32-byte key that signs on every call. It is RFC 2104 with the padded keys made once, since two one-shot
+ * hashes (Node 20.12 and later) take about half the time of an Hmac object.
+ */
+export function preparedMac(secret: string): Mac {
+  const key = bytesOf(secret);
+  const inner = padded(key, 0x36, MAX_MESSAGE * MAX_BYTES_PER_CHARACTER);
+  const outer = padded(key, 0x5c, DIGEST);
+  return (purpose, body) => {
+    const message = labelled(purpose, body);
+    if (message.length > MAX_MESSAGE || typeof crypto.hash !== 'function') return mac(key, purpose, body);
+    const end = BLOCK + inner.write(message, BLOCK);
+    outer.write(crypto.hash('sha256', inner.subarray(0, end), 'binary'), BLOCK, 'binary');
+    return crypto.hash('sha256', outer, 'base64url');
+  };
+}
