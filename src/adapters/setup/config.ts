@@ -1,0 +1,112 @@
+import { isList, isObject, type Json, type JsonObject, own } from '../../base/json.ts';
+import type { ConfigPlace } from './clients.ts';
+import { JSON_SYNTAX } from './json-syntax.ts';
+import { readSettings, type SettingsFile } from './settings-file.ts';
+import { configError, lineAt, type Member, type Parsed, type Path, type Syntax } from './syntax.ts';
+import { TOML_SYNTAX } from './toml-syntax.ts';
+
+/** One server in a client's config, with its placeholders as written. */
+export interface Entry {
+  readonly name: string;
+  readonly place: ConfigPlace;
+  /** The keys that lead to it. */
+  readonly path: Path;
+  /** The folder that it is confined to, in a file that lists several. */
+  readonly project: string | undefined;
+  readonly line: number;
+  readonly command: string | undefined;
+  readonly args: readonly string[];
+  readonly url: string | undefined;
+  readonly enabled: boolean;
+  readonly fields: JsonObject;
+  member(key: string): Member | undefined;
+}
+
+export interface Config {
+  readonly place: ConfigPlace;
+  readonly file: SettingsFile;
+  readonly syntax: Syntax;
+  readonly entries: readonly Entry[];
+  /** It has a list of servers, even an empty one. */
+  readonly listsServers: boolean;
+}
+
+export const URL_KEYS = ['httpUrl', 'url', 'serverUrl'] as const;
+
+const TABLES: readonly Path[] = [['mcpServers'], ['mcp_servers'], ['servers'], ['mcp', 'servers']];
+
+const valueAt = (data: Json | undefined, path: Path): Json | undefined =>
+  path.reduce((value, key) => (isObject(value) ? own(value, key) : undefined), data);
+
+function tablesIn(data: JsonObject): Path[] {
+  const projects = isObject(data.projects) ? Object.keys(data.projects) : [];
+  const paths = [...TABLES, ...projects.map((folder) => ['projects', folder, 'mcpServers'])];
+  return paths.filter((path) => (valueAt(data, path) ?? null) !== null);
+}
+
+function parseText(syntax: Syntax, { text, path }: SettingsFile): Parsed {
+  try {
+    return syntax.parse(text, path);
+  } catch (cause) {
+    throw cause instanceof RangeError ? configError(path, 'is nested too deeply.') : cause;
+  }
+}
+
+export function parseConfig(place: ConfigPlace, file: SettingsFile): Config {
+  const syntax = /\.toml$/i.test(place.path) ? TOML_SYNTAX : JSON_SYNTAX;
+  const { data, member } = parseText(syntax, file);
+  const lineOf = (...paths: Path[]): number => lineAt(file.text, paths.map(member).find(Boolean)?.start ?? 0);
+  const fault = (path: Path, problem: string): Error =>
+    configError(`${place.path}:${lineOf(path)}`, `${path.join('.')} ${problem}.`);
+  if (!isObject(data)) throw configError(`${place.path}:1`, 'is not a mapping of settings.');
+
+  const entryAt = (path: Path, name: string): Entry => {
+    const fields = valueAt(data, path);
+    if (!isObject(fields)) throw fault(path, 'must be a mapping');
+    const textAt = (key: string): string | undefined => {
+      const value = fields[key] ?? undefined;
+      if (value !== undefined && typeof value !== 'string') throw fault([...path, key], 'must be text');
+      return value || undefined;
+    };
+    const { args = [] } = fields;
+    if (!isList(args) || !args.every((word) => typeof word === 'string')) {
+      throw fault([...path, 'args'], 'must be a list of quoted words');
+    }
+    return {
+      name,
+      place,
+      path,
+      project: path[0] === 'projects' ? path[1] : undefined,
+      line: lineOf(path, ...Object.keys(fields).map((key) => [...path, key])),
+      command: textAt('command'),
+      args,
+      url: URL_KEYS.map(textAt).find(Boolean),
+      enabled: fields.enabled !== false && fields.disabled !== true,
+      fields,
+      member: (key) => member([...path, key]),
+    };
+  };
+
+  const tables = tablesIn(data);
+  const entries = tables.flatMap((table) => {
+    const servers = valueAt(data, table);
+    if (!isObject(servers)) throw fault(table, 'must map names to servers');
+    // Some people write a comment as an entry, such as "//": "text".
+    const names = Object.keys(servers).filter((name) => !(/^[/_$#]/.test(name) && typeof servers[name] === 'string'));
+    return names.map((name) => entryAt([...table, name], name));
+  });
+  return { place, file, syntax, entries, listsServers: tables.length > 0 };
+}
+
+export function readConfig(place: ConfigPlace): Config {
+  const file = readSettings(place.path);
+  if (!file.bytes) throw configError(place.path, 'no such file.');
+  return parseConfig(place, file);
+}
+
+/** Whether the client's own filters leave this tool to the model. */
+export function offers({ fields }: Entry, tool: string): boolean {
+  const only = fields.enabled_tools ?? fields.includeTools;
+  const except = fields.disabled_tools ?? fields.excludeTools;
+  return (!isList(only) || only.includes(tool)) && !(isList(except) && except.includes(tool));
+}

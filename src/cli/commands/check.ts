@@ -1,0 +1,88 @@
+import { existsSync } from 'node:fs';
+import { namedConfig } from '../../adapters/setup/clients.ts';
+import { readConfig } from '../../adapters/setup/config.ts';
+import { checkHoldings, type HoldingOptions, holdingsOf, sessionsOf } from '../../adapters/setup/holdings.ts';
+import { configError, lineAt } from '../../adapters/setup/syntax.ts';
+import { defaultHome } from '../../base/home.ts';
+import { policyFiles, readPolicyText } from '../../policy/document.ts';
+import { FOUND_NAME, loadPolicy } from '../../policy/load.ts';
+import type { Agent, Policy } from '../../policy/policy.ts';
+import { checkSpawn } from '../../spawn/check.ts';
+import { spawnWarnings } from '../../spawn/describe.ts';
+import { toolsIn } from '../../spawn/roles.ts';
+import { defineCommand, JSON_OPTION, POLICY_OPTION, print, usageError, warn } from '../command.ts';
+import { type PlacedCheck, sarifOf } from '../sarif.ts';
+import { checkAsJson, declaredAgent, renderCheck, TOOLS_OPTION, toolList } from '../spawn-report.ts';
+
+function checkConfig(policy: Policy, file: string, options: HoldingOptions): PlacedCheck[] {
+  const { entries, listsServers } = readConfig(namedConfig(file, options.env));
+  if (!listsServers) throw configError(file, 'is no client config: it has no mcpServers, servers or mcp_servers.');
+  return sessionsOf(entries).map(({ project, entries }) => {
+    const holdings = entries.flatMap((entry) => holdingsOf(entry, options));
+    const check = checkHoldings(policy, holdings, project === undefined ? file : `${file} in ${project}`);
+    return { check, file, line: (holdings.find(({ proxied }) => !proxied)?.entry ?? entries[0])?.line };
+  });
+}
+
+function checkAgent(policy: Policy, agent: Agent, files: readonly string[]): PlacedCheck {
+  const check = checkSpawn(policy, { tools: toolsIn(policy, agent), role: agent.role, guarded: false });
+  for (const file of files.toReversed()) {
+    const text = readPolicyText(file);
+    const roles = [...text.matchAll(/\brole["']?:\s*["']?([^"',}#\r\n]*)/g)];
+    const found = roles.find((match) => match[1]?.trim() === agent.role);
+    if (found) return { check, file, line: lineAt(text, found.index) };
+  }
+  return { check, file: files[0] };
+}
+
+function checkAgents(policy: Policy, files: readonly string[], role: string | undefined): PlacedCheck[] {
+  if (files.length === 0) throw usageError('there is nothing to check: give --policy, --tools or a client config');
+  // Passing here would tell a CI job that agents are fine which were never looked at.
+  if (policy.sources.length === 0 && loadPolicy({ policy: files }).agents.length > 0) {
+    throw usageError(`${FOUND_NAME} is not trusted, so its agents are not in force: add --policy ${FOUND_NAME}`);
+  }
+  const agents = role === undefined ? policy.agents : [declaredAgent(policy, role)];
+  return agents.map((agent) => checkAgent(policy, agent, files));
+}
+
+function asJson(policy: Policy, checks: readonly PlacedCheck[], ok: boolean): object {
+  const reports = checks.map(({ check }) => checkAsJson(check));
+  // A script that checks one thing need not look inside a list.
+  return { ok, ...(reports.length === 1 && reports[0]), checks: reports, warnings: policy.warnings };
+}
+
+export default defineCommand({
+  summary: 'Validate a policy, and apply the Rule of Two to tools, declared agents or a client config',
+  usage: ['check [--policy P] --tools a,b,c', 'check --policy P [--role R]', 'check [--policy P] CLIENT_CONFIG...'],
+  options: {
+    policy: POLICY_OPTION,
+    tools: TOOLS_OPTION,
+    role: { type: 'string', value: 'ROLE', help: 'check only this declared agent, or name the holder of --tools' },
+    config: { type: 'string', multiple: true, value: 'FILE', help: "an MCP client's config; no server is started" },
+    json: JSON_OPTION,
+    sarif: { type: 'boolean', help: 'print SARIF 2.1.0' },
+  },
+  async run({ values, words, rest }) {
+    if (values.json && values.sarif) throw usageError('give --json or --sarif, not both');
+    const configs = [...(values.config ?? []), ...words, ...rest];
+    const misplaced = configs.find((file) => /\.ya?ml$/i.test(file));
+    if (misplaced) throw usageError(`to check a policy, write --policy ${misplaced}`);
+    const options = { policy: values.policy ?? [], cwd: process.cwd(), home: defaultHome(), env: process.env };
+    const policy = loadPolicy(options);
+    const files = [...options.policy.flatMap(policyFiles), ...(existsSync(FOUND_NAME) ? [FOUND_NAME] : [])];
+
+    const checks = configs.flatMap((file) => checkConfig(policy, file, options));
+    if (values.tools) {
+      const check = checkSpawn(policy, { tools: toolList(values.tools), role: values.role, guarded: false });
+      checks.push({ check, file: files[0] });
+    } else if (configs.length === 0) checks.push(...checkAgents(policy, files, values.role));
+
+    const ok = checks.every(({ check }) => check.decision !== 'refused');
+    for (const line of [...policy.warnings, ...checks.flatMap(({ check }) => spawnWarnings(check))]) warn(line);
+    if (values.sarif) print(JSON.stringify(sarifOf(checks), null, 2));
+    else if (values.json) print(JSON.stringify(asJson(policy, checks, ok), null, 2));
+    else if (checks.length === 0) print('The policy is valid. It declares no agents; check a tool set with --tools.');
+    else print(checks.map(({ check }) => renderCheck(check)).join('\n\n'));
+    return ok ? 0 : 1;
+  },
+});
