@@ -11,7 +11,7 @@ export interface Mark {
 export const ORIGIN: Mark = { seq: 0, signature: '' };
 
 /** A head says that the log reaches at least this far; a checkpoint, that it was pruned up to here. */
-export type MarkPurpose = 'audit-head' | 'audit-checkpoint';
+export type MarkPurpose = 'audit-head' | 'audit-checkpoint' | 'archive-start' | 'archive-end';
 
 export const LOG_VERSION = 1;
 

@@ -1,3 +1,4 @@
+import { codeOf, messageOf } from '../base/errors.ts';
 import type { Signer } from '../base/signing.ts';
 import { unseal } from './chain.ts';
 import type { LogEntry } from './event.ts';
@@ -17,9 +18,9 @@ const PROBLEMS = {
 
 /** The first thing wrong with a log. */
 export interface Problem {
-  readonly code: keyof typeof PROBLEMS;
-  /** The first event that cannot be relied on. */
-  readonly seq: number;
+  readonly code: keyof typeof PROBLEMS | 'store_damaged';
+  /** The first event that cannot be relied on, if the fault is in the log. */
+  readonly seq?: number;
   readonly message: string;
 }
 
@@ -55,7 +56,7 @@ export async function verifyChain(
   const marks = heads.filter((head) => typeof head === 'object');
   let last: Mark = after;
   let gap = false;
-  const fail = (code: Problem['code']): Verification => failure(code, after.seq, last.seq);
+  const fail = (code: keyof typeof PROBLEMS): Verification => failure(code, after.seq, last.seq);
 
   for await (const entry of entries) {
     const body = unseal(signer, entry);
@@ -79,7 +80,15 @@ export async function verifyChain(
   return { ok: true, events: last.seq - after.seq, earlier: after.seq };
 }
 
-function failure(code: Problem['code'], earlier: number, soundThrough: number): Verification {
+export const isDamage = (cause: unknown): boolean => ['store_damaged', 'log_damaged'].includes(codeOf(cause) ?? '');
+
+/** A store or archive too damaged to read is an answer of no. Any other fault is thrown on. */
+export function damageReport(cause: unknown): Verification {
+  if (!isDamage(cause)) throw cause;
+  return { ok: false, events: 0, earlier: 0, problem: { code: 'store_damaged', message: messageOf(cause) } };
+}
+
+function failure(code: keyof typeof PROBLEMS, earlier: number, soundThrough: number): Verification {
   const seq = soundThrough + 1;
   return { ok: false, events: soundThrough - earlier, earlier, problem: { code, seq, message: PROBLEMS[code](seq) } };
 }

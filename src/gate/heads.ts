@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { isSigned } from '../audit/chain.ts';
 import { type Mark, ORIGIN, readMark, signMark } from '../audit/mark.ts';
+import { TidegateError } from '../base/errors.ts';
 import type { Signer } from '../base/signing.ts';
 import { AFRESH_SHARED, afreshIn, damaged } from '../store/faults.ts';
 import type { Store, Transaction } from '../store/store.ts';
@@ -22,6 +23,7 @@ export class Heads {
   readonly #file: HeadFile | undefined;
   readonly #inStore: boolean;
   readonly #afresh: string;
+  #checked: Transaction | undefined;
   #newest = ORIGIN;
   #advancing: Promise<void> | undefined;
 
@@ -44,13 +46,16 @@ export class Heads {
 
   /** Refuses a store that has lost events: its labels cannot be trusted, and a new head would hide the loss. */
   check(tx: Transaction): void {
+    // Transactions that share a commit share one `tx`, under one lock.
+    if (tx === this.#checked) return;
     const last = tx.lastEntry();
     for (const head of this.all((key) => tx.get(AUDIT_SPACE, key), 'r+')) {
-      if (head === 'invalid') this.#refuse("the log's signed head was edited, or signed with a key that is not here");
+      if (head === 'invalid') this.#refuseHead();
       if (head !== 'missing') this.#checkReaches(tx, head);
       else if (last) this.#refuse("the log's signed head is missing");
       else if (!this.#inStore) this.#file?.create(ORIGIN);
     }
+    this.#checked = tx;
   }
 
   /** Call inside the transaction that appended `last`. */
@@ -98,6 +103,12 @@ export class Heads {
 
   #prunedThrough(tx: Transaction): number {
     return readMark(this.#signer, 'audit-checkpoint', tx.get(AUDIT_SPACE, 'checkpoint'))?.seq ?? 0;
+  }
+
+  #refuseHead(): never {
+    if (!this.#store.shared) this.#refuse("the log's signed head was edited, or signed with a key that is not here");
+    const advice = 'every instance on one database needs the same keys folder in its home';
+    throw new TidegateError('store_damaged', `the shared log's head was not signed with the keys here: ${advice}`);
   }
 
   #refuse(what: string): never {

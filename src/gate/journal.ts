@@ -1,6 +1,8 @@
 import { type Seal, sealer } from '../audit/chain.ts';
 import type { AuditEvent, Digests } from '../audit/event.ts';
-import { type Mark, ORIGIN, signMark } from '../audit/mark.ts';
+import { type Mark, ORIGIN, readMark, signMark } from '../audit/mark.ts';
+import type { Bounds } from '../audit/verify.ts';
+import type { Json } from '../base/json.ts';
 import type { Signer } from '../base/signing.ts';
 import type { Store, Transaction } from '../store/store.ts';
 import { AUDIT_SPACE, Heads } from './heads.ts';
@@ -23,26 +25,39 @@ export class Journal {
   readonly store: Store;
   readonly signer: Signer;
   /** Absent in memory, where nothing outside the process can cut the log. */
-  readonly heads: Heads | undefined;
+  readonly #heads: Heads | undefined;
   readonly #seal: Seal;
 
   constructor({ store, signer, home, digests }: JournalOptions) {
     this.store = store;
     this.signer = signer;
-    this.heads = store.durable ? new Heads(store, signer, home) : undefined;
+    this.#heads = store.durable ? new Heads(store, signer, home) : undefined;
     this.#seal = sealer(signer, digests);
   }
 
   /** As `Store.transact`. When it resolves, the events are in the log and under the signed head. */
   transact<T>(now: number, work: (tx: Transaction, record: Recorder) => T): Promise<T> {
-    if (this.heads) return this.#transactDurably(this.heads, now, work);
+    if (this.#heads) return this.#transactDurably(this.#heads, now, work);
     return this.store.transact((tx) => work(tx, (event) => this.#bound(tx, this.#append(tx, now, event))));
   }
 
   /** Drops the entries up to and including `through`, leaving a signed checkpoint for the rest to start from. */
   prune(tx: Transaction, through: Mark): void {
+    // Another process may have pruned further already.
+    if (!tx.entryAt(through.seq)) return;
     tx.put(AUDIT_SPACE, 'checkpoint', signMark(this.signer, 'audit-checkpoint', through));
     tx.dropEntries(through.seq);
+  }
+
+  /** Where the log must start and end. Takes no lock, so that a store that is locked or full can still be checked. */
+  async bounds(): Promise<Bounds> {
+    const rows = new Map<string, Json>();
+    for await (const [key, value] of this.store.list(AUDIT_SPACE)) rows.set(key, value);
+    const checkpoint = rows.get('checkpoint');
+    return {
+      after: checkpoint === undefined ? ORIGIN : (readMark(this.signer, 'audit-checkpoint', checkpoint) ?? 'invalid'),
+      heads: this.#heads?.all((key) => rows.get(key), 'r') ?? [],
+    };
   }
 
   async #transactDurably<T>(heads: Heads, now: number, work: (tx: Transaction, record: Recorder) => T): Promise<T> {

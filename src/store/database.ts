@@ -9,6 +9,7 @@ import type { LogEntry, Store } from './store.ts';
 export interface Database {
   readonly name: string;
   readonly shared: boolean;
+  connect(): Promise<void>;
   /** Runs each in turn under the lock, then commits once. If it rejects, none of them may be relied on. */
   commit(works: readonly Work[]): Promise<Outcome[]>;
   rows(range: KeyRange, limit: number): Promise<Row[]>;
@@ -79,6 +80,10 @@ export class DatabaseStore implements Store {
         for (const { key } of rows) if ((draft.row(key)?.expires ?? now) < now) draft.change(key, null);
       });
     }
+  }
+
+  async checkRows(): Promise<void> {
+    for await (const _ of pages(keysUnder(''), (range) => this.#open().rows(range, PAGE))) await setImmediate();
   }
 
   async *entries(seq = 1): AsyncIterable<LogEntry> {

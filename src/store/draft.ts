@@ -28,24 +28,17 @@ export class Draft implements Transaction {
 
   /** Runs one transaction. If it throws, the draft is as it was. */
   attempt(work: Work): Outcome {
-    const restore = this.savepoint();
+    const { droppedThrough } = this;
+    const appended = this.appended.length;
+    this.#undo.length = 0;
     try {
       return { value: work(this) };
     } catch (error) {
-      restore();
-      return { error };
-    }
-  }
-
-  /** Returns the function that takes the draft back to this moment. */
-  savepoint(): () => void {
-    const { droppedThrough } = this;
-    const [appended, changes] = [this.appended.length, this.#undo.length];
-    return () => {
-      for (const undo of this.#undo.splice(changes).reverse()) undo();
+      for (const undo of this.#undo.reverse()) undo();
       this.appended.length = appended;
       this.droppedThrough = droppedThrough;
-    };
+      return { error };
+    }
   }
 
   /** The row as it now stands, by its row key. */

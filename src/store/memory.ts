@@ -113,6 +113,8 @@ export class MemoryStore implements Store {
     }
   }
 
+  async checkRows(): Promise<void> {}
+
   async *entries(seq = 1): AsyncIterable<LogEntry> {
     yield* this.#log.slice(Math.max(0, indexOf(this.#log, seq)));
   }

@@ -1,4 +1,4 @@
-import { DatabaseStore } from './database.ts';
+import { type Database, DatabaseStore } from './database.ts';
 import { SqliteDatabase } from './sqlite.ts';
 import type { Store } from './store.ts';
 
@@ -12,8 +12,15 @@ export interface StoreOptions {
 
 const DEFAULT_WAIT_MS = 5000;
 
-export async function openStore({ home, waitMs = DEFAULT_WAIT_MS }: StoreOptions): Promise<Store> {
-  const database = new SqliteDatabase(home, waitMs);
-  await database.connect();
+export async function openStore({ home, url, waitMs = DEFAULT_WAIT_MS }: StoreOptions): Promise<Store> {
+  const database: Database = url
+    ? await (await import('./postgres.ts')).postgresDatabase(url, waitMs)
+    : new SqliteDatabase(home, waitMs);
+  try {
+    await database.connect();
+  } catch (cause) {
+    await database.close();
+    throw cause;
+  }
   return new DatabaseStore(database);
 }

@@ -10,9 +10,10 @@ const STICKY = 0o1000;
 
 /** Step N takes the schema from version N to N + 1. Add steps; never change one that has been released. */
 const MIGRATIONS = [
-  // `state_keys` is a second copy of every key, so that a damaged key cannot pass for a row that was never written.
+  // `state_keys` is a second copy of every key, so that a lost row cannot pass for one that was never written.
   `CREATE TABLE state (key TEXT PRIMARY KEY, expires REAL, checksum TEXT NOT NULL, value TEXT NOT NULL) WITHOUT ROWID;
-   CREATE INDEX state_keys ON state (key);
+   CREATE TABLE state_keys (key TEXT PRIMARY KEY) WITHOUT ROWID;
+   CREATE TRIGGER copy_key AFTER INSERT ON state BEGIN INSERT INTO state_keys VALUES (new.key) ON CONFLICT DO NOTHING; END;
    CREATE TABLE log (seq INTEGER PRIMARY KEY, body TEXT NOT NULL, signature TEXT NOT NULL);`,
 ];
 
@@ -36,7 +37,7 @@ function migrate(db: Sqlite.Database): void {
 /** The file appears whole, so any number of processes can start at once, and an empty file is always damage. */
 function create(home: string): void {
   const db = new (driver())(':memory:');
-  db.exec(`PRAGMA page_size = ${PAGE_SIZE}`);
+  db.exec(`PRAGMA page_size = ${PAGE_SIZE}; PRAGMA auto_vacuum = INCREMENTAL`);
   migrate(db);
   const image = db.serialize();
   db.close();

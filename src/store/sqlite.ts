@@ -10,7 +10,7 @@ import { databasePath, openFile } from './sqlite-file.ts';
 import type { LogEntry } from './store.ts';
 
 const ROWS = 'SELECT key, value, expires, checksum FROM state';
-const KEYS = 'SELECT key FROM state INDEXED BY state_keys';
+const KEYS = 'SELECT key FROM state_keys';
 const ENTRIES = 'SELECT seq, body, signature FROM log';
 const IN_RANGE = 'key >= ? AND key < ? ORDER BY key LIMIT ?';
 const UPSERT = `INSERT INTO state VALUES (?, ?, ?, ?) ON CONFLICT (key)
@@ -110,13 +110,15 @@ export class SqliteDatabase implements Database {
 
   #write({ rows, appended, droppedThrough }: Draft): void {
     for (const [key, row] of rows) {
-      if (!row) this.#sql('DELETE FROM state WHERE key = ?').run(key);
-      else this.#sql(UPSERT).run(key, row.expires, row.checksum, row.value);
+      if (row) this.#sql(UPSERT).run(key, row.expires, row.checksum, row.value);
+      else for (const table of ['state', 'state_keys']) this.#sql(`DELETE FROM ${table} WHERE key = ?`).run(key);
     }
     for (const { seq, body, signature } of appended) {
       this.#sql('INSERT INTO log VALUES (?, ?, ?)').run(seq, body, signature);
     }
-    if (droppedThrough > 0) this.#sql('DELETE FROM log WHERE seq <= ?').run(droppedThrough);
+    if (droppedThrough === 0) return;
+    this.#sql('DELETE FROM log WHERE seq <= ?').run(droppedThrough);
+    this.#connection().exec('PRAGMA incremental_vacuum');
   }
 
   #checked(row: Row): Row {

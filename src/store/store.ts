@@ -36,6 +36,8 @@ export interface Store {
   clear(space: string, prefix: string): Promise<void>;
   /** Drops the rows that expired before `now`. */
   sweep(now: number): Promise<void>;
+  /** Reads every row, and throws `store_damaged` if one was lost or changed from outside. */
+  checkRows(): Promise<void>;
   /** The log in order, streamed, from `seq` on. */
   entries(seq?: number): AsyncIterable<LogEntry>;
   close(): Promise<void>;

@@ -1,0 +1,44 @@
+import { TidegateError } from '../base/errors.ts';
+import { isObject, type JsonObject } from '../base/json.ts';
+import type { Signer } from '../base/signing.ts';
+import type { LogEntry } from './event.ts';
+import { LOG_VERSION, type Mark, readMark, signMark, unknownVersion } from './mark.ts';
+import type { Bounds } from './verify.ts';
+
+// An archive is JSON Lines: a header that says, signed, where it starts and ends, then the entries as they were sealed.
+
+const FORMAT = 'tidegate-audit-archive';
+
+function objectIn(line: string): JsonObject {
+  try {
+    const value: unknown = JSON.parse(line);
+    return isObject(value) ? value : {};
+  } catch {
+    return {};
+  }
+}
+
+export function headerLine(signer: Signer, after: Mark, through: Mark): string {
+  const start = signMark(signer, 'archive-start', after);
+  return `${JSON.stringify({ format: FORMAT, v: LOG_VERSION, start, end: signMark(signer, 'archive-end', through) })}\n`;
+}
+
+export function readHeader(signer: Signer, line: string, place: string): Bounds {
+  const { format, v, start, end } = objectIn(line);
+  if (format !== FORMAT) throw new TidegateError('invalid_input', `${place} is not an archive of a Tidegate log`);
+  if (v !== LOG_VERSION) throw unknownVersion(place, Number(v));
+  return {
+    after: readMark(signer, 'archive-start', start) ?? 'invalid',
+    heads: [readMark(signer, 'archive-end', end) ?? 'invalid'],
+  };
+}
+
+export const entryLine = ({ seq, body, signature }: LogEntry): string =>
+  `${JSON.stringify({ seq, signature, body })}\n`;
+
+/** A line that holds no entry gives one that will not verify. */
+export function readEntry(line: string): LogEntry {
+  const { seq, body, signature } = objectIn(line);
+  const text = (value: unknown): string => (typeof value === 'string' ? value : '');
+  return { seq: typeof seq === 'number' ? seq : 0, body: text(body), signature: text(signature) };
+}

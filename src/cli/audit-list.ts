@@ -1,0 +1,61 @@
+import type { LoggedEvent } from '../audit/event.ts';
+import { type EventFilter, eventsIn, lastOf } from '../audit/filter.ts';
+import { defaultHome } from '../base/home.ts';
+import { visible } from '../base/text.ts';
+import { openArchive } from '../gate/archive-file.ts';
+import { AuditLog } from '../gate/audit-log.ts';
+import { openKeys } from '../gate/keys.ts';
+import { withJournal } from '../gate/open-journal.ts';
+import { warn } from './command.ts';
+
+interface Listing {
+  readonly archive: string | undefined;
+  readonly filter: EventFilter;
+  readonly last: number | undefined;
+  readonly json: boolean | undefined;
+}
+
+const CHUNK = 64 * 1024;
+
+function lineOf({ seq, time, type, verdict, tool, reasons, conversation, id }: LoggedEvent): string {
+  const details = [verdict, tool, reasons?.length && `(${reasons.join(', ')})`];
+  const references = [conversation && `conversation=${conversation}`, id && `id=${id}`];
+  const text = [...details, ...references].filter(Boolean).join(' ');
+  return visible(`${String(seq).padStart(6)}  ${new Date(time).toJSON()}  ${type.padEnd(9)}  ${text}`.trimEnd());
+}
+
+/** Waits for a slow reader. False once the reader has gone. */
+const write = (text: string): Promise<boolean> =>
+  new Promise((resolve) => process.stdout.write(text, (error) => resolve(!error)));
+
+async function show(events: AsyncIterable<LoggedEvent> | LoggedEvent[], json: boolean | undefined): Promise<void> {
+  let text = '';
+  let none = true;
+  try {
+    for await (const event of events) {
+      none = false;
+      text += `${json ? JSON.stringify(event) : lineOf(event)}\n`;
+      if (text.length < CHUNK) continue;
+      if (!(await write(text))) return;
+      text = '';
+    }
+  } finally {
+    await write(text);
+  }
+  if (none && !json) warn('no events');
+}
+
+export async function auditList({ archive, filter, last, json }: Listing): Promise<number> {
+  const home = defaultHome();
+  if (archive === undefined) {
+    await withJournal(home, async (journal) => {
+      const log = new AuditLog(journal);
+      await show(last === undefined ? log.events(filter) : await log.latest(last, filter), json);
+    });
+  } else {
+    const signer = openKeys(home).gate;
+    const events = eventsIn(signer, (await openArchive(signer, archive)).entries, filter);
+    await show(last === undefined ? events : await lastOf(last, events), json);
+  }
+  return 0;
+}

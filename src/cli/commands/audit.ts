@@ -1,0 +1,73 @@
+import { isDamage } from '../../audit/verify.ts';
+import { messageOf } from '../../base/errors.ts';
+import { own } from '../../base/json.ts';
+import { visible } from '../../base/text.ts';
+import { auditArchive } from '../audit-archive.ts';
+import { auditList } from '../audit-list.ts';
+import { auditVerify } from '../audit-verify.ts';
+import { defineCommand, JSON_OPTION, POLICY_OPTION, usageError, type Values, warn } from '../command.ts';
+import { momentOf } from '../moment.ts';
+
+const options = {
+  conversation: { type: 'string', value: 'ID', help: 'log: only this conversation' },
+  id: { type: 'string', value: 'ID', help: 'log: only this decision' },
+  type: { type: 'string', value: 'TYPE', help: 'log: only events of this type' },
+  tool: { type: 'string', value: 'NAME', help: 'log: only this tool' },
+  verdict: { type: 'string', value: 'VERDICT', help: 'log: only allow, escalate or deny' },
+  since: { type: 'string', value: 'WHEN', help: 'log: only events since an age (12h, 30d) or a date' },
+  last: { type: 'string', value: 'N', help: 'log: only the last N that match' },
+  before: { type: 'string', value: 'WHEN', help: 'archive: only what is older than an age or a date' },
+  policy: POLICY_OPTION,
+  json: JSON_OPTION,
+} as const;
+
+interface Form {
+  readonly takes: readonly (keyof typeof options)[];
+  run(values: Values<typeof options>, file: string | undefined): Promise<number>;
+}
+
+const FORMS: Readonly<Record<string, Form>> = {
+  verify: { takes: [], run: ({ json }, file) => auditVerify(file, json) },
+  log: {
+    takes: ['conversation', 'id', 'type', 'tool', 'verdict', 'since', 'last'],
+    run({ conversation, id, type, tool, verdict, since, last, json }, archive) {
+      if (last !== undefined && !/^[1-9]\d{0,8}$/.test(last)) throw usageError(`--last takes a count, not "${last}"`);
+      const time = since === undefined ? undefined : momentOf('since', since, Date.now());
+      const filter = { conversation, id, type, tool, verdict, since: time };
+      return auditList({ archive, filter, last: last === undefined ? undefined : Number(last), json });
+    },
+  },
+  archive: {
+    takes: ['before'],
+    run({ before, json }, file) {
+      if (file === undefined) throw usageError('name the file to write: tidegate audit archive FILE');
+      return auditArchive(file, before === undefined ? Infinity : momentOf('before', before, Date.now()), json);
+    },
+  },
+};
+
+export default defineCommand({
+  summary: 'Check, list or archive the audit log',
+  usage: [
+    'audit verify [ARCHIVE]',
+    'audit log [ARCHIVE] [--conversation ID] [--verdict VERDICT] [--since WHEN] [--last N]',
+    'audit archive FILE [--before WHEN]',
+    'audit capabilities [--policy PATH]',
+  ],
+  options,
+  async run({ values, words, rest }) {
+    const [name = '', file, extra] = [...words, ...rest];
+    const form = own(FORMS, name);
+    if (!form) throw usageError(`audit takes one of ${Object.keys(FORMS).join(', ')}${name && `, not "${name}"`}`);
+    if (extra !== undefined) throw usageError(`audit ${name} does not take "${extra}"`);
+    const stray = Object.keys(values).find((option) => !['json', 'policy', ...form.takes].includes(option));
+    if (stray) throw usageError(`audit ${name} does not take --${stray}`);
+    try {
+      return await form.run(values, file);
+    } catch (cause) {
+      if (!isDamage(cause)) throw cause;
+      warn(visible(messageOf(cause)));
+      return 1;
+    }
+  },
+});

@@ -1,0 +1,31 @@
+import type { ClientBase } from 'pg';
+import { newerSchema } from './faults.ts';
+
+/** Step N takes the schema from version N to N + 1. Add steps; never change one that has been released. */
+const MIGRATIONS = [
+  // `tidegate_keys` is a second copy of every key, so that a lost row cannot pass for one that was never written.
+  // Keys can be longer than an index entry may be, so both tables are indexed by a hash.
+  `CREATE TABLE tidegate_state (
+     id text PRIMARY KEY, key text COLLATE "C" NOT NULL, expires float8, checksum text NOT NULL, value text NOT NULL);
+   CREATE TABLE tidegate_keys (id text PRIMARY KEY, key text COLLATE "C" NOT NULL);
+   CREATE INDEX tidegate_keys_in_order ON tidegate_keys (left(key, 512));
+   CREATE TABLE tidegate_log (seq bigint PRIMARY KEY, body text NOT NULL, signature text NOT NULL);`,
+];
+
+export const SCHEMA_VERSION = MIGRATIONS.length;
+
+/** Every writer holds this until it commits. Gates in different schemas of one database do not wait for each other. */
+export const TAKE_LOCK = "SELECT pg_advisory_xact_lock(hashtext('tidegate'), hashtext(current_schema()))";
+
+export const READ_VERSION = 'SELECT version FROM tidegate_schema';
+
+/** Call under the lock. A schema that is up to date needs no right to create anything. */
+export async function migrate(client: ClientBase, place: string): Promise<void> {
+  const { rows } = await client.query("SELECT to_regclass('tidegate_schema') IS NOT NULL AS found");
+  if (!rows[0].found) await client.query('CREATE TABLE tidegate_schema AS SELECT 0 AS version');
+  const version: number = (await client.query(READ_VERSION)).rows[0]?.version ?? 0;
+  if (version > SCHEMA_VERSION) throw newerSchema(place, version, SCHEMA_VERSION);
+  for (const step of MIGRATIONS.slice(version)) {
+    await client.query(`${step}; UPDATE tidegate_schema SET version = version + 1`);
+  }
+}

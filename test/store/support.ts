@@ -1,0 +1,54 @@
+import { join } from 'node:path';
+import Sqlite from 'better-sqlite3';
+import { onTestFinished } from 'vitest';
+import { AuditLog } from '../../src/gate/audit-log.ts';
+import { Journal } from '../../src/gate/journal.ts';
+import { openKeys } from '../../src/gate/keys.ts';
+import { openStore } from '../../src/store/open.ts';
+import { scratch } from '../support/cli.ts';
+
+export const DIGESTS = { policy: 'policy-digest', machine: 'machine-digest' };
+
+export async function all(stream) {
+  const items = [];
+  for await (const item of stream) items.push(item);
+  return items;
+}
+
+export const range = (count) => Array.from({ length: count }, (_, at) => at);
+
+/** A durable journal that is closed when the test ends. */
+export async function journalIn(home = scratch(), options = {}) {
+  const store = await openStore({ home, ...options });
+  onTestFinished(() => store.close());
+  const journal = new Journal({ store, home, signer: openKeys(home).gate, digests: DIGESTS });
+  return { home, store, journal, log: new AuditLog(journal) };
+}
+
+/** Each call labels a conversation and logs that it did, a second after the one before. */
+export const recordCalls = (journal, count, start = 0) =>
+  Promise.all(
+    range(count).map((at) =>
+      journal.transact(start + at * 1000, (tx, record) => {
+        tx.put('labels', 'chat', ['untrusted']);
+        record({ type: 'decision', conversation: `c${at % 2}`, tool: `tool${at}`, verdict: at % 3 ? 'allow' : 'deny' });
+      }),
+    ),
+  );
+
+export const readLabel = (journal) => journal.transact(0, (tx) => tx.get('labels', 'chat'));
+
+/** A closed home folder whose log holds `count` events. */
+export async function usedHome(count = 6) {
+  const { home, store, journal } = await journalIn();
+  await recordCalls(journal, count);
+  await store.close();
+  return home;
+}
+
+/** Changes the database behind the store's back. */
+export function runSql(home, sql) {
+  const db = new Sqlite(join(home, 'state.db'));
+  db.exec(sql);
+  db.close();
+}
