@@ -1,0 +1,89 @@
+import type { KeyRings, KeySummary } from '../../gate/key-rings.ts';
+import { isAlgorithm } from '../../tokens/key.ts';
+import { defineCommand, JSON_OPTION, usageError, type Values, warn } from '../command.ts';
+import { type Action, type Report, runAction } from '../token/actions.ts';
+import { readKeyFile } from '../token/input.ts';
+import { withCapabilities } from '../token/open.ts';
+import { table } from '../token/report.ts';
+
+const OPTIONS = {
+  issuer: { type: 'string', value: 'NAME', help: "the ring: an issuer, or the gate's own `gate` or `approver`" },
+  algorithm: { type: 'string', value: 'NAME', help: "hmac-sha256 or ed25519 (default: the last key's)" },
+  json: JSON_OPTION,
+} as const;
+
+const withKeys = <T>(work: (keys: KeyRings) => Promise<T> | T): Promise<T> =>
+  withCapabilities(undefined, (capabilities) => work(capabilities.keys));
+
+function listed(keys: readonly KeySummary[]): Report {
+  const rows = keys.map(({ issuer, id, algorithm, status, publicKey = '' }) => [
+    issuer,
+    id,
+    algorithm,
+    status,
+    publicKey,
+  ]);
+  const heading = ['RING', 'ID', 'ALGORITHM', 'STATUS', 'PUBLIC KEY'];
+  return { json: keys, text: rows.length > 0 ? table([heading, ...rows]) : 'No keys. They are made at first use.' };
+}
+
+const ofIssuer = <K extends { readonly issuer: string }>(keys: readonly K[], issuer: string | undefined): K[] =>
+  keys.filter((key) => issuer === undefined || key.issuer === issuer);
+
+const ACTIONS: Readonly<Record<string, Action<Values<typeof OPTIONS>>>> = {
+  list: {
+    takes: ['issuer'],
+    mostWords: 0,
+    run: async ({ issuer }) => listed(ofIssuer(await withKeys((keys) => keys.list()), issuer)),
+  },
+  rotate: {
+    takes: ['issuer', 'algorithm'],
+    mostWords: 0,
+    async run(values) {
+      const algorithm = values.algorithm?.toLowerCase();
+      if (algorithm !== undefined && !isAlgorithm(algorithm)) throw usageError('--algorithm is hmac-sha256 or ed25519');
+      const key = await withKeys((keys) => keys.rotate({ issuer: values.issuer, algorithm }));
+      return { ...listed([key]), json: key };
+    },
+  },
+  public: {
+    takes: ['issuer'],
+    mostWords: 0,
+    async run({ issuer }) {
+      const keys = ofIssuer(await withKeys((keys) => keys.publicKeys()), issuer);
+      if (keys.length === 0) warn('there is no Ed25519 key; make one with: tidegate keys rotate --algorithm ed25519');
+      return { json: keys, text: JSON.stringify(keys, null, 2), refused: keys.length === 0 };
+    },
+  },
+  import: {
+    takes: [],
+    mostWords: 1,
+    async run(_values, [path]) {
+      if (path === undefined) throw usageError('give the file that tidegate keys public wrote, or -');
+      const publicKeys = await readKeyFile(path);
+      return listed(await withKeys((keys) => keys.import(publicKeys)));
+    },
+  },
+  revoke: {
+    takes: [],
+    mostWords: 1,
+    async run(_values, [key]) {
+      if (key === undefined) throw usageError("give the key's id, as tidegate keys list shows it");
+      await withCapabilities(undefined, (capabilities) => capabilities.revoke({ key }));
+      return { json: { revoked: { key } }, text: `Revoked key ${key} and everything that it signed.` };
+    },
+  },
+};
+
+export default defineCommand({
+  summary: 'List, rotate, share and revoke signing keys',
+  usage: [
+    'keys [list] [--issuer NAME]',
+    'keys rotate [--issuer NAME] [--algorithm NAME]',
+    'keys public [--issuer NAME]',
+    'keys import FILE',
+    'keys revoke ID',
+  ],
+  options: OPTIONS,
+  run: ({ values, words, rest }) => runAction(ACTIONS, values, [...(words.length > 0 ? words : ['list']), ...rest]),
+});
