@@ -1,13 +1,45 @@
-import { digest } from '../base/signing.ts';
+import { TidegateError } from '../base/errors.ts';
 import type { Policy } from '../policy/policy.ts';
-import type { EvaluatorName, Machine } from './bundle.ts';
+import type { Bundle, EvaluatorName, Machine, Ruling } from './bundle.ts';
+import type { Circuit } from './circuit.ts';
+import { compile, digestOf } from './compile.ts';
+import { forward } from './dense.ts';
 import { decideByReference } from './reference.ts';
-import { vocabularyOf } from './vocabulary.ts';
+import { sparseExecutor } from './sparse.ts';
+import { type Vocabulary, vocabularyOf } from './vocabulary.ts';
 
-export function createMachine(policy: Policy, _evaluator: EvaluatorName = 'reference'): Machine {
-  const vocabulary = vocabularyOf(policy);
-  return {
-    digest: digest('machine', JSON.stringify(vocabulary)),
-    decide: (bundle) => decideByReference(vocabulary, bundle),
-  };
+type Evaluator = (bundle: Bundle) => Ruling;
+
+const sameRuling = (a: Ruling, b: Ruling): boolean =>
+  a.verdict === b.verdict &&
+  a.capability === b.capability &&
+  a.reasons.length === b.reasons.length &&
+  a.reasons.every((reason, at) => reason === b.reasons[at]) &&
+  a.trace.every(({ passed }, at) => passed === b.trace[at]?.passed);
+
+export function evaluatorOf(name: EvaluatorName, words: Vocabulary, circuit: Circuit): Evaluator {
+  switch (name) {
+    case 'sparse':
+      return sparseExecutor(circuit);
+    case 'dense':
+      return (bundle) => forward(circuit, bundle).ruling;
+    case 'reference':
+      return (bundle) => decideByReference(words, bundle);
+    case 'both': {
+      const sparse = sparseExecutor(circuit);
+      return (bundle) => {
+        const ruling = decideByReference(words, bundle);
+        if (sameRuling(ruling, sparse(bundle))) return ruling;
+        return { verdict: 'deny', reasons: ['evaluators_disagree'], trace: ruling.trace, capability: undefined };
+      };
+    }
+    default:
+      throw new TidegateError('invalid_input', `there is no evaluator "${name}"; use sparse, dense, reference or both`);
+  }
+}
+
+export function createMachine(policy: Policy, evaluator: EvaluatorName = 'sparse'): Machine {
+  const words = vocabularyOf(policy);
+  const circuit = compile(words);
+  return { digest: digestOf(circuit), decide: evaluatorOf(evaluator, words, circuit) };
 }

@@ -72,7 +72,8 @@ export function vocabularyOf(policy: Policy): Vocabulary {
     if (row.provenance !== undefined) provenances.add(row.provenance);
     const object = row.object ?? toolName;
     if (object === undefined) return;
-    objects.add(object);
+    // A policy that lists its objects keeps to them. Other tools' names then go through the spare column.
+    if (row.object !== undefined || rules.objects.length === 0) objects.add(object);
     // An added tag changes a read's right, and must not take it off the high-risk list by doing so.
     if (row.addedTags.length > 0 && declaredRight(row) === PASSIVE_RIGHT && riskyReads.has(object)) {
       highRisk.push(actionOf(object, row));
