@@ -11,6 +11,9 @@ const SIZE = 512;
 /** A read may overlap another process's write. */
 const READS = 4;
 
+/** A burst of commits opens the file once. */
+const HELD_MS = 20;
+
 export type Head = Mark | 'missing' | 'invalid';
 
 /** The signed head of the log, kept in a file apart from the store. */
@@ -20,6 +23,7 @@ export class HeadFile {
   readonly #buffer = Buffer.alloc(SIZE);
   /** The text last written or verified, which need not be verified again. */
   #known: { readonly text: string; readonly mark: Mark } | undefined;
+  #held: number | undefined;
 
   constructor(path: string, signer: Signer) {
     this.path = path;
@@ -68,16 +72,28 @@ export class HeadFile {
     return 'invalid';
   }
 
-  #opened<T>(flags: string, use: (file: number) => T): T | 'missing' {
-    let file: number | undefined;
+  #opened<T>(flags: 'r' | 'r+', use: (file: number) => T): T | 'missing' {
     try {
-      file = openSync(this.path, flags);
-      return use(file);
+      if (flags === 'r+') return use(this.#held ?? this.#hold());
+      const file = openSync(this.path, flags);
+      try {
+        return use(file);
+      } finally {
+        closeSync(file);
+      }
     } catch (cause) {
-      if (file === undefined && codeOf(cause) === 'ENOENT') return 'missing';
+      if (codeOf(cause) === 'ENOENT') return 'missing';
       throw fileOutage(this.path, cause);
-    } finally {
-      if (file !== undefined) closeSync(file);
     }
+  }
+
+  #hold(): number {
+    const file = openSync(this.path, 'r+');
+    this.#held = file;
+    setTimeout(() => {
+      this.#held = undefined;
+      closeSync(file);
+    }, HELD_MS).unref();
+    return file;
   }
 }

@@ -17,13 +17,23 @@ const MIGRATIONS = [
    CREATE TABLE log (seq INTEGER PRIMARY KEY, body TEXT NOT NULL, signature TEXT NOT NULL);`,
 ];
 
+/** A commit reaches the operating system at once, which is enough to outlive a kill, and the disk at a checkpoint. */
+const SETTINGS = `PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 4000; PRAGMA journal_size_limit = 33554432;
+  PRAGMA cache_size = -8000; PRAGMA secure_delete = FAST`;
+
 export const databasePath = (home: string): string => join(home, 'state.db');
 
 /** Kept with the keys, so that keys without their database are not taken for a first start. */
 const receiptPath = (home: string): string => join(home, 'keys', 'state.created');
 
 // `require` is synchronous, and spares each hook process the cost of importing CommonJS.
-const driver = (): typeof Sqlite => createRequire(import.meta.url)('better-sqlite3');
+function connect(path: string, options?: Sqlite.Options): Sqlite.Database {
+  const require = createRequire(import.meta.url);
+  const Driver: typeof Sqlite = require('better-sqlite3');
+  // The driver's own search for its addon takes longer than opening the database.
+  const addon = join(require.resolve('better-sqlite3'), '../../build/Release/better_sqlite3.node');
+  return new Driver(path, { ...options, nativeBinding: existsSync(addon) ? addon : undefined });
+}
 
 const versionOf = (db: Sqlite.Database): number => Number(db.prepare('PRAGMA user_version').pluck().get());
 
@@ -36,7 +46,7 @@ function migrate(db: Sqlite.Database): void {
 
 /** The file appears whole, so any number of processes can start at once, and an empty file is always damage. */
 function create(home: string): void {
-  const db = new (driver())(':memory:');
+  const db = connect(':memory:');
   db.exec(`PRAGMA page_size = ${PAGE_SIZE}; PRAGMA auto_vacuum = INCREMENTAL`);
   migrate(db);
   const image = db.serialize();
@@ -65,12 +75,12 @@ export function openFile(home: string): Sqlite.Database {
   if (size === 0) refuse('is empty');
   if (size % PAGE_SIZE !== 0 && !existsSync(`${path}-wal`)) refuse('is cut short or is not a database');
 
-  const db = new (driver())(path, { fileMustExist: true, timeout: 0 });
+  const db = connect(path, { fileMustExist: true, timeout: 0 });
   try {
     const version = versionOf(db);
     if (version < 1) refuse('is not a Tidegate database');
     if (version > MIGRATIONS.length) throw newerSchema(path, version, MIGRATIONS.length);
-    db.exec('PRAGMA synchronous = NORMAL; PRAGMA cache_size = -8000; PRAGMA secure_delete = FAST');
+    db.exec(SETTINGS);
     if (version < MIGRATIONS.length) migrate(db);
     if (!createdBefore) createOnce(receiptPath(home), '1\n');
     return db;

@@ -12,7 +12,9 @@ import type { LogEntry } from './store.ts';
 const ROWS = 'SELECT key, value, expires, checksum FROM state';
 const KEYS = 'SELECT key FROM state_keys';
 const ENTRIES = 'SELECT seq, body, signature FROM log';
-const IN_RANGE = 'key >= ? AND key < ? ORDER BY key LIMIT ?';
+// With a bare parameter as its limit, a statement is compiled again at each use.
+const LIMIT = 'LIMIT ? + 0';
+const IN_RANGE = `key >= ? AND key < ? ORDER BY key ${LIMIT}`;
 const UPSERT = `INSERT INTO state VALUES (?, ?, ?, ?) ON CONFLICT (key)
   DO UPDATE SET expires = excluded.expires, checksum = excluded.checksum, value = excluded.value`;
 
@@ -73,7 +75,9 @@ export class SqliteDatabase implements Database {
   }
 
   entries(seq: number, limit: number): Promise<LogEntry[]> {
-    return this.#patiently(() => this.#sql<LogEntry>(`${ENTRIES} WHERE seq >= ? ORDER BY seq LIMIT ?`).all(seq, limit));
+    return this.#patiently(() =>
+      this.#sql<LogEntry>(`${ENTRIES} WHERE seq >= ? ORDER BY seq ${LIMIT}`).all(seq, limit),
+    );
   }
 
   async close(): Promise<void> {
