@@ -24,7 +24,8 @@ interface Waiting {
   reject(error: unknown): void;
 }
 
-const PAGE = 500;
+/** Small enough that a page is garbage before the collector promotes it, so a long read stays lean. */
+const PAGE = 128;
 const MOST_IN_ONE_COMMIT = 128;
 
 async function* pages(range: KeyRange, read: (range: KeyRange) => Promise<Row[]>): AsyncIterable<Row[]> {
