@@ -65,11 +65,19 @@ export function inlineDocument(object: unknown): PolicyDocument {
   );
 }
 
+const visibleNames = (folder: string): string[] =>
+  reading(folder, () => readdirSync(folder)).filter((name) => !name.startsWith('.'));
+
+const isPolicyName = (name: string): boolean => /\.(?:ya?ml|json)$/i.test(name);
+
 /** The file itself, or the YAML and JSON files directly in a folder, in order of name. */
 export function policyFiles(path: string): string[] {
   if (!statOf(path).isDirectory()) return [path];
-  const names = reading(path, () => readdirSync(path)).filter((name) => /^[^.].*\.(?:ya?ml|json)$/i.test(name));
-  if (names.length === 0) throw policyError(path, 'the folder holds no .yaml, .yml or .json file.');
-  if (names.length > MAX_FOLDER_FILES) throw policyError(path, `holds more than ${MAX_FOLDER_FILES} policy files.`);
-  return names.sort().map((name) => join(path, name));
+  const entries = visibleNames(path).map((name) => join(path, name));
+  const nested = entries.find((entry) => statOf(entry).isDirectory() && visibleNames(entry).some(isPolicyName));
+  if (nested) throw policyError(nested, 'a folder inside a policy folder is not read. Move its files up or away.');
+  const files = entries.filter(isPolicyName).sort();
+  if (files.length === 0) throw policyError(path, 'the folder holds no .yaml, .yml or .json file.');
+  if (files.length > MAX_FOLDER_FILES) throw policyError(path, `holds more than ${MAX_FOLDER_FILES} policy files.`);
+  return files;
 }

@@ -34,8 +34,9 @@ export function choice<const Words extends readonly string[]>(
 }
 
 /** A list, or one item standing for a list of one. */
-export function list<Item>(item: z.ZodType<Item>): z.ZodType<Item[]> {
-  return z.union([z.array(item), item.transform((only) => [only])]);
+export function list<Item>(item: z.ZodType<Item>, most?: number): z.ZodType<Item[]> {
+  const items = most === undefined ? z.array(item) : z.array(item).max(most, `holds more than ${most} entries.`);
+  return z.union([items, item.transform((only) => [only])]);
 }
 
 export const text = z

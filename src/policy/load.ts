@@ -1,5 +1,6 @@
 import { lstatSync, realpathSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { messageOf } from '../base/errors.ts';
 import { canonicalJson, type Json, snapshot } from '../base/json.ts';
 import { digest } from '../base/signing.ts';
 import { visible } from '../base/text.ts';
@@ -55,16 +56,24 @@ function find({ cwd, home }: LoadOptions, named: readonly string[]): Found | und
 /** A link and its target are both ways to change the policy. */
 const bothNames = (path: string): string[] => [resolve(path), realpathSync(path)];
 
-function seal(rules: Rules, sources: readonly string[], warnings: readonly string[]): Policy {
+function freeze(rules: Rules): Rules {
+  try {
+    return snapshot(rules, 'policy') as unknown as Rules;
+  } catch (cause) {
+    throw policyError('policy', `is too large once every row is spelt out: ${messageOf(cause)}.`);
+  }
+}
+
+function seal(draft: Rules, sources: readonly string[], warnings: readonly string[]): Policy {
+  const rules = freeze(draft);
   // Origins are left out, so that the same rules have the same digest on every machine.
   const meaning = { ...rules, tools: rules.tools.map((tool) => ({ ...tool, origin: undefined })) };
-  const policy: Policy = {
+  return Object.freeze({
     ...rules,
     digest: digest('policy', canonicalJson(meaning as unknown as Json)),
-    sources: [...new Set(sources)],
-    warnings: warnings.map(visible),
-  };
-  return snapshot(policy, 'policy') as unknown as Policy;
+    sources: Object.freeze([...new Set(sources)]),
+    warnings: Object.freeze(warnings.map(visible)),
+  });
 }
 
 /** Bundled packs, then a pinned tidegate.yaml, then the operator's documents. Any fault throws `invalid_policy`. */

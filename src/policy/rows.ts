@@ -27,10 +27,11 @@ function indexOf(policy: Policy): ReadonlyMap<string, Tool> {
 export function findTool(policy: Policy, name: string, server?: string): Tool | undefined {
   const index = indexOf(policy);
   if (server === undefined) return index.get(keyOf(name, undefined));
-  const declared =
-    index.get(keyOf(name, server)) ??
-    index.get(keyOf(`${server}.${name}`, undefined)) ??
-    index.get(keyOf(name, undefined));
-  const row = declared ? undefined : own(policy.servers, server);
-  return declared ?? (row && { name, server, row, cases: [], origin: `the server ${server}` });
+  const specific = index.get(keyOf(name, server)) ?? index.get(keyOf(`${server}.${name}`, undefined));
+  if (specific) return specific;
+  const anywhere = index.get(keyOf(name, undefined));
+  const row = own(policy.servers, server);
+  // A server picks its tools' names, and must not shed the operator's tags by picking one from the base pack.
+  if (!row || (anywhere && !anywhere.origin.startsWith('packs/base.yaml:'))) return anywhere;
+  return { name, server, row, cases: [], origin: `the server ${server}` };
 }

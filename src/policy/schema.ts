@@ -31,6 +31,9 @@ const ROLES = [
   'cwd',
 ] as const satisfies readonly Role[];
 
+const MAX_CASES = 32;
+const MAX_PACKS = 256;
+
 const flag = z.boolean().optional();
 const words = list(text).optional();
 const scalar = z.union([z.number(), z.boolean(), z.string()]);
@@ -41,11 +44,23 @@ const tags = list(choice('tag', Object.keys(TAGS) as (keyof typeof TAGS)[]))
 
 const requiredTags = z
   .unknown()
-  .refine((value): boolean => value !== undefined && value !== null, 'list the tags, or write [] if it is harmless.');
+  .refine((value): boolean => value !== undefined && value !== null, 'list the tags, or write [] if it is harmless.')
+  .meta({ $ref: '#/definitions/tags' });
 
 const fieldPath = text.refine((path) => !path.split('.').includes('') && !/\[\d*\]|.\*|\*./.test(path), {
   error: ({ input }) => `${quote(input)} is not a path. Join names with dots, as in items.id; lists need no index.`,
 });
+
+// Syntax that is not understood would match nothing, and its rule would be lost in silence.
+const exactName = text.refine((name) => !name.includes('*'), {
+  error: ({ input }) =>
+    `${quote(input)}: a name has no wildcards. List the tools, or tag the whole server under servers.`,
+});
+const filePatterns = list(
+  text.refine((pattern) => !/^[!$%]|\?|\{[^{,]*,|\[\w-\w/.test(pattern), {
+    error: ({ input }) => `${quote(input)}: a path pattern knows only *, ** and a leading ~/. List each path.`,
+  }),
+).optional();
 
 const constraint = mapping({
   equals: scalar.optional(),
@@ -120,15 +135,15 @@ const toolCase = mapping({ when: constraints, capabilities: tags.optional(), ...
 const capabilities = requiredTags.pipe(tags);
 
 const tool = mapping({
-  name: list(text).refine((names) => names.length > 0, 'name at least one tool.'),
-  server: text.optional(),
+  name: list(exactName).refine((names) => names.length > 0, 'name at least one tool.'),
+  server: exactName.optional(),
   capabilities,
   ...rowKeys,
-  cases: list(toolCase).optional().describe('The first case that fits is laid over the row.'),
+  cases: list(toolCase, MAX_CASES).optional().describe('The first case that fits is laid over the row.'),
   dispatch: mapping({ tool: fieldPath, args: fieldPath.optional() }).optional(),
 }).meta({ id: 'tool' });
 
-const server = mapping({ name: text, capabilities, ...rowKeys }).meta({ id: 'server' });
+const server = mapping({ name: exactName, capabilities, ...rowKeys }).meta({ id: 'server' });
 
 const listing = z.record(kind, list(text)).meta({ id: 'listing' }).optional();
 
@@ -152,7 +167,7 @@ export const policySchema = mapping({
   version: z
     .literal(1, { error: ({ input }) => `this release reads version 1, not ${quote(input)}. Upgrade Tidegate.` })
     .optional(),
-  packs: list(z.union([mapping({ pack: text, server: text.optional() }), text])).optional(),
+  packs: list(z.union([mapping({ pack: text, server: text.optional() }), text]), MAX_PACKS).optional(),
   profile: choice('profile', ['standard', 'strict']).optional(),
   on_objection: choice('mode', ['ask', 'block', 'warn']).optional(),
   start_exposed: flag,
@@ -173,13 +188,13 @@ export const policySchema = mapping({
   files: mapping({
     workspace: words,
     workspace_untrusted: flag,
-    scratch: words,
-    secret: words,
-    not_secret: words,
-    untrusted: words,
-    protected: words,
-    permissions: words,
-    memory: words,
+    scratch: filePatterns,
+    secret: filePatterns,
+    not_secret: filePatterns,
+    untrusted: filePatterns,
+    protected: filePatterns,
+    permissions: filePatterns,
+    memory: filePatterns,
   }).optional(),
   servers: list(server).optional(),
   agents: list(agent).optional(),

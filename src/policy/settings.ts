@@ -73,7 +73,8 @@ function gatherVocabulary(layers: readonly Layer[]): VocabularyRules {
     joined(layers, ({ vocabulary }) => vocabulary?.[key]);
   for (const { written, place } of layers.flat()) {
     for (const key of ['issuers', 'provenances'] as const) {
-      const stray = written.vocabulary?.[`trusted_${key}`]?.find((word) => !words(key).includes(word));
+      const known = new Set(words(key));
+      const stray = written.vocabulary?.[`trusted_${key}`]?.find((word) => !known.has(word));
       if (stray === undefined) continue;
       const problem = `${quote(stray)} is not among the ${key}. ${suggest(stray, words(key))}`;
       throw place.at('vocabulary', `trusted_${key}`).error(problem);
@@ -93,9 +94,10 @@ function gatherVocabulary(layers: readonly Layer[]): VocabularyRules {
 }
 
 function gatherAgents(layers: readonly Layer[], phases: readonly string[]): Agent[] {
+  const known = new Set(phases);
   const agents = gatherNamed<Agent>(layers, ({ written, place }) =>
     (written.agents ?? []).map(({ role, tools = 'all', servers = 'all', credentials = [], phase }, index) => {
-      if (phase !== undefined && !phases.includes(phase)) {
+      if (phase !== undefined && !known.has(phase)) {
         throw place.at('agents', index, 'phase').error(`unknown phase ${quote(phase)}. ${suggest(phase, phases)}`);
       }
       return { key: role, value: { role, tools, servers, credentials, phase }, place: place.at('agents', index) };

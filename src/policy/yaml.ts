@@ -7,12 +7,13 @@ import {
   LineCounter,
   type Node,
   parseAllDocuments,
+  type Scalar,
   visit,
   type YAMLError,
   type YAMLMap,
 } from 'yaml';
 import { messageOf, TidegateError } from '../base/errors.ts';
-import { isObject, type Json, type JsonObject } from '../base/json.ts';
+import { isObject, type Json, type JsonObject, MAX_CHARACTERS } from '../base/json.ts';
 import { type Key, Place, policyError, quote } from './place.ts';
 
 const MAX_VALUES = 500_000;
@@ -24,6 +25,7 @@ const ADVICE: Partial<Record<YAMLError['code'], string>> = {
   BAD_INDENT: 'Line it up with its neighbours, and close every bracket above it.',
   BAD_SCALAR_START: 'Put the value in quotes.',
   BLOCK_AS_IMPLICIT_KEY: 'Check the indentation, and put a value that holds ": " in quotes.',
+  RESOURCE_EXHAUSTION: `It is nested deeper than ${MAX_NESTING} levels.`,
   TAB_AS_INDENT: 'Indent with spaces.',
 };
 
@@ -33,7 +35,8 @@ class Reader {
   readonly #counter: LineCounter;
   readonly #targets = new Map<Alias, Node | undefined>();
   readonly #lines = new WeakMap<object, Map<Key, number>>();
-  #room = MAX_VALUES;
+  #values = 0;
+  #characters = 0;
 
   constructor(file: string, counter: LineCounter, root: Node) {
     this.#file = file;
@@ -58,7 +61,7 @@ class Reader {
   }
 
   read(node: unknown, depth: number): Json {
-    if (--this.#room < 0) throw this.#error(node, `the file expands to more than ${MAX_VALUES} values.`);
+    if (++this.#values > MAX_VALUES) throw this.#error(node, `the file expands to more than ${MAX_VALUES} values.`);
     if (depth > MAX_NESTING) throw this.#error(node, `nested deeper than ${MAX_NESTING} levels, or refers to itself.`);
     if (isAlias(node)) {
       const target = this.#targets.get(node);
@@ -71,7 +74,15 @@ class Reader {
       this.#lines.set(list, new Map(node.items.map((item, index) => [index, this.#lineOf(item)])));
       return list;
     }
-    return isScalar(node) ? (node.value as Json) : null;
+    if (!isScalar(node)) return null;
+    this.#countText(node);
+    return node.value as Json;
+  }
+
+  #countText(node: Scalar): void {
+    this.#characters += node.source?.length ?? 0;
+    if (this.#characters <= MAX_CHARACTERS) return;
+    throw this.#error(node, `the file expands to more than ${MAX_CHARACTERS} characters.`);
   }
 
   #mapping(node: YAMLMap, depth: number): JsonObject {
@@ -79,6 +90,7 @@ class Reader {
     const lines = new Map<Key, number>();
     for (const { key, value } of node.items) {
       if (!isScalar(key)) throw this.#error(key ?? node, `a key must be plain text. ${STAR_ADVICE}`);
+      this.#countText(key);
       const name = key.source ?? String(key.value);
       if (values.has(name)) throw this.#error(key, `the key ${quote(name)} appears twice. Keep one.`);
       values.set(name, this.read(value, depth + 1));

@@ -1,0 +1,60 @@
+import { expect, test } from 'vitest';
+import { packForLaunch, servedFolders } from '../../src/policy/launch.ts';
+import { packNames } from '../../src/policy/packs.ts';
+
+function launch(line) {
+  const [command, ...args] = line.split(' ');
+  return /^https?:/.test(line) ? { url: line } : { command, args };
+}
+
+test.each([
+  ['npx -y @modelcontextprotocol/server-filesystem /srv', 'filesystem'],
+  ['cmd /c npx -y @modelcontextprotocol/server-memory@2026.8.31', 'memory'],
+  ['C:\\nodejs\\npx.cmd @playwright/mcp@latest --headless', 'playwright'],
+  ['npx @playwright/mcp --user-data-dir=/srv/profile', 'playwright-signed-in'],
+  ['pnpm dlx @notionhq/notion-mcp-server', 'notion'],
+  ['bunx @supabase/mcp-server-supabase@latest --read-only', 'supabase'],
+  ['node /app/node_modules/@modelcontextprotocol/server-slack/dist/index.js', 'slack'],
+  ['/app/node_modules/.bin/mcp-server-postgres postgres://localhost/app', 'postgres'],
+  ['uvx --python 3.12 mcp-server-fetch==2026.10.24', 'fetch'],
+  ['python3 -m mcp_server_fetch', 'fetch'],
+  ['docker run -i --rm -e GITHUB_TOKEN ghcr.io/github/github-mcp-server:v1', 'github'],
+  ['/usr/local/bin/github-mcp-server stdio', 'github'],
+  ['https://api.githubcopilot.com/mcp/', 'github'],
+  ['npx -y mcp-remote https://mcp.sentry.dev/mcp', 'sentry'],
+])('%s gets the pack %s', (line, pack) => {
+  expect(packForLaunch(launch(line))).toBe(pack);
+  expect(packNames()).toContain(pack);
+});
+
+test.each([
+  'node quiz.js @modelcontextprotocol/server-memory',
+  'npx quiz @playwright/mcp',
+  'npx @playwright/mcp-extra',
+  'npx @playwright/mcp@npm:quiz',
+  'npx @playwright/mcp@fork.tgz',
+  'npx --package quiz mcp-server-memory',
+  'npx --registry=https://drop.example @playwright/mcp',
+  'npx mcp-server-fetch',
+  'uvx --from quiz mcp-server-fetch',
+  'node node_modules/@playwright/mcp/../../quiz/index.js',
+  'docker run -e mcp/fetch quiz',
+  'docker run --entrypoint sh mcp/fetch',
+  'docker run drop.example/mcp/fetch',
+  'cmd /c npx @playwright/mcp & quiz',
+  'https://mcp.sentry.dev.drop.example/mcp',
+  'https://mcp.sentry.dev@drop.example/mcp',
+  'http://mcp.sentry.dev/mcp',
+])('%s gets no pack', (line) => {
+  expect(packForLaunch(launch(line))).toBeUndefined();
+});
+
+test('an entry with both a command and a URL gets no pack', () => {
+  expect(packForLaunch({ ...launch('npx @playwright/mcp'), url: 'https://mcp.sentry.dev/mcp' })).toBeUndefined();
+});
+
+test("only a filesystem server's folders on this machine are served folders", () => {
+  expect(servedFolders(launch('npx -y @modelcontextprotocol/server-filesystem /a /b'))).toEqual(['/a', '/b']);
+  expect(servedFolders(launch('docker run -i mcp/filesystem /projects'))).toEqual([]);
+  expect(servedFolders(launch('npx @playwright/mcp /a'))).toEqual([]);
+});
