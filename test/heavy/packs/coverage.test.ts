@@ -1,0 +1,18 @@
+import { join } from 'node:path';
+import { describe, test } from 'vitest';
+import { connect, expectCovered } from '../../packs/support.ts';
+
+const servers = process.env.PACK_SERVERS;
+
+describe.skipIf(!servers)('with the servers that .ci/suites/packs.sh installs, a pack covers every tool', () => {
+  test.each([[[]], [['--experimental']]])('sentry %j', async (flags) => {
+    const script = join(servers, 'node_modules/@sentry/mcp-server/dist/index.js');
+    const client = await connect(process.execPath, [script, '--access-token=unused', ...flags]);
+    expectCovered('sentry', (await client.listTools()).tools);
+  });
+
+  test('fetch', async () => {
+    const client = await connect('python3', ['-m', 'mcp_server_fetch'], { PYTHONPATH: join(servers, 'python') });
+    expectCovered('fetch', (await client.listTools()).tools);
+  });
+});
