@@ -76,14 +76,19 @@ const TYPE_NAMES: Readonly<Record<string, string>> = {
   string: 'text',
 };
 
+function typeAdvice(expected: string, input: unknown): string {
+  if (typeof input !== 'string') return expected === 'string' && typeof input !== 'object' ? ' Put it in quotes.' : '';
+  if (input.includes('\u00a0')) return ' It holds a no-break space: type an ordinary one.';
+  return /^(?:[\d.]+|true|false)$/.test(input) ? ' Remove the quotes.' : '';
+}
+
 function wrongType(issue: z.core.$ZodRawIssue): string | undefined {
   if (issue.code !== 'invalid_type') return undefined;
   const { input, expected } = issue;
   const wanted = TYPE_NAMES[expected] ?? expected;
   if (input === undefined) return `is missing. Give ${wanted}.`;
   if (input === null) return `has no value. Give ${wanted}.`;
-  const needsQuotes = expected === 'string' && typeof input !== 'object';
-  return `expected ${wanted}, found ${quote(input)}.${needsQuotes ? ' Put it in quotes.' : ''}`;
+  return `expected ${wanted}, found ${quote(input)}.${typeAdvice(expected, input)}`;
 }
 
 const isMisfit = ({ code, path }: Issue): boolean => code === 'invalid_type' && path.length === 0;

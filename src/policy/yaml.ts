@@ -25,6 +25,7 @@ const ADVICE: Partial<Record<YAMLError['code'], string>> = {
   BAD_INDENT: 'Line it up with its neighbours, and close every bracket above it.',
   BAD_SCALAR_START: 'Put the value in quotes.',
   BLOCK_AS_IMPLICIT_KEY: 'Check the indentation, and put a value that holds ": " in quotes.',
+  MULTILINE_IMPLICIT_KEY: 'Look for a missing colon. A comment starts with #.',
   RESOURCE_EXHAUSTION: `It is nested deeper than ${MAX_NESTING} levels.`,
   TAB_AS_INDENT: 'Indent with spaces.',
 };
@@ -124,6 +125,8 @@ class Reader {
 }
 
 function parse(text: string, file: string): { data: Json; place: Place } {
+  if (text.trimStart().startsWith('```'))
+    throw policyError(`${file}:1`, 'remove the Markdown fence around the policy.');
   const lineCounter = new LineCounter();
   const where = (offset: number): string => `${file}:${lineCounter.linePos(offset).line}`;
   const options = { lineCounter, prettyErrors: false, uniqueKeys: false, schema: 'core', merge: false };
