@@ -71,7 +71,10 @@ files:
      .gemini/commands, .gemini/extensions, .gemini/.env, .codex/.env, .cursor/commands, tidegate.yaml,
      .ssh, .aws/config, .kube/config, .docker/config.json, ~/bin, ~/.local/bin, ~/.config/autostart, ~/.config/systemd,
      ~/Library/LaunchAgents, Start Menu/Programs/Startup, /Library/LaunchAgents, /Library/LaunchDaemons,
-     /etc, /private/etc, /var/spool/cron, /bin, /sbin, /usr/bin, /usr/sbin, /usr/local/bin, /opt/homebrew/bin]
+     /etc, /private/etc, /var/spool/cron, /bin, /sbin, /usr/bin, /usr/sbin, /usr/local/bin, /opt/homebrew/bin,
+     # Instructions that people write. A host's own notes are only listed under memory.
+     CLAUDE.md, CLAUDE.local.md, .claude/rules, AGENTS.md, AGENTS.override.md, GEMINI.md, .cursorrules, .cursor/rules,
+     .windsurfrules, .windsurf/rules, .clinerules, .github/copilot-instructions.md, .github/instructions]
 
   # What hosts and editors allow, which hooks they run and which servers they start.
   permissions:

@@ -15,7 +15,12 @@ tools:
 
   - name: API-post-search
     <<: *read
-    result: {at: results, id: {id: id:page}, name: properties.title.title.plain_text, authors: {id: id:page}}
+    result:
+      at: results
+      id: {id: id:page}
+      name: properties.title.title.plain_text
+      authors: {id: id:page}
+      readers: {id: id:page}
   - name: [API-retrieve-a-page, API-retrieve-a-page-property, API-retrieve-page-markdown]
     <<: *read
     result: {authors: {$page_id: id:page}, readers: {$page_id: id:page}}
