@@ -1,0 +1,54 @@
+import { createHmac, randomBytes } from 'node:crypto';
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { canonicalJson } from '../../src/base/json.ts';
+import { preparedMac } from '../../src/tokens/mac.ts';
+import { privateKeyOf, publicKeyOf, signBytes, verifyBytes } from '../../src/tokens/primitives.ts';
+import { hostOf } from '../../src/values/constraint.ts';
+import { sharedData } from '../support/cli.ts';
+
+const readJson = (path) => JSON.parse(readFileSync(path, 'utf8'));
+const text = (hex) => Buffer.from(hex, 'hex').toString('base64url');
+
+test('canonical JSON gives the bytes of the RFC 8785 vectors', (context) => {
+  const folder = sharedData(context, 'vectors/jcs');
+  const names = readdirSync(join(folder, 'input'));
+  expect(names).toHaveLength(6);
+  for (const name of names) {
+    const bytes = Buffer.from(canonicalJson(readJson(join(folder, 'input', name))));
+    expect(bytes, name).toEqual(readFileSync(join(folder, 'output', name)));
+  }
+});
+
+test('Ed25519 gives the keys and signatures of the RFC 8032 vectors', (context) => {
+  const { cases } = readJson(sharedData(context, 'vectors/ed25519/rfc8032.json'));
+  expect(cases).toHaveLength(5);
+  for (const { seed, publicKey, message, signature } of cases) {
+    const [key, bytes] = [privateKeyOf(text(seed)), Buffer.from(message, 'hex')];
+    expect(publicKeyOf(key)).toBe(text(publicKey));
+    expect(signBytes(key, bytes)).toBe(text(signature));
+    expect(verifyBytes(text(publicKey), bytes, text(signature))).toBe(true);
+    expect(verifyBytes(text(publicKey), Buffer.from(`${message}00`, 'hex'), text(signature))).toBe(false);
+  }
+});
+
+test('a scope reads the host that the WHATWG vectors give, or none', (context) => {
+  const cases = readJson(sharedData(context, 'vectors/url/urltestdata.json'));
+  const read = cases.filter(({ input }) => /^https?:\/\//i.test(input ?? '') && hostOf(input) !== undefined);
+  expect(read.length).toBeGreaterThan(50);
+  for (const { input, failure, hostname } of read) expect(hostOf(input), input).toBe(failure ? undefined : hostname);
+});
+
+test("the prepared MAC is node:crypto's HMAC-SHA256, whatever it signed before", () => {
+  const key = randomBytes(32);
+  const mac = preparedMac(key.toString('base64url'));
+  const piece = fc.oneof(fc.string({ unit: 'binary' }), fc.constantFrom('\ud800', '€', '😀', 'a'));
+  const times = fc.oneof(fc.nat(140), fc.integer({ min: 2020, max: 2060 }));
+  const agrees = fc.property(piece, times, (unit, count) => {
+    const body = unit.repeat(count);
+    expect(mac('p', body)).toBe(createHmac('sha256', key).update(`tidegate/p/v1\0${body}`).digest('base64url'));
+  });
+  fc.assert(agrees, { seed: 1, numRuns: 1000 });
+});
