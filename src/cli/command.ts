@@ -69,11 +69,22 @@ function helpOf({ summary, usage, options }: Definition<Options>): string {
   return `${summary}\n\nUsage:\n${forms}\n\nOptions:\n${columns([...flags, ['--help', 'show this text']], '  ')}`;
 }
 
+/** Keeping only the last value would silently drop what the user asked for. */
+function refuseRepeats(options: Options, tokens: readonly { kind: string; name?: string }[]): void {
+  const names = tokens.flatMap(({ name = '' }) =>
+    options[name]?.type === 'string' && !options[name].multiple ? name : [],
+  );
+  const repeated = names.find((name, at) => names.indexOf(name) !== at);
+  if (repeated) throw usageError(`--${repeated} is given twice`);
+}
+
 export function defineCommand<const O extends Options>(definition: Definition<O>): Command {
   const parse = (args: string[]): { values: Record<string, unknown>; positionals: string[] } => {
     try {
       const options = { ...definition.options, help: { type: 'boolean', short: 'h' } } as const;
-      return parseArgs({ args, options, allowPositionals: true });
+      const parsed = parseArgs({ args, options, allowPositionals: true, tokens: true });
+      refuseRepeats(definition.options, parsed.tokens);
+      return parsed;
     } catch (cause) {
       throw usageError(messageOf(cause).replace(/\. To specify a positional.*/s, ''));
     }
