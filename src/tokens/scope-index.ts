@@ -21,6 +21,7 @@ interface Drawer<T> {
 
 function anchorsOf(scope: Constraints): Anchor[] {
   return Object.entries(scope).flatMap(([path, constraint]) => {
+    if (constraint.present === false) return [];
     const hosts = constraint.host?.map((pattern) => pattern.toLowerCase());
     const keysBy = { value: valuesOf(constraint), host: hosts, folder: foldersOf(constraint) };
     return Object.entries(keysBy).flatMap(([test, keys]) => (keys ? { test: test as Test, path, keys } : []));
