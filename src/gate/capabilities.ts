@@ -7,14 +7,20 @@ import { capabilityOf } from '../tokens/examine.ts';
 import { isName, parseToken } from '../tokens/format.ts';
 import { attenuateToken, delegateToken, mintRoot } from '../tokens/mint.ts';
 import { privateKeyOf } from '../tokens/primitives.ts';
-import * as terms from '../tokens/terms.ts';
+import {
+  type Delegation,
+  invalidTerms,
+  type Lifetime,
+  NARROWING,
+  type Narrowing,
+  readTerms,
+  type Terms,
+} from '../tokens/terms.ts';
 import { DISCHARGE_REQUIRED, examineOne, refusalOf, type Verification, verificationOf } from '../tokens/verify.ts';
 import type { Journal } from './journal.ts';
 import { KeyRings } from './key-rings.ts';
 import type { Keys } from './keys.ts';
 import * as ledger from './ledger.ts';
-
-const { invalidTerms, readTerms } = terms;
 
 export interface CapabilitiesOptions {
   readonly journal: Journal;
@@ -54,8 +60,8 @@ export class Capabilities {
   }
 
   /** Gives a token's text. By default it is for `agent`, lasts an hour, and has the right that the tool needs. */
-  async issue(input: terms.Terms): Promise<string> {
-    const wanted = readTerms(input, ['object', 'subject', 'issuer', ...terms.NARROWING]);
+  async issue(input: Terms): Promise<string> {
+    const wanted = readTerms(input, ['object', 'subject', 'issuer', ...NARROWING]);
     const { object, subject = DEFAULT_SUBJECT, issuer = OPERATOR_ISSUER } = wanted;
     if (!isName(object)) throw invalidTerms("object must be a tool's name, or the object that its row gives");
     const needed = this.#rightsOn(object);
@@ -89,17 +95,17 @@ export class Capabilities {
   }
 
   /** As the offline `attenuate`, but it checks the parent first and records the child. */
-  async attenuate(token: string, narrowing: terms.Narrowing): Promise<string> {
+  async attenuate(token: string, narrowing: Narrowing): Promise<string> {
     return this.#derived('capability_attenuated', token, attenuateToken(token, narrowing, this.#options.now()));
   }
 
   /** As the offline `delegate`, but it checks the parent first and records the child. */
-  async delegate(token: string, delegation: terms.Delegation): Promise<string> {
+  async delegate(token: string, delegation: Delegation): Promise<string> {
     return this.#derived('capability_delegated', token, delegateToken(token, delegation, this.#options.now()));
   }
 
   /** Answers another's request for a discharge, with the Ed25519 key of this gate that it names. */
-  async discharge(text: string, lifetime: terms.Lifetime = {}): Promise<string> {
+  async discharge(text: string, lifetime: Lifetime = {}): Promise<string> {
     const { journal, keys, now } = this.#options;
     const request = parseRequest(text);
     const held = keys.rings().flatMap((ring) => ring.read());
