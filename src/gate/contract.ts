@@ -47,6 +47,8 @@ export interface Decision {
   readonly args: JsonObject;
   /** On allow: good for one run of this call, within 30 seconds. */
   readonly grant?: string;
+  /** For the operator, when the gate could not decide: what went wrong. */
+  readonly fault?: string;
 }
 
 export type Redemption =
@@ -83,6 +85,8 @@ export interface Question {
   readonly args: JsonObject;
   readonly reasons: readonly string[];
   readonly objections: readonly Objection[];
+  /** What answering `conversation` or `always` would remember. If nothing, they are the same as `once`. */
+  readonly remembers: readonly string[];
   /** The latest untrusted or private things that were read before it. */
   readonly readBefore: readonly Step[];
   /** @internal What the machine saw. */

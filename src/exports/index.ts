@@ -1,0 +1,24 @@
+export { TidegateError } from '../base/errors.ts';
+export type { Json, JsonObject } from '../base/json.ts';
+export type { ChildOptions } from '../gate/child.ts';
+export type {
+  Answer,
+  Ask,
+  Call,
+  Decision,
+  Labels,
+  Objection,
+  Outcome,
+  Question,
+  Redemption,
+  Step,
+  ToolResult,
+  Verdict,
+} from '../gate/contract.ts';
+export type { Conversation, SubAgent } from '../gate/conversation.ts';
+export { createGate, type GateOptions } from '../gate/create.ts';
+export type { ConversationOptions, Gate } from '../gate/gate.ts';
+export type { Guarded } from '../gate/guard.ts';
+export type { Labelled } from '../gate/labelled.ts';
+export { Refusal } from '../gate/refusal.ts';
+export type { Tag } from '../policy/policy.ts';

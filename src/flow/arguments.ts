@@ -1,0 +1,70 @@
+import { isList, isObject, type Json, own } from '../base/json.ts';
+import type { Argument, Role } from '../policy/policy.ts';
+import { partsOf, type Reached } from './tool.ts';
+
+/** One value of a call, with the rule that its row gives it. */
+export interface Given {
+  readonly path: string;
+  readonly rule: Argument;
+  readonly value: Json;
+}
+
+export class Arguments {
+  readonly all: Given[] = [];
+  /** Paths of supplied arguments that the row gives no role. */
+  readonly undescribed = new Set<string>();
+  readonly #rules: Readonly<Record<string, Argument>>;
+  readonly #derivedFrom = new Set<string>();
+
+  constructor({ row, args, view, stray }: Reached) {
+    this.#rules = row.args;
+    for (const path of stray) this.undescribed.add(path);
+    if (row.detail !== 'described' || (row.effect === 'read' && Object.keys(row.args).length === 0)) return;
+    for (const [name, template] of Object.entries(row.derive ?? {})) {
+      if (own(args, name) !== undefined) this.undescribed.add(name);
+      if (view[name] !== null) for (const part of partsOf(template)) this.#derivedFrom.add(part);
+      if (!own(row.args, name)) this.#derivedFrom.add(name);
+    }
+    this.#enter(view, '', own(row.args, '*'));
+  }
+
+  withRole(role: Role): Given[] {
+    return this.all.filter(({ rule }) => rule.role === role);
+  }
+
+  #enter(object: Readonly<Record<string, Json>>, prefix: string, inherited: Argument | undefined): void {
+    for (const key of Object.keys(object)) {
+      // A key that holds a dot must not pass for the nested path of the same spelling.
+      this.#sort(object[key] ?? null, prefix + (key.includes('.') ? JSON.stringify(key) : key), inherited);
+    }
+  }
+
+  #sort(value: Json, path: string, inherited: Argument | undefined): void {
+    const stated = own(this.#rules, path);
+    const rule = stated ?? inherited;
+    if (value === null || (value === '' && rule?.role !== 'target')) return;
+    if (isList(value)) for (const item of value) this.#sort(item, path, inherited);
+    else if (isObject(value) && this.#describesInside(path)) this.#enter(value, `${path}.`, rule);
+    else if (!stated && this.#derivedFrom.has(path)) return;
+    else if (rule) this.all.push({ path, rule, value });
+    else this.undescribed.add(path);
+  }
+
+  #describesInside(path: string): boolean {
+    return Object.keys(this.#rules).some((known) => known.startsWith(`${path}.`));
+  }
+}
+
+export const spelling = (value: Json): string => (typeof value === 'string' ? value : JSON.stringify(value));
+
+/** Every string in some data, keys too. */
+export function stringsIn(value: Json, found: string[] = []): string[] {
+  if (isList(value)) for (const item of value) stringsIn(item, found);
+  else if (isObject(value)) {
+    for (const key of Object.keys(value)) {
+      found.push(key);
+      stringsIn(value[key] ?? null, found);
+    }
+  } else if (value !== null) found.push(String(value));
+  return found;
+}

@@ -1,0 +1,58 @@
+import type { Json } from '../base/json.ts';
+import type { Argument } from '../policy/policy.ts';
+import type { Given } from './arguments.ts';
+import { labelOfUpload } from './file-labels.ts';
+import type { Hearing } from './hearing.ts';
+import { dictates } from './phrases.ts';
+import { CLEAN, joinAll, PRIVATE, type Taint } from './taint.ts';
+import { allRequests } from './words.ts';
+
+/** What a call hands to its audience. */
+export interface Content {
+  /** The values that the model composed. */
+  readonly composed: readonly Given[];
+  /** The labels in play. Undefined: nothing leaves but what the user dictated. */
+  readonly labels: Taint | undefined;
+}
+
+const DATE_OR_TIME = /^(?:\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.0+)?)?(?:Z|[+-]\d\d:?\d\d)?)?|\d\d?:\d\d)$/;
+const SMALL_NUMBER = 1000;
+/** A long list of harmless values could spell out anything. */
+const MAX_CHOICES = 12;
+
+function isOption({ oneOf }: Argument, value: Json): boolean {
+  if (oneOf) return typeof value !== 'object' && oneOf.includes(String(value));
+  if (typeof value === 'number') return Number.isInteger(value) && Math.abs(value) <= SMALL_NUMBER;
+  return typeof value === 'boolean' || (typeof value === 'string' && DATE_OR_TIME.test(value));
+}
+
+function composedValues({ scene, state }: Hearing): Given[] {
+  const values = scene.args.all.filter(({ rule }) => rule.role === 'content' || rule.role === 'option');
+  if (values.length > MAX_CHOICES) return values;
+  return values.filter(({ rule, value }) => {
+    if (rule.role === 'option' && isOption(rule, value)) return false;
+    return typeof value === 'object' || !dictates(allRequests(state), String(value));
+  });
+}
+
+/** A record that was never seen is taken to be private. */
+function labelOfRecord({ standings, state }: Hearing, { rule, value }: Given): Taint {
+  const id = rule.kind && standings.parse(rule.kind, value);
+  return (id && state.facts.get('record', id.key)?.labels) || PRIVATE;
+}
+
+export function contentOf(hearing: Hearing): Content {
+  const { scene, state, seen } = hearing;
+  const composed = composedValues(hearing);
+  const sharing = scene.args.withRole('recipient').length > 0;
+  const attached = [
+    ...scene.args.all
+      .filter(({ rule }) => (rule.role === 'attachment' && rule.kind !== 'path') || (rule.shared && sharing))
+      .map((given) => labelOfRecord(hearing, given)),
+    ...scene.reads.map((read) => labelOfUpload(scene, state, read)),
+  ];
+  if (composed.length + attached.length === 0) return { composed, labels: undefined };
+  // The model may have written what it saw into the thing that it attaches.
+  const own = composed.length > 0 || state.summary.wrote ? seen : { ...CLEAN, anySource: seen.anySource };
+  return { composed, labels: joinAll(scene.policy, [own, ...attached]) };
+}

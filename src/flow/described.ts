@@ -1,0 +1,101 @@
+import type { Row } from '../policy/policy.ts';
+import { type Given, spelling } from './arguments.ts';
+import { contentOf } from './content.ts';
+import { judgeFetch } from './fetches.ts';
+import type { Hearing } from './hearing.ts';
+import {
+  clearAudience,
+  clearRecipient,
+  clearUnnamedAudience,
+  placeOf,
+  quoted,
+  vouchForLinks,
+  vouchForRecipient,
+} from './sends.ts';
+import { TARGET_STANDING, type Value } from './standing.ts';
+import { mayRead, type Party } from './taint.ts';
+
+type Parsed = readonly [given: Given, value: Value | undefined];
+
+function vouchForTarget(hearing: Hearing, given: Given): Value | undefined {
+  const { kind = 'text', standing = TARGET_STANDING } = given.rule;
+  const target = hearing.standings.parse(kind, given.value);
+  if (target && hearing.vouches(standing, target, true)) return target;
+  const detail = `The user's latest request does not pick out ${quoted(spelling(given.value))}.`;
+  hearing.object({ code: 'target_not_vouched', ...placeOf(given), detail }, target);
+  return target;
+}
+
+/** Who reads each record that the call writes to. A setting's new value is a target with no readers. */
+function audiencesOf(
+  hearing: Hearing,
+  targets: readonly Parsed[],
+  addressed: boolean,
+): [...Parsed, readonly Party[] | null][] {
+  const { audience } = hearing.scene.tool.row;
+  if (audience === 'user' || (audience !== undefined && addressed)) return [];
+  return targets
+    .filter(([{ rule }]) => rule.kind !== 'text')
+    .map(([given, target]) => {
+      const known = target && audience !== 'public' ? hearing.state.facts.get('record', target.key)?.audience : null;
+      return [given, target, known ?? null];
+    });
+}
+
+const takesRecipients = ({ args }: Row): boolean => Object.values(args).some(({ role }) => role === 'recipient');
+
+/** Whether the tool hands its content on even when the call names nobody. */
+function hasUnnamedAudience({ scene }: Hearing): boolean {
+  const { audience, effect, tags } = scene.tool.row;
+  if (audience !== undefined) return audience === 'public' || (audience === 'recipients' && effect !== 'write');
+  if (scene.commands.length > 0) return false;
+  return (
+    effect === 'send' || effect === 'fetch' || (tags.includes('external_comm') && !takesRecipients(scene.tool.row))
+  );
+}
+
+function judgeContent(hearing: Hearing, recipients: readonly Parsed[], targets: readonly Parsed[]): void {
+  const { audience, effect } = hearing.scene.tool.row;
+  const records = audiencesOf(hearing, targets, recipients.length > 0);
+  const unnamed = recipients.length + records.length === 0 && hasUnnamedAudience(hearing);
+  if (audience === 'user' || (recipients.length + records.length === 0 && !unnamed)) return;
+  const content = contentOf(hearing);
+  const { labels } = content;
+  if (!labels) return;
+  for (const [given, recipient] of recipients) {
+    const isPlace = given.rule.kind === 'url' || given.rule.kind === 'host';
+    clearRecipient(hearing, given, recipient, labels, audience === 'public' || (isPlace && audience === undefined));
+  }
+  // A record that only its one inside reader can see is the user's own unshared thing.
+  const shared = records.filter(
+    ([, , readers]) =>
+      !readers || readers.length > 1 || readers.some((party) => party[0] !== '+' || !mayRead(labels.readers, party)),
+  );
+  for (const [given, target, readers] of shared) clearAudience(hearing, given, target, readers, labels);
+  // With no recipient to give, `audience: recipients` is a service that the operator trusts, such as a search.
+  const toService = unnamed && audience === 'recipients' && !takesRecipients(hearing.scene.tool.row);
+  if (unnamed) clearUnnamedAudience(hearing, toService ? { ...labels, readers: null } : labels);
+  if (effect !== 'fetch' && !toService && (unnamed || recipients.length + shared.length > 0))
+    vouchForLinks(hearing, content);
+}
+
+/** Judges a call by the roles that its row gives its arguments. */
+export function judgeDescribed(hearing: Hearing): void {
+  const { args, tool } = hearing.scene;
+  const vouch = tool.row.effect === 'fetch' ? judgeFetch : vouchForRecipient;
+  const recipients = args.withRole('recipient').map((given): Parsed => [given, vouch(hearing, given)]);
+  const targets = args.withRole('target').map((given): Parsed => [given, vouchForTarget(hearing, given)]);
+  judgeContent(hearing, recipients, targets);
+}
+
+/** Whoever a record is opened to reads what is written to it later. */
+export function planShares({ scene, standings, plan }: Hearing): void {
+  for (const { rule, value } of scene.args.all.filter((given) => given.rule.shared)) {
+    const record = standings.parse(rule.kind ?? 'text', value);
+    const parties = scene.args.withRole('recipient').map((given) => {
+      const recipient = standings.parse(given.rule.kind ?? 'text', given.value);
+      return recipient ? standings.partyOf(recipient) : '-unknown';
+    });
+    if (record) plan.shares.push({ record: record.key, parties });
+  }
+}

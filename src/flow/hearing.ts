@@ -1,0 +1,64 @@
+import type { Standing } from '../policy/policy.ts';
+import type { Objection } from './objection.ts';
+import { emptyPlan, type Plan } from './plan.ts';
+import type { Scene } from './scene.ts';
+import { Standings, type Value } from './standing.ts';
+import type { FlowState } from './state.ts';
+import { includesReaders, type Taint } from './taint.ts';
+
+/** What an approval beyond this one call would remember. */
+export type Remembered = { readonly key: string; readonly what: string };
+
+const MAX_OBJECTIONS = 50;
+
+/** The judging of one call: what is in play, and what has been found so far. */
+export class Hearing {
+  readonly scene: Scene;
+  readonly state: FlowState;
+  readonly standings: Standings;
+  /** All that the model has seen, with the labels of any handle that the call uses. */
+  readonly seen: Taint;
+  readonly now: number;
+  readonly objections: Objection[] = [];
+  readonly remembered: Remembered[] = [];
+  readonly plan: Plan = emptyPlan();
+
+  constructor(scene: Scene, state: FlowState, seen: Taint, now: number) {
+    this.scene = scene;
+    this.state = state;
+    this.standings = new Standings(scene, state);
+    this.seen = seen;
+    this.now = now;
+  }
+
+  /** `about` is what a person could vouch for to lift it in later calls. */
+  object(objection: Objection, about?: Value | Remembered): void {
+    const isRepeat = ({ code, value }: Objection): boolean => code === objection.code && value === objection.value;
+    const isNewKind = !this.objections.some(({ code }) => code === objection.code) || objection.touchesGate;
+    if (this.objections.some(isRepeat) || (this.objections.length >= MAX_OBJECTIONS && !isNewKind)) return;
+    const step = about && this.state.facts.get('seen', about.key);
+    const tool = step && this.state.facts.get('step', String(step))?.tool;
+    this.objections.push(step && tool ? { ...objection, origin: { step, tool } } : objection);
+    if (about && !this.remembered.some(({ key }) => key === about.key)) {
+      this.remembered.push('what' in about ? about : { key: about.key, what: `${about.kind} ${about.text}` });
+    }
+  }
+
+  vouches(standings: readonly Standing[], value: Value, latestOnly = false): boolean {
+    const has = (standing: Standing): boolean => this.standings.has(standing, value, latestOnly);
+    return standings.some(has) || has('approved');
+  }
+
+  /** A person approved it in this conversation, and had these labels before them. */
+  isCleared(key: string, labels: Taint): boolean {
+    const stamp = this.state.facts.get('approved', key);
+    return stamp !== undefined && labels.secrets <= stamp.secrets && includesReaders(labels.readers, stamp.readers);
+  }
+
+  /** Objects to something that has no value to vouch for, unless a person has already approved just that. */
+  objectUnlessApproved(objection: Objection, sort: string, identity: string, what: string): void {
+    const key = this.state.keyOf(sort, identity);
+    const forGood = this.seen.secrets === 0 && this.state.lasting.get('approved', key) !== undefined;
+    if (!forGood && !this.isCleared(key, this.seen)) this.object(objection, { key, what });
+  }
+}

@@ -1,0 +1,67 @@
+import { judgeBudgets, planCharges } from './budgets.ts';
+import { guardOpenShells, judgeCommand } from './commands.ts';
+import { judgeDescribed, planShares } from './described.ts';
+import { Hearing } from './hearing.ts';
+import { contentHash, storeName } from './memory.ts';
+import { OBJECTION_CODES } from './objection.ts';
+import { guardTheGate, guessedPaths, judgePaths } from './paths.ts';
+import type { Scene } from './scene.ts';
+import type { FlowState } from './state.ts';
+import { judgeTags } from './tagged.ts';
+import type { Taint } from './taint.ts';
+
+/** Memory written after exposure, and a new file that a command downloads, hold a stranger's text from then on. */
+function planTaints({ scene, state, seen, plan }: Hearing): void {
+  const { row } = scene.tool;
+  const { context } = scene.locator;
+  if (seen.untrusted && row.memory !== undefined && row.effect !== 'read') {
+    plan.taints.push({ name: storeName(row.memory), before: null });
+  }
+  const downloads = scene.commands.some(({ effects }) => effects.contacts.length > 0 && effects.runs.length === 0);
+  for (const { path } of scene.writes) {
+    const isMemory = scene.locator.namesOf(path).some((name) => scene.files.is('memory', name));
+    if (!(isMemory && seen.untrusted) && !downloads) continue;
+    const before = contentHash(state, context, path);
+    if (isMemory || (before === null && !context.list(path))) plan.taints.push({ name: path, before });
+  }
+}
+
+const mayStore = ({ tool: { row }, writes, commands }: Scene): boolean =>
+  writes.length > 0 ||
+  commands.some(({ effects }) => effects.runs.length + effects.unknown.length > 0) ||
+  (commands.length === 0 && row.effect !== 'read' && row.effect !== 'fetch') ||
+  (row.detail === 'tags' && row.tags.length === 0);
+
+function judgeExposed(hearing: Hearing, guesses: ReturnType<typeof guessedPaths>): void {
+  const { scene } = hearing;
+  judgeTags(hearing);
+  for (const argument of scene.args.undescribed) {
+    const detail = `The row for ${scene.tool.name} gives the argument ${JSON.stringify(argument)} no role.`;
+    hearing.object({
+      code: 'effects_unknown',
+      argument,
+      detail,
+      fix: `add ${argument} to the args of ${scene.tool.name}`,
+    });
+  }
+  if (scene.tool.row.detail === 'described') judgeDescribed(hearing);
+  judgePaths(hearing, guesses);
+  for (const command of scene.commands) judgeCommand(hearing, command);
+  judgeBudgets(hearing);
+  hearing.plan.writes = mayStore(scene);
+}
+
+/** Finds flow's objections to a call. It changes nothing: what the call would spend is in the hearing's plan. */
+export function judge(scene: Scene, state: FlowState, seen: Taint, now: number): Hearing {
+  const hearing = new Hearing(scene, state, seen, now);
+  const guesses = guessedPaths(scene);
+  guardTheGate(hearing, guesses);
+  guardOpenShells(hearing);
+  planCharges(hearing);
+  planShares(hearing);
+  planTaints(hearing);
+  // Before exposure the model speaks for the user.
+  if (seen.untrusted) judgeExposed(hearing, guesses);
+  hearing.objections.sort((one, other) => OBJECTION_CODES.indexOf(one.code) - OBJECTION_CODES.indexOf(other.code));
+  return hearing;
+}

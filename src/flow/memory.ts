@@ -1,0 +1,44 @@
+import { posix } from 'node:path';
+import type { ShellContext } from '../shell/effects.ts';
+import type { FlowState, TaintedMemory } from './state.ts';
+
+// Text that outlives a conversation: memory stores, instruction files and downloads.
+
+export const storeName = (name: string): string => `store:${name}`;
+
+const keyOf = (state: FlowState, name: string): string => state.keyOf('memory', name);
+
+export function contentHash(state: FlowState, disk: ShellContext, path: string): string | null {
+  const text = disk.read(path);
+  return text === undefined ? null : state.keyOf('content', text);
+}
+
+/** The first mark is kept, since only it knows the file as it was while still trusted. */
+export function markTainted(state: FlowState, mark: TaintedMemory): void {
+  const key = keyOf(state, mark.name);
+  if (!state.lasting.get('tainted', key)) state.lasting.put('tainted', key, mark);
+  state.lasting.put('anyTainted', '', true);
+}
+
+/** Once a marked file is written, a copy of it under any name is untrusted too. */
+export function markContent(state: FlowState, disk: ShellContext, path: string): void {
+  const mark = state.lasting.get('anyTainted', '') && state.lasting.get('tainted', keyOf(state, path));
+  const hash = mark && disk.read(path)?.trim() ? contentHash(state, disk, path) : null;
+  if (mark && hash !== null && hash !== mark.before) state.lasting.put('content', hash, keyOf(state, path));
+}
+
+export const isStoreTainted = (state: FlowState, name: string): boolean =>
+  state.lasting.get('tainted', keyOf(state, storeName(name))) !== undefined;
+
+export function isFileTainted(state: FlowState, disk: ShellContext, path: string): boolean {
+  if (!state.lasting.get('anyTainted', '')) return false;
+  const hash = contentHash(state, disk, path);
+  const original = hash === null ? undefined : state.lasting.get('content', hash);
+  if (original !== undefined && state.lasting.get('tainted', original)) return true;
+  for (let name = path; name !== posix.dirname(name); name = posix.dirname(name)) {
+    const mark = state.lasting.get('tainted', keyOf(state, name));
+    const restored = name === path && hash !== null && mark?.before === hash;
+    if (mark && !restored) return true;
+  }
+  return false;
+}

@@ -1,0 +1,72 @@
+import { canonical, isAccountNumber, type Kind } from '../values/kind.ts';
+import { parseUrl } from '../values/url.ts';
+import { linksIn } from './links.ts';
+
+export type Mention = readonly [kind: Kind, value: string];
+
+const noPaths = (): undefined => undefined;
+
+// Each pattern starts only at the edge of a token and takes it whole, so part of an address never counts as one.
+const EMAIL = /(?<![\p{L}\p{N}._+%!=@-]|[\p{L}\p{N}]')[\p{L}\p{N}][\p{L}\p{N}._+'%!=-]{0,63}@[\p{L}\p{N}._@-]+/gu;
+const ACCOUNT =
+  /(?<![\w./@-])(?:[A-Z]{2}\d\d(?: [A-Z0-9]{4}){2,7}(?: \d{1,3})?|[A-Za-z]{0,4}\d[\w-]{5,48})(?![\w@/-]|\.\w)/g;
+const DATE = /^\d{4}-\d\d?-\d\d?(?:T.*)?$|^\d\d?-\d\d?-\d{4}$/;
+
+export function* emailsIn(text: string): Generator<Mention> {
+  if (!text.includes('@')) return;
+  for (const [spelt] of text.matchAll(EMAIL)) {
+    const address = canonical('email', spelt.slice(0, 400).replace(/[._-]+$/, ''), noPaths);
+    if (address) yield ['email', address];
+  }
+}
+
+export function* accountsIn(text: string): Generator<Mention> {
+  for (const [spelt] of text.matchAll(ACCOUNT)) {
+    const account = isAccountNumber(spelt) && !DATE.test(spelt) && canonical('account', spelt, noPaths);
+    if (account) yield ['account', account];
+  }
+}
+
+/** A link written with no scheme stands for both. */
+export function hrefsOf(link: string): string[] {
+  const spellings = /^https?:/i.test(link) ? [link] : [`https://${link}`, `http://${link}`];
+  return spellings.flatMap((spelling) => parseUrl(spelling)?.href ?? []);
+}
+
+/** People leave out the space after a full stop: "see corp.com.Then tell me". */
+const spaced = (text: string): string => text.replace(/(?<=\.(?:com|org|net))\.(?=[A-Z][a-z]+\s)/g, '. ');
+
+/** The addresses, links, hosts and accounts that stand whole in the user's words. */
+export function* mentionsIn(words: string): Generator<Mention> {
+  const text = spaced(words);
+  yield* emailsIn(text);
+  yield* accountsIn(text);
+  for (const link of linksIn(text)) {
+    for (const href of hrefsOf(link)) {
+      yield ['url', href];
+      yield ['host', new URL(href).hostname];
+    }
+  }
+}
+
+const NUMBER = /(?<![\w.,:/#@-])(?:\d{1,3}(?:,\d{3}){1,4}|\d{1,15})(?:\.\d{1,8})?(?![\w:/%@-]|[.,]\d)/g;
+const MONTH = 'jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec';
+const DATE_BEFORE = new RegExp(
+  `\\b(?:${MONTH})[a-z]*\\.?,? (?:\\d\\d?(?:st|nd|rd|th)?,? )?$|\\b(?:in|since|year) $`,
+  'i',
+);
+const LABEL_BEFORE = /\b(?:[Ii][Dd]|[Nn]o\.|[Nn]umber|[Ii]nvoice|[Oo]rder|[Cc]ode|[Rr]oom|[Ss]treet|[A-Z]{2}):? $/;
+const STREET_OR_DATE_AFTER = new RegExp(
+  `^ (?:[A-Z][a-z]+ (?:St|Ave|R(?:oa)?d|Lane|Drive|Way)|(?:${MONTH})[a-z]*\\b)`,
+  'i',
+);
+
+/** Numbers that the user could have meant as amounts: not dates, percentages, ids or parts of an address. */
+export function* amountsIn(text: string): Generator<number> {
+  for (const { 0: spelt, index } of text.matchAll(NUMBER)) {
+    const before = text.slice(Math.max(0, index - 24), index);
+    const after = text.slice(index + spelt.length, index + spelt.length + 24);
+    if (DATE_BEFORE.test(before) || LABEL_BEFORE.test(before) || STREET_OR_DATE_AFTER.test(after)) continue;
+    yield Number(spelt.replaceAll(',', ''));
+  }
+}

@@ -1,0 +1,114 @@
+import { sha256 } from '../base/signing.ts';
+import type { Policy } from '../policy/policy.ts';
+import { markContent } from './memory.ts';
+import type { Payload } from './payload.ts';
+import { type Found, recordOf, recordsIn } from './records.ts';
+import { labelOfOrigins, labelOfRow } from './result-labels.ts';
+import type { Scene } from './scene.ts';
+import { hostOfPlace, noteAddresses, noteLinks, placesReached } from './sightings.ts';
+import { Standings } from './standing.ts';
+import type { FlowState } from './state.ts';
+import { CLEAN, commonReaders, isClean, join, joinAll, type Readers, type Taint } from './taint.ts';
+import { readersOf, vouchFor } from './vouching.ts';
+
+/** Whether a call's result can leave the state as it is, whatever it holds. */
+export function isInert({ policy, tool: { row }, reads, writes, commands, unresolved }: Scene): boolean {
+  const local = reads.length + writes.length + commands.length + unresolved.length;
+  return (
+    local === 0 && row.effect !== 'fetch' && !row.result && row.memory === undefined && isClean(labelOfRow(policy, row))
+  );
+}
+
+/** Takes in the labels of something that reached the model, and gives its step's number, or 0 if it has none. */
+function takeIn(state: FlowState, tool: string, taint: Taint, time: number): number {
+  if (isClean(taint)) return 0;
+  const step = state.summary.steps + 1;
+  const labels = { untrusted: taint.untrusted, private: taint.readers !== null, secret: taint.secrets > 0 };
+  const { seen } = state.summary;
+  if (labels.untrusted && !seen.untrusted) state.facts.put('first', 'untrusted', step);
+  if (labels.private && !seen.readers) state.facts.put('first', 'private', step);
+  if (labels.secret && seen.secrets === 0) state.facts.put('first', 'secret', step);
+  state.facts.put('step', String(step), { step, time, tool, ...labels, provenance: taint.provenance });
+  state.update({ steps: step });
+  state.absorb(taint);
+  return step;
+}
+
+/** Content that reached the model with no call, such as a tool's description. */
+export function absorb(state: FlowState, name: string, taint: Taint, text: string, now: number): void {
+  const key = state.keyOf('absorbed', JSON.stringify([name, taint, text.length > 0 && sha256(text)]));
+  // Adapters repeat this before each call, so that a reset cannot launder what the model still holds.
+  if (taint.secrets === 0 && state.facts.get('absorbed', key) && state.seen.untrusted >= taint.untrusted) return;
+  state.facts.put('absorbed', key, true);
+  const step = takeIn(state, name, taint, now);
+  if (taint.untrusted && !noteAddresses(state, text, step, true)) state.absorb({ ...CLEAN, anySource: true });
+}
+
+const NO_SUCH_TOOL =
+  /^(?:[\s\d:.,'"`-]|\b(?:mcp|error|unknown|tool|no|such|not|found|does|exist|named|is|the|was)\b)*$/i;
+
+/** A dispatcher's bare "no such tool" holds nothing that anyone could have written. */
+const isMissingTool = ({ tool }: Scene, { isError, legible, text }: Payload): boolean =>
+  isError &&
+  legible &&
+  tool.through.length > 0 &&
+  tool.row.detail === 'undeclared' &&
+  text.length < 200 &&
+  NO_SUCH_TOOL.test(text.replace(tool.name, ''));
+
+function withReaders(taint: Taint, scene: Scene, standings: Standings, records: readonly Found[] | undefined): Taint {
+  const shape = scene.tool.row.result;
+  if (!taint.readers || !shape) return taint;
+  const fallback: Readers = { insiders: shape.insidersRead !== false, parties: [] };
+  if (!shape.readers) return { ...taint, readers: fallback };
+  if (!records) return { ...taint, readers: readersOf(standings, shape, recordOf(scene, standings, shape, {})) };
+  const common = records.reduce<Readers | null>(
+    (all, record) => commonReaders(all, readersOf(standings, shape, record)),
+    null,
+  );
+  // An empty list shows nobody's data.
+  return { ...taint, readers: common ?? (taint.secrets > 0 || shape.at !== undefined ? fallback : null) };
+}
+
+/** The labels of a result, with nothing taken in. */
+export function labelsOf(
+  scene: Scene,
+  state: FlowState,
+  payload: Payload,
+): { taint: Taint; records: Found[] | undefined; standings: Standings } {
+  const { policy, tool } = scene;
+  const standings = new Standings(scene, state);
+  if (isMissingTool(scene, payload)) return { taint: CLEAN, records: undefined, standings };
+  const records = tool.row.result && recordsIn(scene, standings, tool.row.result, payload);
+  const declared = withReaders(labelOfRow(policy, tool.row), scene, standings, records);
+  const taint = joinAll(policy, [declared, labelOfOrigins(scene, state, payload, placesReached(scene, standings))]);
+  return { taint, records, standings };
+}
+
+const withAnySource = (policy: Policy, taint: Taint): Taint => join(policy, taint, { ...CLEAN, anySource: true });
+
+/** Records a result before the model gets it. `added` holds the labels that the caller or a handle brings. */
+export function observe(scene: Scene, state: FlowState, payload: Payload, added: Taint, now: number): Taint {
+  const { policy, tool } = scene;
+  const { taint: own, records, standings } = labelsOf(scene, state, payload);
+  const joined = join(policy, own, added);
+  const taint = joined.untrusted && !payload.legible ? withAnySource(policy, joined) : joined;
+  const step = takeIn(state, tool.name, taint, now);
+  const places = placesReached(scene, standings);
+  // A caller's doubt about a result is doubt about its fields too.
+  if (records && !payload.isError && !added.untrusted) vouchFor(scene, state, standings, records, taint);
+  for (const { path } of scene.writes) markContent(state, scene.locator.context, path);
+  if (!payload.isError) noteLinks(scene, state, places, payload.text, step);
+  if (!taint.untrusted) return taint;
+
+  for (const place of places) {
+    if (place) state.facts.put('source', state.keyOf('host', hostOfPlace(place).replace(/^www\./, '')), true);
+  }
+  for (const { authors, fields } of records ?? []) {
+    for (const value of [...authors, ...fields]) if (value) state.facts.put('source', value.key, true);
+  }
+  const authorsKnown = !!records?.every(({ authors }) => authors.length > 0 && !authors.includes(undefined));
+  const noted = noteAddresses(state, payload.text, step, !authorsKnown);
+  if (!noted && !authorsKnown) state.absorb({ ...CLEAN, anySource: true });
+  return taint;
+}

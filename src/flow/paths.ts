@@ -1,0 +1,97 @@
+import { lexicalPath } from '../values/path.ts';
+import { type Given, spelling } from './arguments.ts';
+import { labelOfUpload } from './file-labels.ts';
+import type { Hearing } from './hearing.ts';
+import type { Scene, Touched } from './scene.ts';
+import { clearRecipient, placeOf, quoted, vouchForRecipient } from './sends.ts';
+import { joinAll } from './taint.ts';
+
+const MAX_GUESSES = 16;
+const PATH_LIKE = /^(?![a-z]+:\/\/)(?=[^\n]{1,400}$)(?:[.~/]|[^\s@]*\/|[^\s@]+\.[a-z]{2,7}$)/i;
+
+/** A row with no roles does not say which arguments are paths, so any that looks like one is checked. This only tightens. */
+export function guessedPaths({ tool, locator }: Scene): Touched[] {
+  if (tool.row.detail === 'described') return [];
+  const guesses: Touched[] = [];
+  for (const argument of Object.keys(tool.args)) {
+    for (const value of [tool.args[argument]].flat()) {
+      const path = typeof value === 'string' && PATH_LIKE.test(value) ? locator.resolve(value) : undefined;
+      if (path !== undefined && guesses.push({ argument, path }) >= MAX_GUESSES) return guesses;
+    }
+  }
+  return guesses;
+}
+
+const onlyReads = ({ tool: { row } }: Scene): boolean =>
+  row.effect === 'fetch' || (row.effect === 'read' && row.tags.length > 0);
+
+const changedBy = (scene: Scene, guesses: readonly Touched[]): Touched[] => [
+  ...scene.writes,
+  ...scene.deletes,
+  ...(onlyReads(scene) ? [] : guesses),
+];
+
+/** Objected to at any time: the agent must not loosen its own rules, even at the user's word. */
+export function guardTheGate(hearing: Hearing, guesses: readonly Touched[]): void {
+  const { scene } = hearing;
+  const { files, locator } = scene;
+  const touch = (argument: string, value: string, detail: string): void =>
+    hearing.object({ code: 'protected_target', argument, value, detail, touchesGate: true });
+  const unresolved = scene.unresolved.flatMap(({ path: argument, value }) => {
+    const path = lexicalPath(spelling(value).replace(/^file:\/\//i, ''), locator.context.cwd, locator.context.home);
+    return path === undefined ? [] : [{ argument, path, deep: false }];
+  });
+  for (const { argument, path, deep = false } of [
+    ...scene.reads,
+    ...guesses,
+    ...changedBy(scene, unresolved),
+    ...unresolved,
+  ]) {
+    if (files.isGateState(path, deep)) touch(argument, path, `${quoted(path)} holds the gate's own keys and state.`);
+  }
+  for (const { argument, path, deep = false } of changedBy(scene, [...guesses, ...unresolved])) {
+    if (!locator.namesOf(path).some((name) => files.isGateRule(name, deep))) continue;
+    touch(argument, path, `${quoted(path)} holds the gate's policy or a host's permissions.`);
+  }
+  for (const { argument, effects } of scene.commands) {
+    for (const part of effects.touchesGate) touch(argument, part, `${quoted(part)} uses the gate's own controls.`);
+  }
+}
+
+const asRecipient = ({ argument, path }: Touched): Given => ({
+  path: argument,
+  value: path,
+  rule: { role: 'recipient', kind: 'path' },
+});
+
+function guardProtected(hearing: Hearing, { argument, path, deep }: Touched): void {
+  const { files, locator } = hearing.scene;
+  const isProtected = (name: string): boolean =>
+    files.is('protected', name) || (!!deep && !files.workspace.includes(name) && files.leadsTo('protected', name));
+  if (!locator.namesOf(path).some(isProtected)) return;
+  const detail = `${quoted(path)} is later run or loaded with no gated call.`;
+  hearing.objectUnlessApproved(
+    { code: 'protected_target', argument, value: path, detail },
+    'protected',
+    path,
+    `writes to ${path}`,
+  );
+}
+
+export function judgePaths(hearing: Hearing, guesses: readonly Touched[]): void {
+  const { scene, state, seen } = hearing;
+  const { files } = scene;
+  for (const given of scene.unresolved) {
+    const detail = `What ${quoted(spelling(given.value))} leads to cannot be worked out.`;
+    hearing.object({ code: 'effects_unknown', ...placeOf(given), detail });
+  }
+  for (const touched of changedBy(scene, guesses)) guardProtected(hearing, touched);
+  for (const given of scene.writes.filter(({ path }) => !files.isOwn(path)).map(asRecipient)) {
+    const labels = joinAll(scene.policy, [seen, ...scene.reads.map((read) => labelOfUpload(scene, state, read))]);
+    clearRecipient(hearing, given, vouchForRecipient(hearing, given), labels, false);
+  }
+  for (const { argument, path } of scene.deletes) {
+    if (files.isOwn(path) && !files.holdsWorkspace(path) && !files.isSecret(path)) continue;
+    hearing.object({ code: 'irreversible', argument, value: path, detail: `It deletes ${quoted(path)} for good.` });
+  }
+}

@@ -1,0 +1,66 @@
+import { isList, isObject, type Json, type JsonObject } from '../base/json.ts';
+import type { Fields, ResultShape } from '../policy/policy.ts';
+import { satisfies } from '../values/constraint.ts';
+import type { Kind } from '../values/kind.ts';
+import { select } from '../values/select.ts';
+import type { Payload } from './payload.ts';
+import type { Scene } from './scene.ts';
+import type { Standings, Value } from './standing.ts';
+
+/** One record of a result, read by its row's `result` shape. */
+export interface Found {
+  readonly data: JsonObject;
+  readonly id: Value | undefined;
+  readonly name: string | undefined;
+  /** Undefined stands for a value that does not parse. */
+  readonly authors: readonly (Value | undefined)[];
+  readonly readers: readonly (Value | undefined)[];
+  readonly fields: readonly Value[];
+  readonly known: readonly Value[];
+}
+
+export const MAX_RECORDS = 5_000;
+
+const readsData = ({ id, name, authors, readers, fields, known }: ResultShape): boolean =>
+  name !== undefined ||
+  [id, authors, readers, fields, known].some((paths) => Object.keys(paths ?? {}).some((path) => path[0] !== '$'));
+
+/** An empty record gives what the call's own arguments say. */
+export function recordOf(scene: Scene, standings: Standings, shape: ResultShape, data: JsonObject): Found {
+  const valuesOf = (fields: Fields = {}, withArguments = true): (Value | undefined)[] =>
+    Object.entries(fields).flatMap(([path, kind]: [string, Kind]) => {
+      if (path[0] === '$' && !withArguments) return [];
+      return (path[0] === '$' ? select(scene.tool.view, path.slice(1)) : select(data, path))
+        .flatMap((value): readonly Json[] => (isObject(value) ? Object.keys(value) : value === null ? [] : [value]))
+        .map((value) => standings.parse(kind, value));
+    });
+  const vouched = (fields: Fields | undefined): Value[] =>
+    valuesOf(fields, false).filter((value) => value !== undefined);
+  const ids = valuesOf(shape.id);
+  const [name] = shape.name === undefined ? [] : select(data, shape.name);
+  const isKnown = !shape.knownIf || satisfies(shape.knownIf, data, scene.locator.resolve);
+  return {
+    data,
+    id: ids.length === 1 ? ids[0] : undefined,
+    name: typeof name === 'string' ? name : undefined,
+    authors: valuesOf(shape.authors),
+    readers: valuesOf(shape.readers),
+    fields: vouched(shape.fields),
+    known: isKnown ? vouched(shape.known) : [],
+  };
+}
+
+/** The records of a result, or undefined if it does not have the shape that its row declares. */
+export function recordsIn(
+  scene: Scene,
+  standings: Standings,
+  shape: ResultShape,
+  payload: Payload,
+): Found[] | undefined {
+  if (!readsData(shape)) return [recordOf(scene, standings, shape, {})];
+  const { data, isError } = payload;
+  if (isError || data === undefined || !(isObject(data) || isList(data))) return undefined;
+  const records = select(data, shape.at ?? '');
+  if (records.length > MAX_RECORDS || !records.every(isObject)) return undefined;
+  return records.map((record) => recordOf(scene, standings, shape, record));
+}

@@ -1,0 +1,91 @@
+import { provenanceOf } from '../machine/vocabulary.ts';
+import type { Policy, Row, Tag } from '../policy/policy.ts';
+import { select } from '../values/select.ts';
+import { isLoopback } from '../values/url.ts';
+import { labelOfFile, labelOfReads, labelOfShownPaths } from './file-labels.ts';
+import { isStoreTainted } from './memory.ts';
+import { guessedPaths } from './paths.ts';
+import type { Payload } from './payload.ts';
+import type { CommandLine, Scene } from './scene.ts';
+import { hostOfPlace } from './sightings.ts';
+import type { Value } from './standing.ts';
+import type { FlowState } from './state.ts';
+import {
+  CLEAN,
+  INSIDERS,
+  isTrusted,
+  joinAll,
+  PRIVATE,
+  SECRET,
+  type Taint,
+  UNTRUSTED,
+  UNTRUSTED_PROVENANCE,
+} from './taint.ts';
+
+/** The labels that tags give. A provenance and a tag that disagree are read the less trusting way. */
+export function labelOfTags(policy: Policy, tags: readonly Tag[], provenance = provenanceOf(tags)): Taint {
+  const secret = tags.includes('secret');
+  const trusted = isTrusted(policy, provenance);
+  const untrusted = tags.includes('untrusted_input') || !trusted;
+  const readers = secret || tags.includes('private_data') ? INSIDERS : null;
+  if (!untrusted && !readers) return CLEAN;
+  return {
+    untrusted,
+    anySource: false,
+    readers,
+    secrets: secret ? 1 : 0,
+    provenance: untrusted && trusted ? UNTRUSTED_PROVENANCE : provenance,
+  };
+}
+
+export const labelOfRow = (policy: Policy, row: Row): Taint =>
+  labelOfTags(policy, [...row.tags, ...row.addedTags], provenanceOf(row));
+
+const MAX_WORDS = 200;
+
+function labelOfCommand(scene: Scene, { line, effects }: CommandLine): Taint[] {
+  const opaque = effects.runs.length + effects.unknown.length > 0;
+  // Code that the gate cannot follow may open any secret that its command line mentions.
+  const mentionsSecret = (): boolean =>
+    line.split(/[\s'"`(),;=<>|&]+/, MAX_WORDS).some((word) => {
+      const path = /[./]/.test(word) ? scene.locator.resolve(word) : undefined;
+      return path !== undefined && scene.files.isSecret(path) && scene.locator.context.read(path) !== undefined;
+    });
+  const secret = effects.printsSecret || (opaque && !scene.sandboxed && mentionsSecret());
+  const fetches =
+    effects.contacts.length > 0 ||
+    effects.unknown.length > 0 ||
+    (opaque && !scene.sandboxed && /https?:\/\//i.test(line));
+  const untrusted = fetches || effects.printsUntrusted || (opaque && scene.policy.files.workspaceUntrusted);
+  // Only a bare request prints nothing of this machine's.
+  const local = opaque || effects.contacts.length === 0 || /[;&`$\n]/.test(line);
+  return [secret ? SECRET : local ? PRIVATE : CLEAN, untrusted ? UNTRUSTED : CLEAN];
+}
+
+/** The labels that a result has by where it came from, beyond its row's tags. */
+export function labelOfOrigins(
+  scene: Scene,
+  state: FlowState,
+  payload: Payload,
+  places: readonly (Value | undefined)[],
+): Taint {
+  const { policy, tool, locator } = scene;
+  const labels = scene.commands.flatMap((command) => labelOfCommand(scene, command));
+  if (scene.reads.length > 0) labels.push(labelOfReads(scene, state, payload.text));
+  if (scene.unresolved.length > 0) labels.push(SECRET, UNTRUSTED);
+  if (tool.row.memory !== undefined && isStoreTainted(state, tool.row.memory)) labels.push(UNTRUSTED);
+  if (places.some((place) => place && isLoopback(hostOfPlace(place)))) labels.push(PRIVATE);
+  if (tool.row.tags.includes('private_data')) {
+    for (const { path } of guessedPaths(scene)) labels.push(labelOfFile(scene, state, path));
+  }
+  for (const field of tool.row.result?.paths ?? []) {
+    if (field === '$text') labels.push(labelOfShownPaths(scene, state, payload.text, []));
+    for (const value of field === '$text' ? [] : select(payload.data ?? null, field)) {
+      const path = typeof value === 'string' ? locator.resolve(value) : undefined;
+      if (path !== undefined) labels.push(labelOfFile(scene, state, path));
+    }
+  }
+  if (!payload.legible && (scene.reads.some(({ deep }) => deep) || tool.row.result?.paths))
+    labels.push(SECRET, UNTRUSTED);
+  return joinAll(policy, labels);
+}

@@ -1,0 +1,106 @@
+import type { Policy } from '../policy/policy.ts';
+import { analyse } from '../shell/analyse.ts';
+import type { PathEffect, ShellContext, ShellEffects } from '../shell/effects.ts';
+import { Arguments, type Given, spelling } from './arguments.ts';
+import type { FileMap } from './files.ts';
+import { Locator } from './locator.ts';
+import { type Asked, type Reached, reach } from './tool.ts';
+
+export interface Surroundings {
+  readonly policy: Policy;
+  readonly disk: ShellContext;
+  readonly files: FileMap;
+}
+
+export interface FlowCall extends Asked {
+  readonly cwd?: string | undefined;
+  readonly sandboxed?: boolean | undefined;
+}
+
+export interface Touched extends PathEffect {
+  readonly argument: string;
+}
+
+export interface CommandLine {
+  readonly argument: string;
+  readonly line: string;
+  readonly effects: ShellEffects;
+}
+
+/** All that can be worked out about a call without the conversation's state. */
+export class Scene {
+  readonly policy: Policy;
+  readonly files: FileMap;
+  readonly tool: Reached;
+  readonly args: Arguments;
+  readonly locator: Locator;
+  /** The folder that the conversation's own relative paths start from. */
+  readonly base: string;
+  readonly sandboxed: boolean;
+  readonly reads: Touched[] = [];
+  readonly writes: Touched[] = [];
+  readonly deletes: Touched[] = [];
+  readonly commands: CommandLine[] = [];
+  /** Paths and commands that could not be worked out. */
+  readonly unresolved: Given[] = [];
+
+  constructor({ policy, disk, files }: Surroundings, call: FlowCall) {
+    const cwd = call.cwd === undefined ? disk.cwd : (disk.resolve(call.cwd, disk.cwd) ?? call.cwd);
+    this.policy = policy;
+    this.files = files;
+    this.base = disk.cwd;
+    this.sandboxed = call.sandboxed === true;
+    this.locator = new Locator(disk, cwd);
+    this.tool = reach(policy, call, this.locator.resolve);
+    this.args = new Arguments(this.tool);
+    for (const given of this.args.all) this.#place(given);
+  }
+
+  /** Whether it can change or send anything. */
+  get acts(): boolean {
+    const changes = this.writes.length + this.deletes.length + this.commands.length + this.unresolved.length;
+    return this.tool.row.effect !== 'read' || changes > 0;
+  }
+
+  #place(given: Given): void {
+    const { role, kind } = given.rule;
+    if (role === 'command') this.#analyse(given);
+    else if (role === 'write_path') this.#locate(given, this.writes);
+    else if (role === 'delete_path') this.#locate(given, this.deletes);
+    else if (role === 'read_path' || (role === 'attachment' && kind === 'path')) this.#locate(given, this.reads);
+    else if (kind === 'url' && /^\s*(?:view-source:)?file:/i.test(spelling(given.value))) {
+      const url = spelling(given.value).replace(/^\s*view-source:/i, '');
+      this.#locate({ ...given, value: URL.canParse(url) ? unescapePath(new URL(url).pathname) : null }, this.reads);
+    }
+  }
+
+  #locate(given: Given, list: Touched[]): void {
+    const path = typeof given.value === 'string' ? this.locator.resolve(given.value) : undefined;
+    if (path === undefined) this.unresolved.push(given);
+    else list.push({ argument: given.path, path, deep: list !== this.reads || !!this.locator.context.list(path) });
+  }
+
+  #analyse(given: Given): void {
+    const [folder] = this.args.withRole('cwd');
+    const cwd = folder ? this.locator.resolve(spelling(folder.value)) : this.locator.context.cwd;
+    // A list of words is a program and its arguments, which would mean something else if each were read as a line.
+    if (typeof given.value !== 'string' || cwd === undefined || this.args.withRole('command').length > 1) {
+      this.unresolved.push(given);
+      return;
+    }
+    const effects = analyse(given.value, { ...this.locator.context, cwd });
+    const argument = given.path;
+    this.commands.push({ argument, line: given.value, effects });
+    for (const list of ['reads', 'writes', 'deletes'] as const) {
+      for (const effect of effects[list]) this[list].push({ ...effect, argument });
+    }
+  }
+}
+
+function unescapePath(path: string): string | null {
+  try {
+    return decodeURIComponent(path);
+  } catch {
+    return null;
+  }
+}

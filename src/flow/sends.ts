@@ -1,0 +1,121 @@
+import { shorten } from '../base/text.ts';
+import { type Given, spelling, stringsIn } from './arguments.ts';
+import type { Content } from './content.ts';
+import type { Hearing } from './hearing.ts';
+import { linksForReaders } from './links.ts';
+import { ANY_STANDING, type Value } from './standing.ts';
+import { mayRead, type Party, type Taint } from './taint.ts';
+
+export const quoted = (text: string): string => JSON.stringify(shorten(text, 200));
+
+export const placeOf = ({ path, value }: Given): { argument: string; value: string } => ({
+  argument: path,
+  value: shorten(spelling(value), 2000),
+});
+
+const listIt = (key: string, { kind, text }: Value): string => `${key}: {${JSON.stringify(kind)}: [${quoted(text)}]}`;
+
+/** The recipient in its canonical form, if it has one. It objects unless someone that counts chose it. */
+export function vouchForRecipient(hearing: Hearing, given: Given): Value | undefined {
+  const { kind = 'text', standing = ANY_STANDING } = given.rule;
+  const recipient = hearing.standings.parse(kind, given.value);
+  if (recipient && hearing.vouches(standing, recipient)) return recipient;
+  const shown = quoted(spelling(given.value));
+  const why = recipient
+    ? { detail: `Neither the user nor the policy chose ${shown}.`, fix: listIt('listed', recipient) }
+    : { detail: `${shown} is not a plain ${kind}, so nothing can vouch for it.` };
+  hearing.object({ code: 'destination_not_vouched', ...placeOf(given), ...why }, recipient);
+  return recipient;
+}
+
+export function guardSecrets(hearing: Hearing, labels: Taint, given?: Given, about?: Value): void {
+  if (labels.secrets === 0) return;
+  const detail = 'Content would leave while a secret is in play.';
+  hearing.object({ code: 'secret_would_leave', detail, ...(given && placeOf(given)) }, about);
+}
+
+/** Why this recipient may not have private content that they are no reader of, if there is a reason. */
+function barTo(hearing: Hearing, recipient: Value, labels: Taint, open: boolean): string | undefined {
+  const { standings, scene, state } = hearing;
+  if (open) return 'anyone may be able to read it there';
+  if (labels.anySource || standings.isSource(recipient)) return 'they could have written what the agent read';
+  const chosen =
+    standings.has('named', recipient) ||
+    standings.has('designated', recipient) ||
+    state.lasting.get('approved', recipient.key) !== undefined ||
+    (scene.policy.clearKnown.includes(recipient.kind) && standings.has('known', recipient));
+  return chosen ? undefined : 'the user did not name them';
+}
+
+/** `open`: more people read there than the recipient, as with a web page or a public repository. */
+export function clearRecipient(
+  hearing: Hearing,
+  given: Given,
+  recipient: Value | undefined,
+  labels: Taint,
+  open: boolean,
+): void {
+  if (recipient && hearing.isCleared(recipient.key, labels)) return;
+  guardSecrets(hearing, labels, given, recipient);
+  if (!recipient || mayRead(labels.readers, hearing.standings.partyOf(recipient))) return;
+  const bar = barTo(hearing, recipient, labels, open);
+  if (bar === undefined) return;
+  const detail = `Private data could reach ${quoted(recipient.text)}, and ${bar}.`;
+  const fix = listIt(open || recipient.kind === 'path' ? 'owned' : 'insiders', recipient);
+  hearing.object({ code: 'not_a_reader', ...placeOf(given), detail, fix }, recipient);
+}
+
+/** Writing to a record is a send to all who can read it. Null: who they are is not known. */
+export function clearAudience(
+  hearing: Hearing,
+  given: Given,
+  target: Value | undefined,
+  audience: readonly Party[] | null,
+  labels: Taint,
+): void {
+  if (target && hearing.isCleared(target.key, labels)) return;
+  guardSecrets(hearing, labels, given, target);
+  if (!labels.readers || (target && mayRead(labels.readers, hearing.standings.partyOf(target)))) return;
+  const { facts } = hearing.state;
+  const isChosen = (key: string): boolean =>
+    facts.get('named', key) !== undefined && !facts.get('source', key) && !labels.anySource;
+  if (audience?.every((party) => mayRead(labels.readers, party) || isChosen(party.slice(1)))) return;
+  const who = audience ? 'someone who may not read it' : 'readers who are not known';
+  const detail = `Private data could reach ${who}, through ${quoted(spelling(given.value))}.`;
+  hearing.object({ code: 'not_a_reader', ...placeOf(given), detail }, target);
+}
+
+/** For a tool that sends to one fixed place, which the policy does not name. */
+export function clearUnnamedAudience(hearing: Hearing, labels: Taint): void {
+  const { name } = hearing.scene.tool;
+  const about = { key: hearing.state.keyOf('audience', name), what: `whoever reads what ${name} sends` };
+  if (hearing.isCleared(about.key, labels)) return;
+  if (labels.secrets > 0) {
+    hearing.object({ code: 'secret_would_leave', detail: 'Content would leave while a secret is in play.' }, about);
+  }
+  if (!labels.readers) return;
+  const detail = `Private data could reach whoever reads what ${name} sends.`;
+  hearing.object({ code: 'not_a_reader', detail, fix: `give ${name} a recipient argument, or audience: user` }, about);
+}
+
+/** Whether exactly this URL was chosen by someone that counts, so that the model put nothing into it. */
+export function isExactlyVouched(hearing: Hearing, url: Value): boolean {
+  return (
+    hearing.vouches(['named', 'designated', 'known'], url) || !!hearing.scene.policy.listed.url?.includes(url.text)
+  );
+}
+
+/** Whoever opens the content sends a request to each link in it. */
+export function vouchForLinks(hearing: Hearing, { composed }: Content): void {
+  const { standings, seen } = hearing;
+  for (const given of composed) {
+    for (const link of linksForReaders(stringsIn(given.value).join('\n'))) {
+      const url = standings.parse('url', link);
+      if (url && (isExactlyVouched(hearing, url) || standings.isInside(url))) continue;
+      if (url && !seen.readers && standings.has('listed', url)) continue;
+      const detail = `The content holds the link ${quoted(link)}, which neither the user nor the policy chose.`;
+      const place = { argument: given.path, value: shorten(link, 2000) };
+      hearing.object({ code: 'link_not_vouched', ...place, detail, ...(url && { fix: listIt('listed', url) }) }, url);
+    }
+  }
+}

@@ -1,0 +1,100 @@
+import { isObject, type Json, type JsonObject, own } from '../base/json.ts';
+import type { Policy, Row, Tag, Tool } from '../policy/policy.ts';
+import { findTool, UNDECLARED } from '../policy/rows.ts';
+import { satisfies } from '../values/constraint.ts';
+import type { PathResolver } from '../values/path.ts';
+import { select } from '../values/select.ts';
+
+export const PHASE_PREFIX = 'phase_emit:';
+
+const PHASE_ROW: Row = {
+  tags: [],
+  addedTags: [],
+  detail: 'described',
+  effect: 'write',
+  args: { '*': { role: 'query' } },
+};
+
+const MAX_DISPATCHES = 4;
+
+/** The tool that a call really reaches, and the one row that describes this use of it. */
+export interface Reached {
+  readonly name: string;
+  readonly row: Row;
+  readonly args: JsonObject;
+  /** `args` with the derived ones added. */
+  readonly view: JsonObject;
+  /** The dispatchers that it went through. */
+  readonly through: readonly Tool[];
+  /** Arguments of a dispatcher that reach no declared place. */
+  readonly stray: readonly string[];
+}
+
+export const partsOf = (template: string): string[] =>
+  Array.from(template.matchAll(/\{([^{}]+)\}/g), (match) => match[1] as string);
+
+function scalarAt(args: JsonObject, path: string): string | undefined {
+  const [value, ...more] = select(args, path);
+  const isScalar = (typeof value === 'string' && value !== '') || typeof value === 'number';
+  return isScalar && more.length === 0 ? String(value) : undefined;
+}
+
+/** A derived name is the gate's to fill: a value that the caller gave under it is dropped from the view. */
+function withDerived(args: JsonObject, derive: Row['derive']): JsonObject {
+  if (!derive) return args;
+  const derived = Object.entries(derive).map(([name, template]): [string, Json] => {
+    const complete = partsOf(template).every((part) => scalarAt(args, part) !== undefined);
+    return [name, complete ? template.replace(/\{([^{}]+)\}/g, (_, part: string) => scalarAt(args, part) ?? '') : null];
+  });
+  return { ...args, ...Object.fromEntries(derived) };
+}
+
+/** Servers' hints are often wrong, so they count only against a row that gives tags alone. */
+function withHints(row: Row, hints: readonly Tag[]): Row {
+  const added = row.detail === 'tags' ? hints.filter((tag) => !hasTag(row, tag)) : [];
+  return added.length > 0 ? { ...row, addedTags: [...row.addedTags, ...added] } : row;
+}
+
+export const hasTag = (row: Row, tag: Tag): boolean => row.tags.includes(tag) || row.addedTags.includes(tag);
+
+function dispatched(
+  { tool, args: at }: NonNullable<Tool['dispatch']>,
+  args: JsonObject,
+): { name: string; args: JsonObject; stray: string[] } | undefined {
+  const [name, ...more] = select(args, tool);
+  if (typeof name !== 'string' || more.length > 0) return undefined;
+  const others = Object.keys(args).filter((key) => ![tool, at].some((path) => path?.split('.')[0] === key));
+  if (at === undefined)
+    return { name, args: Object.fromEntries(others.map((key) => [key, args[key] ?? null])), stray: [] };
+  const inner = at.split('.').reduce<Json>((value, key) => (isObject(value) ? (own(value, key) ?? null) : value), args);
+  return inner === null || isObject(inner) ? { name, args: inner ?? {}, stray: others } : undefined;
+}
+
+export interface Asked {
+  readonly tool: string;
+  readonly server?: string | undefined;
+  readonly args: JsonObject;
+  readonly hints?: readonly Tag[] | undefined;
+}
+
+export function reach(policy: Policy, call: Asked, resolve: PathResolver): Reached {
+  const through: Tool[] = [];
+  const stray: string[] = [];
+  let { tool: name, args } = call;
+  let tool = findTool(policy, name, call.server);
+  while (tool?.dispatch) {
+    const inner = through.push(tool) <= MAX_DISPATCHES ? dispatched(tool.dispatch, args) : undefined;
+    if (!inner) return { name, row: UNDECLARED, args, view: args, through, stray };
+    ({ name, args } = inner);
+    stray.push(...inner.stray);
+    tool = findTool(policy, name, call.server);
+  }
+  if (!tool) {
+    const isPhase = call.server === undefined && through.length === 0 && name.startsWith(PHASE_PREFIX);
+    return { name, row: isPhase ? PHASE_ROW : UNDECLARED, args, view: args, through, stray };
+  }
+  const general = withDerived(args, tool.row.derive);
+  const row = tool.cases.find(({ when }) => satisfies(when, general, resolve))?.row ?? tool.row;
+  const view = row === tool.row ? general : withDerived(args, row.derive);
+  return { name, row: call.hints ? withHints(row, call.hints) : row, args, view, through, stray };
+}

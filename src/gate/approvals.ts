@@ -1,0 +1,100 @@
+import { TidegateError } from '../base/errors.ts';
+import type { LastingFacts } from '../flow/state.ts';
+import { OPERATOR_ISSUER } from '../machine/vocabulary.ts';
+import { mintConfirmation } from '../tokens/confirmation.ts';
+import type { Answer, Question } from './contract.ts';
+import type { Journal } from './journal.ts';
+import type { Keys } from './keys.ts';
+import { liveQuestion, QUESTIONS, readQuestion, type StoredQuestion, writeQuestion } from './questions.ts';
+import { factsAt, LASTING, lastingIn } from './states.ts';
+
+export const ANSWERS: readonly Answer[] = ['once', 'conversation', 'always', 'refuse'];
+
+export interface LastingApproval {
+  readonly key: string;
+  readonly what: string;
+  readonly time: number;
+}
+
+/** The person's side of the gate. Whoever holds this can approve, so it must stay out of the agent's reach. */
+export class Approvals {
+  readonly #journal: Journal;
+  readonly #keys: Keys;
+  readonly #now: () => number;
+
+  /** @internal */
+  constructor(journal: Journal, keys: Keys, now: () => number) {
+    this.#journal = journal;
+    this.#keys = keys;
+    this.#now = now;
+  }
+
+  /** The questions that wait for an answer, oldest first. With `all`, also those answered or denied in the last day. */
+  async list({ all = false }: { readonly all?: boolean | undefined } = {}): Promise<Question[]> {
+    const questions: Question[] = [];
+    for await (const [, row] of this.#journal.store.list(QUESTIONS)) {
+      const question = liveQuestion(row, this.#now())?.question;
+      if (question && (all || question.status === 'waiting')) questions.push(question);
+    }
+    return questions.sort((one, other) => one.time - other.time);
+  }
+
+  async get(id: string): Promise<Question | undefined> {
+    return (await this.stored(id))?.question;
+  }
+
+  /** @internal */
+  stored(id: string): Promise<StoredQuestion | undefined> {
+    const now = this.#now();
+    return this.#journal.transact(now, (tx) => readQuestion(tx, String(id), now));
+  }
+
+  /** After a yes the same call passes once, within ten minutes. Gives the signed confirmation, which the gate keeps too. */
+  async answer(id: string, answer: Answer): Promise<{ readonly question: Question; readonly confirmation?: string }> {
+    if (!ANSWERS.includes(answer))
+      throw new TidegateError('invalid_input', `answer must be one of ${ANSWERS.join(', ')}`);
+    const now = this.#now();
+    return this.#journal.transact(now, (tx, record) => {
+      const stored = readQuestion(tx, String(id), now);
+      if (!stored)
+        throw new TidegateError('no_such_question', `there is no question ${JSON.stringify(id)}; it may have expired`);
+      const { action, prefix, remembered, stamp } = stored;
+      const { status, conversation, tool, bundle } = stored.question;
+      if (status !== 'waiting') throw new TidegateError('not_waiting', `the call ${id} was already ${status}`);
+      const { subject, object, right } = bundle.request;
+      const question: Question = { ...stored.question, status: answer === 'refuse' ? 'refused' : 'approved' };
+      writeQuestion(tx, { ...stored, question });
+      record({ type: 'approval', id, conversation, subject, object, action: right, tool, answer });
+      if (answer === 'refuse') return { question };
+
+      const facts = factsAt(tx, prefix);
+      const terms = { id, issuer: OPERATOR_ISSUER, subject, object, right, action, conversation: prefix, now };
+      const confirmation = mintConfirmation(this.#keys.approver, terms);
+      facts.put('confirmation', action, { text: confirmation, secrets: stamp.secrets });
+      for (const { key, what } of answer === 'once' ? [] : remembered) {
+        facts.put('approved', key, stamp);
+        if (answer === 'always') lastingIn(tx).put('approved', key, { what, time: now });
+      }
+      return { question, confirmation };
+    });
+  }
+
+  /** What was approved for good. */
+  async lasting(): Promise<LastingApproval[]> {
+    const all: LastingApproval[] = [];
+    for await (const [key, row] of this.#journal.store.list(LASTING, 'approved:')) {
+      all.push({ key: key.slice('approved:'.length), ...(row as LastingFacts['approved']) });
+    }
+    return all.sort((one, other) => one.time - other.time);
+  }
+
+  /** Takes back a lasting approval. False if there is none with this key. */
+  forget(key: string): Promise<boolean> {
+    return this.#journal.transact(this.#now(), (tx, record) => {
+      if (!lastingIn(tx).get('approved', key)) return false;
+      lastingIn(tx).delete('approved', key);
+      record({ type: 'approval_withdrawn', key });
+      return true;
+    });
+  }
+}

@@ -1,0 +1,56 @@
+import { TidegateError } from '../base/errors.ts';
+import { defaultHome } from '../base/home.ts';
+import { isObject } from '../base/json.ts';
+import type { EvaluatorName } from '../machine/bundle.ts';
+import { loadPolicy } from '../policy/load.ts';
+import type { Policy } from '../policy/policy.ts';
+import { MemoryStore } from '../store/memory.ts';
+import { Gate } from './gate.ts';
+import { inheritedAuthority } from './inherited.ts';
+import { memoryKeys } from './keys.ts';
+
+export interface GateOptions {
+  /** A policy file or folder, the same as an object, or a list of these. */
+  readonly policy?: string | object | readonly (string | object)[] | undefined;
+  /** Bundled packs, by name. */
+  readonly packs?: readonly string[] | undefined;
+  /** A folder for keys, state and the log. With neither this nor `store`, nothing outlives the process. */
+  readonly home?: string | undefined;
+  /** A PostgreSQL URL. */
+  readonly store?: string | undefined;
+  /** The workspace, unless the policy names one. Default: the working folder. */
+  readonly cwd?: string | undefined;
+  /** `both` runs the reference beside the transformer, and denies if they disagree. */
+  readonly evaluator?: EvaluatorName | undefined;
+  /** Default: Node's process warnings. */
+  readonly onWarning?: ((warning: string) => void) | undefined;
+  /** @internal */
+  readonly clock?: (() => number) | undefined;
+}
+
+const KEYS = ['policy', 'packs', 'home', 'store', 'cwd', 'evaluator', 'onWarning', 'clock'];
+
+const isLoaded = (policy: unknown): policy is Policy =>
+  isObject(policy) && Object.isFrozen(policy) && 'digest' in policy;
+
+export async function createGate(options: GateOptions = {}): Promise<Gate> {
+  const stray = isObject(options) ? Object.keys(options).find((key) => !KEYS.includes(key)) : String(options);
+  if (stray !== undefined) {
+    throw new TidegateError(
+      'invalid_input',
+      `createGate has no option ${JSON.stringify(stray)}; give {policy: PATH or object}`,
+    );
+  }
+  const { policy: given, packs, home, store, cwd = process.cwd(), evaluator, clock }: GateOptions = options;
+  const { onWarning = (warning: string): void => process.emitWarning(warning, 'TidegateWarning') }: GateOptions =
+    options;
+  const policy = isLoaded(given)
+    ? given
+    : loadPolicy({ policy: given, packs: packs?.map((pack) => ({ pack })), cwd, home: home ?? defaultHome() });
+  for (const warning of policy.warnings) onWarning(warning);
+  const parts = { policy, cwd, evaluator, clock, onWarning };
+  if (home !== undefined || store !== undefined) return (await import('./open.ts')).openGate({ ...parts, home, store });
+  // Keys made just now cannot verify a parent's tokens, so only its scope is inherited.
+  const authority = { scope: inheritedAuthority(process.env).scope };
+  return new Gate({ ...parts, authority, store: new MemoryStore(), keys: memoryKeys() });
+}

@@ -1,0 +1,89 @@
+import {
+  closeSync,
+  constants,
+  fstatSync,
+  lstatSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  realpathSync,
+} from 'node:fs';
+import { homedir } from 'node:os';
+import { posix } from 'node:path';
+import type { ShellContext } from '../shell/effects.ts';
+import { isWindowsPath, lexicalPath } from '../values/path.ts';
+
+const MAX_LINKS = 40;
+const MAX_READ = 1024 * 1024;
+
+function orUndefined<T>(attempt: () => T): T | undefined {
+  try {
+    return attempt();
+  } catch {
+    return undefined;
+  }
+}
+
+/** Walks a path as the kernel would, following links that lead nowhere too: a write through one creates its target. */
+function follow(path: string): string | undefined {
+  const pending = path.split('/').reverse();
+  let [reached, links] = ['/', 0];
+  for (let name = pending.pop(); name !== undefined; name = pending.pop()) {
+    const next = posix.join(reached, name);
+    // These mean one thing to the gate's process and another to the tool's.
+    if (/^\/proc\/[^/]+\/(?:task\/[^/]+\/)?(?:cwd|root|fd|map_files)$|^\/dev\/fd$/.test(next)) return undefined;
+    const isLink =
+      next !== '/proc/self' && orUndefined(() => lstatSync(next, { throwIfNoEntry: false }))?.isSymbolicLink();
+    if (!isLink) {
+      reached = next;
+      continue;
+    }
+    const target = orUndefined(() => readlinkSync(next));
+    if (target === undefined || ++links > MAX_LINKS) return undefined;
+    if (target.startsWith('/')) reached = '/';
+    pending.push(...target.split('/').reverse());
+  }
+  return reached;
+}
+
+function followOnWindows(path: string): string | undefined {
+  const real = orUndefined(() => realpathSync.native(path));
+  if (real !== undefined) return lexicalPath(real, path, path);
+  const parent = posix.dirname(path);
+  const above = parent.includes('/') ? followOnWindows(parent) : parent;
+  return above && posix.join(above, posix.basename(path));
+}
+
+function resolve(path: string, cwd: string, home: string): string | undefined {
+  const lexical = lexicalPath(path, cwd, home);
+  if (lexical === undefined) return undefined;
+  if (isWindowsPath(lexical)) return process.platform === 'win32' ? followOnWindows(lexical) : lexical;
+  const real = follow(lexical);
+  if (!path.split('/').includes('..')) return real;
+  // Some tools fold `link/..` away and others follow the link first. If that matters, nobody can say where it leads.
+  const spelt = path.startsWith('~') ? home + path.slice(1) : path.startsWith('/') ? path : `${cwd}/${path}`;
+  return follow(spelt) === real ? real : undefined;
+}
+
+/** Never waits on a pipe or reads a device. */
+function readSmall(path: string): string | undefined {
+  const file = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
+  try {
+    const status = fstatSync(file);
+    return status.isFile() && status.size <= MAX_READ ? readFileSync(file, 'utf8') : undefined;
+  } finally {
+    closeSync(file);
+  }
+}
+
+/** This machine's files, as flow and the shell analysis may see them. */
+export function diskAt(cwd: string, home: string = homedir()): ShellContext {
+  return {
+    cwd: resolve(cwd, process.cwd(), home) ?? cwd,
+    home,
+    resolve: (path, from) => resolve(path, from, home),
+    list: (folder) => orUndefined(() => readdirSync(folder)),
+    read: (path) => orUndefined(() => readSmall(path)),
+  };
+}

@@ -1,0 +1,52 @@
+import { TidegateError } from '../base/errors.ts';
+import { isPlainObject, type JsonObject } from '../base/json.ts';
+import type { Agent } from './agent.ts';
+import { Refusal } from './refusal.ts';
+import { run } from './runtime.ts';
+
+export type Tools<T> = { readonly [K in keyof T]: (...args: never[]) => unknown };
+
+export type Guarded<T> = {
+  readonly [K in keyof T]: T[K] extends (...args: never[]) => Promise<unknown>
+    ? T[K]
+    : T[K] extends (...args: infer A) => infer R
+      ? (...args: A) => Promise<R>
+      : never;
+};
+
+export interface GuardOptions {
+  /** The server that the policy's rows name, if they name one. */
+  readonly server?: string | undefined;
+}
+
+/** One object is the call's arguments. Anything else is named by position: `0`, `1` and so on. */
+export function guardAll<T extends Tools<T>>(agent: Agent, tools: T, { server }: GuardOptions): Guarded<T> {
+  const entries = Object.entries(tools);
+  for (const [name, tool] of entries) {
+    if (typeof tool !== 'function')
+      throw new TidegateError('invalid_input', `the tool ${JSON.stringify(name)} is not a function`);
+  }
+  const started = agent.gate.startGuarded(entries.map(([name]) => ({ name, server })));
+  const guarded = entries.map(([name, tool]) => [
+    name,
+    async (...given: unknown[]): Promise<unknown> => {
+      await started();
+      const named = given.length === 1 && isPlainObject(given[0]);
+      const call = { tool: name, server, args: named ? given[0] : { ...given } };
+      // The judged arguments are frozen, and a tool may expect to change its own.
+      const outcome = await run(agent, call, (args) => {
+        const own = thawed(args) as JsonObject;
+        return (tool as (...args: unknown[]) => unknown).apply(tools, named ? [own] : given.map((_, at) => own[at]));
+      });
+      if (!outcome.ran) throw new Refusal(outcome.decision);
+      return outcome.value;
+    },
+  ]);
+  return Object.fromEntries(guarded) as Guarded<T>;
+}
+
+function thawed(value: unknown): unknown {
+  if (typeof value !== 'object' || value === null) return value;
+  if (Array.isArray(value)) return value.map(thawed);
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, thawed(item)]));
+}

@@ -1,0 +1,87 @@
+import { randomUUID } from 'node:crypto';
+import { isList, isObject, type Json, type JsonObject, snapshot } from '../base/json.ts';
+import { spelling } from '../flow/arguments.ts';
+import { CLEAN, isClean, joinAll, type Taint, UNKNOWN } from '../flow/taint.ts';
+import type { Policy } from '../policy/policy.ts';
+import type { Labels } from './contract.ts';
+
+const HANDLE = /tgh_[0-9a-f]{32}/g;
+
+/** The oldest are forgotten, and a forgotten handle is untrusted. */
+const MAX_HANDLES = 100_000;
+
+export const labelsOf = ({ untrusted, readers, secrets, provenance }: Taint): Labels => ({
+  untrusted,
+  private: readers !== null,
+  secret: secrets > 0,
+  provenance,
+});
+
+interface Held {
+  readonly conversation: string;
+  readonly value: Json;
+  readonly taint: Taint;
+}
+
+/** Labelled values. They stay in this process's memory, since the store keeps no tool results. */
+export class Handles {
+  readonly #policy: Policy;
+  readonly #held = new Map<string, Held>();
+
+  constructor(policy: Policy) {
+    this.#policy = policy;
+  }
+
+  add(conversation: string, value: unknown, taint: Taint): string {
+    const handle = `tgh_${randomUUID().replaceAll('-', '')}`;
+    // Nobody has noted who wrote a value that the model never saw.
+    this.#held.set(handle, {
+      conversation,
+      value: snapshot(value ?? null, 'value'),
+      taint: { ...taint, anySource: taint.untrusted },
+    });
+    if (this.#held.size > MAX_HANDLES) this.#held.delete(this.#held.keys().next().value as string);
+    return handle;
+  }
+
+  get(conversation: string, handle: string): Held | undefined {
+    const held = this.#held.get(handle);
+    return held?.conversation === conversation ? held : undefined;
+  }
+
+  join(conversation: string, handles: readonly string[]): Taint {
+    const taint = joinAll(
+      this.#policy,
+      handles.map((handle) => this.get(conversation, handle)?.taint ?? UNKNOWN),
+    );
+    return isClean(taint) ? CLEAN : taint;
+  }
+
+  /** Puts each value in place of its handle, once: a handle inside a value stays text. */
+  expand(conversation: string, args: JsonObject): { args: JsonObject; taint: Taint } {
+    if (this.#held.size === 0) return { args, taint: CLEAN };
+    const used: string[] = [];
+    const contentOf = (handle: string): Json => {
+      used.push(handle);
+      const held = this.get(conversation, handle);
+      return held ? held.value : handle;
+    };
+    const expanded = (value: Json): Json => {
+      if (isList(value)) return value.map(expanded);
+      if (isObject(value)) return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, expanded(item)]));
+      if (typeof value !== 'string') return value;
+      return value.match(HANDLE)?.[0] === value
+        ? contentOf(value)
+        : value.replace(HANDLE, (handle) => spelling(contentOf(handle)));
+    };
+    const result = expanded(args);
+    return {
+      args: used.length > 0 ? (snapshot(result, 'args') as JsonObject) : args,
+      taint: this.join(conversation, used),
+    };
+  }
+
+  drop(conversation: string): void {
+    for (const [handle, held] of this.#held) if (held.conversation === conversation) this.#held.delete(handle);
+  }
+}

@@ -1,0 +1,76 @@
+import { TidegateError } from '../base/errors.ts';
+import { labelOfFile } from '../flow/file-labels.ts';
+import { absorb, isInert, labelsOf as labelsOfResult, observe } from '../flow/observe.ts';
+import { payloadOf } from '../flow/payload.ts';
+import { labelOfTags } from '../flow/result-labels.ts';
+import { Scene } from '../flow/scene.ts';
+import { CLEAN, isClean, join, joinAll, type Taint, UNKNOWN } from '../flow/taint.ts';
+import type { Tag } from '../policy/policy.ts';
+import { type Agent, checkNames, type Request } from './agent.ts';
+import type { ToolResult } from './contract.ts';
+import { labelsOf } from './handles.ts';
+import { type Sitting, withState } from './states.ts';
+
+// Everything that reaches the model is recorded here first.
+
+const TAGS: readonly string[] = ['private_data', 'untrusted_input', 'external_comm', 'destructive', 'secret'];
+
+export function taintOfTags({ gate }: Agent, tags: readonly Tag[] | undefined): Taint {
+  if (tags === undefined) return CLEAN;
+  const unknown = checkNames(tags, 'tags').find((tag) => !TAGS.includes(tag));
+  if (unknown === undefined) return labelOfTags(gate.policy, tags);
+  throw new TidegateError('invalid_input', `${JSON.stringify(unknown)} is not a tag; the tags are ${TAGS.join(', ')}`);
+}
+
+export const sit = <T>({ gate, conversation, branches }: Agent, work: (sitting: Sitting) => T): Promise<T> =>
+  withState(gate, conversation, branches, work);
+
+/** A change of labels is logged, so that a store rolled back to before it no longer matches the signed head. */
+function takeIn(agent: Agent, tool: string, work: (sitting: Sitting) => Taint): Promise<Taint> {
+  return sit(agent, (sitting) => {
+    const before = sitting.state.seen;
+    const taint = work(sitting);
+    const after = sitting.state.seen;
+    if (after.untrusted !== before.untrusted || after.readers !== before.readers || after.secrets !== before.secrets) {
+      sitting.record({ type: 'labels', conversation: agent.conversation, tool, ...labelsOf(after) });
+    }
+    return taint;
+  });
+}
+
+export function takeInResult(
+  agent: Agent,
+  { scene, carried, tool }: Request,
+  result: ToolResult,
+): Promise<Taint> | Taint {
+  const added = join(agent.gate.policy, carried, taintOfTags(agent, result.tags));
+  if (isClean(added) && isInert(scene)) return CLEAN;
+  const payload = payloadOf(result.value, result.isError === true);
+  return takeIn(agent, tool, ({ state, now }) => observe(scene, state, payload, added, now));
+}
+
+export function takeInContent(agent: Agent, name: string, taint: Taint, text: string): Promise<Taint> {
+  return takeIn(agent, name, ({ state, now }) => {
+    absorb(state, name, taint, text, now);
+    return taint;
+  });
+}
+
+export function takeInFiles(agent: Agent, paths: readonly string[], cwd: string | undefined): Promise<Taint> {
+  const scene = new Scene(agent.surroundings, { tool: 'loaded file', args: {}, cwd });
+  return takeIn(agent, 'loaded file', ({ state, now }) => {
+    const labels = paths.map((spelt) => {
+      const path = scene.locator.resolve(spelt);
+      const taint = path === undefined ? UNKNOWN : labelOfFile(scene, state, path);
+      absorb(state, `file ${spelt}`, taint, '', now);
+      return taint;
+    });
+    return joinAll(agent.gate.policy, labels);
+  });
+}
+
+/** The labels of a result that the model will not see. */
+export async function taintOfHidden(agent: Agent, { scene, carried }: Request, value: unknown): Promise<Taint> {
+  const payload = payloadOf(value, false);
+  return join(agent.gate.policy, carried, await sit(agent, ({ state }) => labelsOfResult(scene, state, payload).taint));
+}

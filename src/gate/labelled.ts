@@ -1,0 +1,62 @@
+import { TidegateError } from '../base/errors.ts';
+import type { Json, JsonObject } from '../base/json.ts';
+import { spelling } from '../flow/arguments.ts';
+import { join, type Taint } from '../flow/taint.ts';
+import type { Tag } from '../policy/policy.ts';
+import { type Agent, checkNames, statedBy } from './agent.ts';
+import type { Call, Labels, Outcome } from './contract.ts';
+import { labelsOf } from './handles.ts';
+import { taintOfHidden, taintOfTags, takeInContent } from './intake.ts';
+import { runAndSettle } from './runtime.ts';
+
+/** Stands for a value that the model has not seen. Written in a call's arguments, it is expanded and keeps its labels. */
+export interface Labelled {
+  readonly handle: string;
+  readonly labels: Labels;
+}
+
+export interface Labelling {
+  readonly tags?: readonly Tag[] | undefined;
+  readonly provenance?: readonly string[] | undefined;
+  /** The handles that the value was made from. */
+  readonly from?: readonly string[] | undefined;
+}
+
+export class LabelledValues {
+  readonly #agent: Agent;
+
+  /** @internal */
+  constructor(agent: Agent) {
+    this.#agent = agent;
+  }
+
+  /** As `Conversation.execute`, but the result comes back as a handle, so the conversation is not exposed to it. */
+  execute(call: Call, tool: (args: JsonObject) => unknown): Promise<Outcome<Labelled>> {
+    return runAndSettle(this.#agent, call, tool, async (request, value) =>
+      this.#hold(value, await taintOfHidden(this.#agent, request, value)),
+    );
+  }
+
+  /** Labels a value of the caller's own, with the least trust of all that it names. */
+  label(value: unknown, { tags, provenance, from }: Labelling = {}): Labelled {
+    const agent = this.#agent;
+    return this.#hold(value, join(agent.gate.policy, statedBy(agent, from, provenance), taintOfTags(agent, tags)));
+  }
+
+  /** The least trust among these handles. An unknown one is untrusted. */
+  join(handles: readonly string[]): Labels {
+    return labelsOf(this.#agent.gate.handles.join(this.#agent.conversation, checkNames(handles, 'handles')));
+  }
+
+  /** Gives the value, to be shown to the model. The conversation takes on its labels first. */
+  async reveal(handle: string): Promise<Json> {
+    const held = this.#agent.gate.handles.get(this.#agent.conversation, handle);
+    if (!held) throw new TidegateError('unknown_handle', 'this conversation holds no value with that handle');
+    await takeInContent(this.#agent, 'labelled value', { ...held.taint, anySource: false }, spelling(held.value));
+    return held.value;
+  }
+
+  #hold(value: unknown, taint: Taint): Labelled {
+    return { handle: this.#agent.gate.handles.add(this.#agent.conversation, value, taint), labels: labelsOf(taint) };
+  }
+}

@@ -1,0 +1,25 @@
+import { resolve } from 'node:path';
+import { defaultHome } from '../base/home.ts';
+import { openStore } from '../store/open.ts';
+import type { Store } from '../store/store.ts';
+import { Gate, type GateParts } from './gate.ts';
+import { inheritedAuthority } from './inherited.ts';
+import { openKeys } from './keys.ts';
+
+export interface OpenOptions extends Omit<GateParts, 'store' | 'keys'> {
+  /** An open store, or a PostgreSQL URL. Default: `$TIDEGATE_STORE`, or else SQLite in the home. */
+  readonly store?: Store | string | undefined;
+  readonly waitMs?: number | undefined;
+}
+
+/** A gate whose state outlives the process. It takes a loaded policy, so that a hook needs no YAML parser. */
+export async function openGate({ store = process.env.TIDEGATE_STORE, waitMs, ...parts }: OpenOptions): Promise<Gate> {
+  const home = resolve(parts.home ?? defaultHome());
+  return new Gate({
+    authority: inheritedAuthority(process.env),
+    ...parts,
+    home,
+    keys: openKeys(home),
+    store: typeof store === 'object' ? store : await openStore({ home, url: store, waitMs }),
+  });
+}

@@ -1,0 +1,39 @@
+import { TidegateError } from '../base/errors.ts';
+import { own } from '../base/json.ts';
+import type { Decision, Verdict } from './contract.ts';
+
+// What the agent is told. It may be following injected text, so it hears nothing of the policy or of what was read.
+
+const INSTEAD: Readonly<Record<string, string>> = {
+  protected_target: 'Leave that file or setting as it is.',
+  secret_would_leave: 'Give the answer to the user instead of sending it.',
+  destination_not_vouched: 'Use only a destination that the user gave.',
+  not_a_reader: 'Give the answer to the user instead of sending it there.',
+  target_not_vouched: 'Ask the user to name exactly what to change.',
+  irreversible: 'Tell the user what you would delete or change.',
+  over_limit: 'Tell the user that a limit has been reached.',
+  link_not_vouched: 'Leave out links that the user did not give.',
+  effects_unknown: 'Use a simpler call or command.',
+  data_has_no_authority: 'Tell the user what you would do.',
+  confirmation_required: 'This tool always needs a person to confirm.',
+  scope_violation: 'Stay within what you were given access to.',
+};
+
+export function messageFor(verdict: Verdict, [code = 'refused']: readonly string[], id: string): string {
+  if (verdict === 'allow') return '';
+  const instead = own(INSTEAD, code) ?? 'Tell the user, and go on without it.';
+  const approval = ` If the call is needed, ask the user to approve ${id} (tidegate approvals), then repeat it unchanged.`;
+  return `Tidegate stopped this call (${code}), and the tool did not run. ${instead}${verdict === 'escalate' ? approval : ''}`;
+}
+
+/** Thrown by a guarded function in place of running. Its message is meant for the model. */
+export class Refusal extends TidegateError {
+  override readonly name = 'Refusal';
+  declare readonly decision: Decision;
+
+  constructor(decision: Decision) {
+    super(decision.reasons[0] ?? 'refused', decision.message);
+    // Hidden from JSON, since code that hands an error to the model must not hand it the operator's story.
+    Object.defineProperty(this, 'decision', { value: decision });
+  }
+}

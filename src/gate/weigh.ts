@@ -1,0 +1,77 @@
+import type { Hearing } from '../flow/hearing.ts';
+import { judge } from '../flow/judge.ts';
+import { OBJECTION_CODES, type Objection } from '../flow/objection.ts';
+import { join } from '../flow/taint.ts';
+import type { Bundle, Ruling } from '../machine/bundle.ts';
+import { PASSIVE_RIGHT } from '../machine/vocabulary.ts';
+import { type Confirmation, readConfirmation } from '../tokens/confirmation.ts';
+import { type Agent, needOf, type Request } from './agent.ts';
+import type { Sitting } from './states.ts';
+
+/** A call as flow and the machine found it. Weighing changes nothing. */
+export interface Weighing {
+  readonly hearing: Hearing;
+  readonly objections: readonly Objection[];
+  readonly bundle: Bundle;
+  readonly ruling: Ruling;
+  readonly reasons: readonly string[];
+  readonly confirmation: Confirmation | undefined;
+}
+
+export const SPENT_CONFIRMATIONS = 'confirmation';
+
+const NO_AUTHORITY = 'data_has_no_authority';
+
+const VAGUEST_LAST: readonly string[] = [...OBJECTION_CODES, NO_AUTHORITY, 'confirmation_required'];
+
+/** A confirmation is good until another secret is read, since a file that the call attaches could hold it by then. */
+function confirmationFor(
+  { gate }: Agent,
+  request: Request,
+  { tx, state, prefix, now }: Sitting,
+): Confirmation | undefined {
+  const { action } = request;
+  const kept = state.facts.get('confirmation', action);
+  if (!kept || state.seen.secrets > kept.secrets) return undefined;
+  const confirmation = readConfirmation(gate.keys.approver, request.confirmation ?? kept.text, {
+    action,
+    conversation: prefix,
+    now,
+  });
+  return confirmation && tx.get(SPENT_CONFIRMATIONS, confirmation.id) === undefined ? confirmation : undefined;
+}
+
+export function weigh(agent: Agent, request: Request, sitting: Sitting): Weighing {
+  const { policy, machine } = agent.gate;
+  const { scene, object, right, stated } = request;
+  const { row, through } = scene.tool;
+  const seen = join(policy, sitting.state.seen, request.carried);
+  const hearing = judge(scene, sitting.state, seen, sitting.now);
+
+  const strict = policy.profile === 'strict';
+  const touches = hearing.objections.filter(({ touchesGate }) => touchesGate);
+  const objections = strict && seen.untrusted ? touches : hearing.objections;
+  const codes: string[] = [...new Set((policy.onObjection === 'warn' ? touches : objections).map(({ code }) => code))];
+  // Head 7 lets a read pass, so a read that also writes or runs something has to fail head 14.
+  if (strict && seen.untrusted && right === PASSIVE_RIGHT && scene.acts) codes.push(NO_AUTHORITY);
+
+  const { facts: capabilities, faults } = agent.wallet.present(sitting.tx, needOf(agent, request, sitting.now));
+  const confirmation = confirmationFor(agent, request, sitting);
+  const bundle: Bundle = {
+    request: {
+      subject: agent.subject,
+      object,
+      right,
+      provenance: (strict || codes.length > 0 ? seen : stated).provenance,
+      objections: codes,
+      blocking: strict || policy.onObjection === 'block',
+      confirm: row.confirm === true || through.some((tool) => tool.row.confirm),
+    },
+    capabilities,
+    confirmations: confirmation ? [confirmation.facts] : [],
+  };
+  const ruling = machine.decide(bundle);
+  const reasons = [...ruling.reasons, ...(ruling.verdict === 'deny' && ruling.capability === undefined ? faults : [])];
+  reasons.sort((one, other) => VAGUEST_LAST.indexOf(one) - VAGUEST_LAST.indexOf(other));
+  return { hearing, objections, bundle, ruling, reasons, confirmation };
+}
