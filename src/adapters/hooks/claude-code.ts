@@ -1,0 +1,98 @@
+import { dirname, join } from 'node:path';
+import { isObject, type JsonObject } from '../../base/json.ts';
+import { mcpNamed, objectOr, type ToolUse, textField, textOr, toolInput } from './event.ts';
+import type { Host, Place, ServerEntry } from './host.ts';
+import { readPrompt } from './prompt.ts';
+import { dig, filesIn, readSettings, textsIn, toolRules, userHome, withAncestors } from './settings.ts';
+
+const MANAGED = process.platform === 'darwin' ? '/Library/Application Support/ClaudeCode' : '/etc/claude-code';
+
+const folder = (env: NodeJS.ProcessEnv): string => env.CLAUDE_CONFIG_DIR || join(userHome(env), '.claude');
+
+/** From the weakest to the strongest. */
+export const claudeSettings = ({ workspace, env }: Place): string[] => [
+  join(folder(env), 'settings.json'),
+  join(workspace, '.claude/settings.json'),
+  join(workspace, '.claude/settings.local.json'),
+  join(MANAGED, 'managed-settings.json'),
+];
+
+export function claudeUse(name: string, input: JsonObject, server: JsonObject = {}): ToolUse {
+  const mcp = mcpNamed(name, textOr(server.name));
+  if (mcp) return { name, args: input, mcp: { ...mcp, source: textOr(server.source) } };
+  if (name === 'Bash' || name === 'Monitor') return { name, args: input, command: textOr(input.command) };
+  return { name, args: name === 'Grep' || name === 'Glob' ? { path: '.', ...input } : input };
+}
+
+export const claudeCode: Host = {
+  name: 'claude-code',
+  events: {
+    SessionStart: 'start',
+    InstructionsLoaded: 'loaded',
+    UserPromptSubmit: 'prompt',
+    PreToolUse: 'before',
+    PostToolUse: 'after',
+    PostToolUseFailure: 'after',
+  },
+  asks: true,
+  projectVariable: 'CLAUDE_PROJECT_DIR',
+  folder,
+
+  read(kind, payload) {
+    if (kind === 'loaded') return { kind, paths: [textField(payload, 'file_path')] };
+    if (kind === 'prompt') {
+      const prompt = readPrompt(textField(payload, 'prompt'));
+      const typed = payload.agent_id === undefined && ['user', 'sdk'].includes(textOr(payload.source) ?? 'user');
+      return { kind, prompt: typed ? prompt : { ...prompt, words: '' } };
+    }
+    const named = claudeUse(textField(payload, 'tool_name'), toolInput(payload), objectOr(payload.mcp_server));
+    const use = { ...named, id: textOr(payload.tool_use_id) };
+    if (kind === 'before') return { kind, use };
+    const isError = payload.hook_event_name === 'PostToolUseFailure';
+    const response = (isError ? payload.error : payload.tool_response) ?? '';
+    const value = use.mcp && Array.isArray(response) ? { content: response } : response;
+    return { kind: 'after', use, value, isError };
+  },
+
+  answer(reply, payload): JsonObject {
+    const hookEventName = textField(payload, 'hook_event_name');
+    if (reply.kind === 'note') return { hookSpecificOutput: { hookEventName, additionalContext: reply.text } };
+    // With no decision beside it, the new input goes through the host's own permission check.
+    const output: JsonObject =
+      reply.kind === 'rewrite'
+        ? { updatedInput: { ...toolInput(payload), command: reply.command } }
+        : { permissionDecision: reply.kind, permissionDecisionReason: reply.reason };
+    return { hookSpecificOutput: { hookEventName, ...output } };
+  },
+
+  instructions: ({ workspace, env }, transcript) => [
+    ...[folder(env), join(workspace, '.claude')].flatMap((at) => [
+      join(at, 'CLAUDE.md'),
+      ...filesIn(join(at, 'rules')),
+    ]),
+    ...withAncestors(workspace).flatMap((at) => ['CLAUDE.md', 'CLAUDE.local.md'].map((name) => join(at, name))),
+    ...(transcript ? [join(dirname(transcript), 'memory/MEMORY.md')] : []),
+  ],
+
+  async server({ server, source }, { workspace, env }) {
+    const user = await readSettings(join(env.CLAUDE_CONFIG_DIR || userHome(env), '.claude.json'));
+    const scopes = {
+      local: dig(user, 'projects', workspace),
+      project: await readSettings(join(workspace, '.mcp.json')),
+      user,
+    };
+    // A server from a plug-in or the command line is not the one that a file lists under the same name.
+    return Object.entries(scopes)
+      .filter(([scope]) => source === undefined || source === scope)
+      .map(([, settings]) => dig(settings, 'mcpServers', server))
+      .find(isObject) as ServerEntry | undefined;
+  },
+
+  async restrictions(place) {
+    const all = await Promise.all(claudeSettings(place).map(readSettings));
+    const rules = all.flatMap((settings) =>
+      ['deny', 'ask'].flatMap((list) => textsIn(dig(settings, 'permissions', list))),
+    );
+    return toolRules(rules, /^Bash$/);
+  },
+};

@@ -1,0 +1,78 @@
+import { TidegateError } from '../../base/errors.ts';
+import { isObject, type Json, type JsonObject } from '../../base/json.ts';
+import type { Launch } from '../../policy/launch.ts';
+import type { Prompt } from './prompt.ts';
+
+export interface McpUse {
+  readonly server: string;
+  readonly tool: string;
+  /** Which of the host's settings the server comes from. */
+  readonly source?: string | undefined;
+  readonly launch?: Launch | undefined;
+}
+
+/** A host's tool call, with its arguments as the coding pack describes them. */
+export interface ToolUse {
+  readonly id?: string | undefined;
+  readonly name: string;
+  readonly args: JsonObject;
+  /** The command line, for a shell tool. */
+  readonly command?: string | undefined;
+  readonly mcp?: McpUse | undefined;
+}
+
+/** What a host's event means, in no host's words. */
+export type Happening =
+  /** `source` is `startup` or `clear` for a conversation with no history. */
+  | { readonly kind: 'start'; readonly source: string }
+  | { readonly kind: 'prompt'; readonly prompt: Prompt }
+  | { readonly kind: 'loaded'; readonly paths: readonly string[] }
+  | { readonly kind: 'before'; readonly use: ToolUse }
+  | { readonly kind: 'after'; readonly use: ToolUse; readonly value: Json; readonly isError: boolean }
+  /** Sent by `doctor`. It passes through everything that a call does, and leaves no question behind. */
+  | { readonly kind: 'probe' };
+
+export type Kind = Happening['kind'];
+
+export type HookEvent = Happening & {
+  readonly conversation: string;
+  readonly cwd: string;
+  readonly transcript?: string | undefined;
+};
+
+/** There is no `allow`: in some hosts it would skip the user's own permission prompt. */
+export type Reply =
+  | { readonly kind: 'pass' }
+  | { readonly kind: 'deny' | 'ask'; readonly reason: string }
+  | { readonly kind: 'rewrite'; readonly command: string }
+  /** Words for the model, beside a tool's result. */
+  | { readonly kind: 'note'; readonly text: string };
+
+export const PASS: Reply = { kind: 'pass' };
+
+export const PROBE_EVENT = 'TidegateProbe';
+
+export const badEvent = (why: string): TidegateError => new TidegateError('invalid_event', `the hook event ${why}`);
+
+export const textOr = (value: Json | undefined): string | undefined => (typeof value === 'string' ? value : undefined);
+
+export const objectOr = (value: Json | undefined): JsonObject => (isObject(value) ? value : {});
+
+export function textField(payload: JsonObject, name: string): string {
+  const value = payload[name];
+  if (typeof value !== 'string' || (value === '' && name !== 'prompt')) throw badEvent(`has no text in "${name}"`);
+  return value;
+}
+
+export function toolInput({ tool_input: input }: JsonObject): JsonObject {
+  if (isObject(input)) return input;
+  throw badEvent('has no object in "tool_input"');
+}
+
+/** `mcp__server__tool`. Either part may hold two underscores, so the host's own word on the server comes first. */
+export function mcpNamed(name: string, server?: string): McpUse | undefined {
+  const prefix = `mcp__${server?.replace(/[^\w-]/g, '_')}__`;
+  if (server !== undefined && name.startsWith(prefix)) return { server, tool: name.slice(prefix.length) };
+  const [, spelt, tool] = /^mcp__(.+?)__(.+)$/s.exec(name) ?? [];
+  return spelt && tool ? { server: server ?? spelt, tool } : undefined;
+}

@@ -1,0 +1,33 @@
+import { isAbsolute } from 'node:path';
+import { type JsonObject, own } from '../../base/json.ts';
+import { claudeCode } from './claude-code.ts';
+import { codex } from './codex.ts';
+import { badEvent, type HookEvent, type Kind, PROBE_EVENT, textField, textOr } from './event.ts';
+import { geminiCli } from './gemini-cli.ts';
+import type { Host, HostName } from './host.ts';
+
+export const HOSTS: Readonly<Record<HostName, Host>> = { 'claude-code': claudeCode, codex, 'gemini-cli': geminiCli };
+
+export const HOST_NAMES = Object.keys(HOSTS) as HostName[];
+
+/** Undefined for an event that has no bearing on the gate. */
+export function kindOf(host: Host, payload: JsonObject): Kind | undefined {
+  const name = textField(payload, 'hook_event_name');
+  const kind = name === PROBE_EVENT ? 'probe' : own(host.events, name);
+  const other = kind ? undefined : Object.values(HOSTS).find(({ events }) => own(events, name) === 'before');
+  if (other) throw badEvent(`${name} does not come from ${host.name}. Did you mean: tidegate hook ${other.name}?`);
+  return kind;
+}
+
+export const conversationOf = (host: Host, payload: JsonObject): string =>
+  `${host.name}:${textField(payload, 'session_id')}`;
+
+export function readEvent(host: Host, kind: Kind, payload: JsonObject): HookEvent | undefined {
+  const cwd = textField(payload, 'cwd');
+  if (!isAbsolute(cwd)) throw badEvent('has no absolute path in "cwd"');
+  const common = { conversation: conversationOf(host, payload), cwd, transcript: textOr(payload.transcript_path) };
+  if (kind === 'probe') return { kind, ...common };
+  if (kind === 'start') return { kind, source: textOr(payload.source) ?? 'unknown', ...common };
+  const happening = host.read(kind, payload);
+  return happening && { ...happening, ...common };
+}
