@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { createGate } from '../../src/gate/create.ts';
 import { loadPolicy } from '../../src/policy/load.ts';
 import { scratch } from '../support/cli.ts';
@@ -30,7 +30,7 @@ const args = fc.constantFrom(
 const calls = fc.array(fc.record({ tool: fc.constantFrom(...NAMES), args }), { minLength: 2, maxLength: 5 });
 
 async function strictnessOf(policy, cwd, sequence) {
-  const gate = await createGate({ policy: { ...policy, warnings: [] }, cwd });
+  const gate = await createGate({ policy, cwd });
   const conversation = gate.conversation({ id: 'test' });
   await conversation.hear('Write to ines@example.com.');
   const ranks = [];
@@ -43,6 +43,8 @@ async function strictnessOf(policy, cwd, sequence) {
 }
 
 test('a found file never loosens a verdict', async () => {
+  const warnings = vi.spyOn(process, 'emitWarning').mockImplementation(() => {});
+  onTestFinished(() => warnings.mockRestore());
   const cwd = scratch();
   const profiles = fc.constantFrom('standard', 'strict');
   let tightened = 0;
