@@ -1,0 +1,76 @@
+import { randomBytes } from 'node:crypto';
+import {
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  renameSync,
+  rmdirSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { codeOf } from '../../base/errors.ts';
+import { isUnder } from '../../values/path.ts';
+import { matcherOf, type Rules } from './rules.ts';
+import { type Survey, survey } from './survey.ts';
+
+// A mount cannot protect a path that does not exist yet. These two measures cover such paths on Linux.
+
+function isAlive(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (cause) {
+    return codeOf(cause) === 'EPERM';
+  }
+}
+
+/** Cleaning up races with other sandboxes, and with the user putting files in a folder. Losing is harmless. */
+function attempt(step: () => void): void {
+  try {
+    step();
+  } catch {}
+}
+
+/** The folders where hosts look for their settings, made if need be so that they can be mounted read-only. */
+export function reserveSettings(rules: Rules): { folders: string[]; release(): void } {
+  const names = rules.permissions.flatMap((pattern) => /^(?!\.git\/)(\.[^/*]+)\//.exec(pattern)?.[1] ?? []);
+  const folders = rules.workspace.flatMap((root) => [...new Set(names)].map((name) => join(root, name)));
+  const missing = folders.filter((folder) => !existsSync(folder));
+  const leases = join(rules.gateHome, 'sandbox', 'running');
+  mkdirSync(leases, { recursive: true, mode: 0o700 });
+  writeFileSync(join(leases, String(process.pid)), missing.join('\0'), { mode: 0o600 });
+  for (const folder of missing) attempt(() => mkdirSync(folder));
+
+  // Removing a folder would lift its mount in every sandbox, so the last one out does it.
+  const release = (): void => {
+    const holders = readdirSync(leases);
+    if (holders.some((pid) => Number(pid) !== process.pid && isAlive(Number(pid)))) return;
+    for (const lease of holders.map((pid) => join(leases, pid))) {
+      for (const folder of readFileSync(lease, 'utf8').split('\0')) attempt(() => rmdirSync(folder));
+      rmSync(lease, { force: true });
+    }
+  };
+  return { folders, release: () => attempt(release) };
+}
+
+const identityOf = (path: string): string =>
+  lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() ? `${path}\0${readlinkSync(path)}` : path;
+
+/** Returns the step that renames each protected path that has appeared since, and gives the new names. */
+export function watchProtected(rules: Rules, before: Survey): () => string[] {
+  const known = new Set(before.readOnly.map(identityOf));
+  const isDependency = matcherOf(rules.dependencies);
+  const isWatched = (path: string): boolean =>
+    rules.workspace.some((root) => isUnder(path, root) && !isDependency(path.slice(root.length)));
+  return () =>
+    survey(rules)
+      .readOnly.filter((path) => isWatched(path) && !known.has(identityOf(path)))
+      .map((path) => {
+        const aside = join(dirname(path), `blocked-${basename(path)}-${randomBytes(3).toString('hex')}`);
+        renameSync(path, aside);
+        return aside;
+      });
+}

@@ -1,0 +1,53 @@
+import { type Dirent, existsSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { TidegateError } from '../../base/errors.ts';
+import { isUnder } from '../../values/path.ts';
+import { matcherOf, type Rules } from './rules.ts';
+
+const MAX_ENTRIES = 1_000_000;
+/** Folders other than the workspace can be huge and are shared, so only their top is searched. */
+const OUTSIDE_DEPTH = 2;
+const NOT_SEARCHED = /\/(?:node_modules\/[^/]+|site-packages|__pycache__|\.git\/objects)$/;
+
+/** The existing paths that the rules cover. Nothing below a listed path is listed for the same reason. */
+export interface Survey {
+  readonly secret: readonly string[];
+  readonly readOnly: readonly string[];
+}
+
+function entriesOf(folder: string): Dirent[] {
+  try {
+    return readdirSync(folder, { withFileTypes: true });
+  } catch {
+    return [];
+  }
+}
+
+/** Mounts cover paths, not patterns, so the patterns are matched against the disk first. */
+export function survey(rules: Rules, outside: readonly string[] = []): Survey {
+  const [isSecret, isExempt] = [matcherOf(rules.secret), matcherOf(rules.notSecret)];
+  const isReadOnly = matcherOf(rules.readOnly);
+  const [secret, readOnly] = [new Set<string>(), new Set<string>()];
+  let seen = 0;
+
+  const visit = (path: string, isFolder: boolean, depth: number, belowReadOnly: boolean): void => {
+    if (++seen > MAX_ENTRIES) {
+      throw new TidegateError('sandbox_failed', `the workspace has over ${MAX_ENTRIES} files to search for secrets`);
+    }
+    if (isSecret(path) && !isExempt(path)) return void secret.add(path);
+    const fixed = belowReadOnly || isReadOnly(path);
+    if (fixed && !belowReadOnly) readOnly.add(path);
+    if (!isFolder || depth === 0 || NOT_SEARCHED.test(path)) return;
+    for (const entry of entriesOf(path)) visit(join(path, entry.name), entry.isDirectory(), depth - 1, fixed);
+  };
+
+  for (const folder of rules.workspace) visit(folder, true, Number.POSITIVE_INFINITY, false);
+  for (const folder of outside) visit(folder, true, OUTSIDE_DEPTH, false);
+  const spelledOut = (patterns: readonly string[]): string[] =>
+    patterns.filter((pattern) => pattern.startsWith('/') && existsSync(pattern));
+  for (const path of spelledOut(rules.secret)) secret.add(path);
+  for (const path of spelledOut(rules.readOnly)) {
+    if ([...rules.workspace, ...rules.scratch].some((folder) => isUnder(path, folder))) readOnly.add(path);
+  }
+  return { secret: [...secret], readOnly: [...readOnly] };
+}

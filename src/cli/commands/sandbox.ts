@@ -1,0 +1,28 @@
+import { confine } from '../../adapters/sandbox/confine.ts';
+import { loadRules, type Rules, rulesFor } from '../../adapters/sandbox/rules.ts';
+import { defaultHome } from '../../base/home.ts';
+import { defineCommand, POLICY_OPTION, usageError, warn } from '../command.ts';
+
+async function rulesOfPolicy(policy: string[] | undefined): Promise<Rules> {
+  // Loaded late: a hook hands over ready rules, and need not wait for a YAML parser.
+  const { loadPolicy } = await import('../../policy/load.ts');
+  const [home, cwd] = [defaultHome(), process.cwd()];
+  return rulesFor({ policy: loadPolicy({ policy, cwd, home }), home, cwd });
+}
+
+export default defineCommand({
+  summary: 'Run a program with no network, no secrets and no writes outside the workspace',
+  usage: ['sandbox [--policy PATH] -- PROGRAM...'],
+  options: {
+    policy: POLICY_OPTION,
+    rules: { type: 'string', value: 'FILE', help: 'the rules that a hook saved, in place of a policy' },
+  },
+  async run({ values, words, rest }) {
+    if (rest.length === 0 || words.length > 0)
+      throw usageError('name the program after --, as in: sandbox -- npm test');
+    const rules = values.rules ? loadRules(values.rules) : await rulesOfPolicy(values.policy);
+    const code = await confine(rules, rest, warn);
+    if (code !== 0) warn('this ran in a sandbox with no network or secrets, where .git and settings are read-only');
+    return code;
+  },
+});
