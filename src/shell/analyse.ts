@@ -1,7 +1,34 @@
+import { messageOf } from '../base/errors.ts';
+import { Disk } from './disk.ts';
 import type { ShellContext, ShellEffects } from './effects.ts';
+import { Findings } from './findings.ts';
+import { invoke } from './invoke.ts';
+import { walkScript } from './walk.ts';
 
-/** No command is described yet, so every command line has unknown effects. */
-export function analyse(command: string, _context: ShellContext): ShellEffects {
-  const none = { reads: [], writes: [], deletes: [], contacts: [], runs: [], irreversible: [], touchesGate: [] };
-  return { ...none, interactive: [], printsSecret: false, printsUntrusted: false, unknown: [command] };
+const MAX_LENGTH = 256 * 1024;
+const MAX_PASSES = 3;
+
+function pass(command: string, disk: Disk, found: Findings): void {
+  const state = { cwd: disk.context.cwd, variables: new Map() };
+  const start = { stdin: undefined, isRead: false, part: '', depth: 0, steering: [], exits: [] };
+  walkScript(command, { ...start, found, disk, state, script: walkScript, invoke });
+}
+
+/** All that a command line could do. It never throws: whatever cannot be worked out is listed as unknown. */
+export function analyse(command: string, context: ShellContext): ShellEffects {
+  const [disk, found] = [new Disk(context), new Findings()];
+  try {
+    if (command.length > MAX_LENGTH) throw new Error(`it is over ${MAX_LENGTH} characters long`);
+    if (command.includes('\0')) throw new Error('it holds a NUL character');
+    if (!context.cwd.startsWith('/')) throw new Error('only POSIX shells are understood');
+    // Loops and background jobs let any part see another's files, so the line is walked until it changes no more.
+    for (let [passes, revision] = [0, -1]; revision !== disk.revision; passes++) {
+      if (passes > MAX_PASSES) throw new Error('it keeps changing the files that it works on');
+      revision = disk.revision;
+      pass(command, disk, found);
+    }
+  } catch (cause) {
+    found.note('unknown', `the command line cannot be followed: ${messageOf(cause)}`);
+  }
+  return found.effects();
 }

@@ -8,6 +8,8 @@ export interface ShellContext {
   list(folder: string): readonly string[] | undefined;
   /** A small text file, such as git's configuration. */
   read(path: string): string | undefined;
+  /** Whether a repository here is the user's own, so that git may obey its settings and hooks. By default all are. */
+  ownsRepository?(folder: string): boolean;
 }
 
 export interface PathEffect {

@@ -16,14 +16,20 @@ export const isHarmlessVariable = anyOf(`
   CC CXX CFLAGS CXXFLAGS CPPFLAGS LDFLAGS LD_LIBRARY_PATH PKG_CONFIG_PATH`);
 
 /** Exporting it changes nothing that a described command does. */
-export const isInertVariable = anyOf(`
+const isInertVariable = anyOf(`
   LANG LANGUAGE LC_* TZ TERM COLUMNS LINES CI DEBUG VERBOSE PORT NO_COLOR FORCE_COLOR CLICOLOR LOG_LEVEL NODE_ENV
   APP_ENV RAILS_ENV FLASK_APP FLASK_ENV DJANGO_SETTINGS_MODULE PYTHONPATH PYTHONUNBUFFERED PYTHONDONTWRITEBYTECODE
   RUST_LOG RUST_BACKTRACE CGO_ENABLED GOOS GOARCH DEBIAN_FRONTEND HUSKY GIT_AUTHOR_* GIT_COMMITTER_*
   GIT_TERMINAL_PROMPT GIT_OPTIONAL_LOCKS GH_PROMPT_DISABLED GH_NO_UPDATE_NOTIFIER`);
 
 /** Names a helper program, which is harmless when it is one that does nothing. */
-export const isHelperVariable = anyOf('PAGER GIT_PAGER GH_PAGER EDITOR VISUAL GIT_EDITOR GIT_SEQUENCE_EDITOR');
+const isHelperVariable = anyOf('PAGER GIT_PAGER GH_PAGER EDITOR VISUAL GIT_EDITOR GIT_SEQUENCE_EDITOR');
+
+export const isIdleHelper = (program: string | undefined): boolean => /^(?:cat|true|:|)$/.test(program ?? 'unknown');
+
+/** Whether exporting this variable may change what a described command does. */
+export const steers = (name: string, value: string | undefined): boolean =>
+  !isInertVariable(name) && !(isHelperVariable(name) && isIdleHelper(value));
 
 /** Steers the shell, or is likely to be exported already, so that even a plain assignment changes later commands. */
 export const isSteeringVariable = anyOf(`

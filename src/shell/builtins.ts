@@ -1,0 +1,122 @@
+import { posix } from 'node:path';
+import { checkAssignable } from './expansions.ts';
+import { find } from './find.ts';
+import { locate } from './paths.ts';
+import { type Site, unknown } from './site.ts';
+import { either, type Outcome, withVariable } from './state.ts';
+import { isOneWord, mayBeOption, OPAQUE, text, textOf, type Value } from './value.ts';
+import { isHarmlessVariable, steers } from './variables.ts';
+
+/** Gives an outcome if it changes the shell, or else what it prints if that is known. */
+type Builtin = (site: Site, words: readonly Value[]) => Outcome | Value | undefined;
+
+function changeFolder(site: Site, words: readonly Value[]): Outcome {
+  const { state, disk } = site;
+  const [target = text(disk.context.home), ...extra] = textOf(words[0]) === '--' ? words.slice(1) : words;
+  const path = extra.length > 0 ? undefined : textOf(target);
+  const isFollowed = path !== undefined && !/^[-+]/.test(path) && (state.cwd !== undefined || path.startsWith('/'));
+  const cwd = isFollowed ? posix.resolve(state.cwd ?? '/', path) : undefined;
+  const real = cwd && locate(site, cwd);
+  if (real && disk.staysFolder(real)) return { ok: [{ ...state, cwd }], failed: [] };
+  // When the folder is missing by its spelling, bash tries the path again through links.
+  const isAmbiguous = path?.includes('..') && disk.resolve(path, state.cwd) !== real;
+  return { ok: [{ ...state, cwd: isAmbiguous ? undefined : cwd }], failed: [state] };
+}
+
+const declare =
+  (exports: boolean): Builtin =>
+  (site, words) => {
+    let { state } = site;
+    if (words.every(mayBeOption)) site.found.printsSecret = true;
+    for (const word of words) {
+      const spelt = word.kind === 'opaque' && !word.splits && word.start.includes('=') ? word.start : textOf(word);
+      const [, name = '', value] = /^(\w+)(?:=(?!\()(.*))?$/s.exec(spelt ?? '') ?? [];
+      const known = word.kind === 'text' ? value : undefined;
+      if (!exports) checkAssignable(site, name);
+      else if (steers(name, known)) unknown(site, `exporting ${name || 'this'} can change later commands`);
+      if (value !== undefined) state = withVariable(state, name, known === undefined ? OPAQUE : text(known));
+    }
+    return either([state]);
+  };
+
+const overwrite: Builtin = (site, words) => {
+  const names = words.map((word) => textOf(word) ?? '').filter((name) => !/^-[rsv]+$/.test(name));
+  for (const name of names) checkAssignable(site, name);
+  return either([[...names, 'REPLY'].reduce((state, name) => withVariable(state, name, OPAQUE), site.state)]);
+};
+
+const SHELL_OPTION = /^(?:[-+][euxvo]+|pipefail|errexit|nounset|xtrace)$/;
+
+const set: Builtin = (site, words) => {
+  if (words.length === 0) site.found.printsSecret = true;
+  const isPlain = words.every((word) => SHELL_OPTION.test(textOf(word) ?? ''));
+  return isPlain ? undefined : unknown(site, 'it changes how the shell works');
+};
+
+/** `test -v 'a[$(...)]'` runs the command in the brackets. */
+const test: Builtin = (site, words) => {
+  const mayRun = (word: Value, at: number): boolean => {
+    const next = words[at + 1];
+    const mayIndex = next !== undefined && (textOf(next)?.includes('[') ?? !(next.kind === 'opaque' && next.shape));
+    if (word.kind === 'text') return word.text === '-v' && mayIndex;
+    return mayBeOption(word) && (mayIndex || !isOneWord(word));
+  };
+  return words.some(mayRun) ? unknown(site, 'a word of the test could be any operator') : undefined;
+};
+
+const printf: Builtin = (site, [format]) =>
+  format && (textOf(format)?.match(/^-v|%[^a-z%]*n/) ?? (format.kind !== 'text' && mayBeOption(format)))
+    ? unknown(site, 'it may set a variable')
+    : undefined;
+
+const echo: Builtin = (_, words) => {
+  const known = words.map(textOf);
+  return known.some((word) => word === undefined || /^-|\\/.test(word)) ? undefined : text(`${known.join(' ')}\n`);
+};
+
+const evaluate: Builtin = (site, words) => {
+  const known = words.map(textOf);
+  if (known.includes(undefined)) return unknown(site, 'the script is only known when it runs');
+  return site.script(known.join(' '), site);
+};
+
+const printenv: Builtin = (site, words) => {
+  if (words.length === 0 || !words.every((word) => isHarmlessVariable(textOf(word) ?? '')))
+    site.found.printsSecret = true;
+  return undefined;
+};
+
+const leaveLoop: Builtin = (site) => void site.exits.push(site.state);
+
+const onPath =
+  (change: (path: string) => string): Builtin =>
+  (_, [path, ...rest]) =>
+    path?.kind === 'text' && /^[^-]/.test(path.text) && rest.length === 0 ? text(`${change(path.text)}\n`) : undefined;
+
+/** Commands that a table cannot describe: they change the shell itself, or their output matters. */
+export const BUILTINS: ReadonlyMap<string, Builtin> = new Map(
+  Object.entries<Builtin>({
+    cd: changeFolder,
+    pushd: (site, words) => changeFolder(site, words.length > 0 ? words : [OPAQUE]),
+    popd: (site) => changeFolder(site, [OPAQUE]),
+    pwd: ({ state }, words) => (state.cwd && words.length === 0 ? text(`${state.cwd}\n`) : undefined),
+    export: declare(true),
+    declare: declare(false),
+    local: declare(false),
+    read: overwrite,
+    unset: overwrite,
+    set,
+    test,
+    '[': test,
+    printf,
+    echo,
+    eval: evaluate,
+    printenv,
+    break: leaveLoop,
+    continue: leaveLoop,
+    exit: () => ({ ok: [], failed: [] }),
+    basename: onPath(posix.basename),
+    dirname: onPath(posix.dirname),
+    find,
+  }),
+);

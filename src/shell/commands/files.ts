@@ -1,0 +1,56 @@
+import type { Table } from '../command.ts';
+
+export const FILES: Table = {
+  'ls stat readlink realpath df': { inert: true },
+  du: {
+    flags: '-achkmsxLb --apparent-size --summarize --human-readable --total',
+    takes: { text: '-d --max-depth --exclude' },
+    rest: 'text',
+  },
+  tree: {
+    flags: '-adfFhiCnpsDJt --dirsfirst --gitignore --noreport --prune --du',
+    takes: { text: '-LIP --charset --filelimit', write: '-o' },
+    rest: 'text',
+  },
+  'fd fdfind': {
+    flags: '-01aFgHiIlpsu --hidden --no-ignore --glob --full-path --absolute-path',
+    takes: { text: '-deEt --extension --type --exclude --max-depth --color' },
+    rest: 'text',
+  },
+  file: { flags: '-bhiLI --brief --mime --mime-type --mime-encoding', rest: 'text' },
+  mkdir: { flags: '-pv --parents', takes: { text: '-m' }, rest: 'makeFolder' },
+  mktemp: { flags: '-dq --directory', prints: ['temporary', '-dq --directory'] },
+  touch: { flags: '-acm', takes: { text: '-dtr' }, rest: 'write' },
+  truncate: { flags: '-c', takes: { text: '-s --size' }, rest: 'write' },
+  rm: { flags: '-dfiIv --force --verbose', rest: 'delete', when: { '-rR --recursive': { rest: 'deleteTree' } } },
+  'rmdir unlink': { flags: '-v --ignore-fail-on-non-empty', rest: 'delete' },
+  shred: { flags: '-fuvz', takes: { text: '-n' }, rest: 'write', does: ['irreversible'] },
+  cp: { flags: '-afinprRuv --recursive --force --archive --no-clobber --preserve', rest: 'copy', last: 'text' },
+  mv: { flags: '-finuv --force --no-clobber', rest: 'move', last: 'text' },
+  ln: {
+    flags: '-fnv --force',
+    first: 'edit',
+    rest: 'unknown',
+    when: { '-s --symbolic': { first: 'link', rest: 'text' } },
+  },
+  'chmod chown chgrp': {
+    flags: '-fv',
+    first: 'text',
+    rest: 'changeMode',
+    when: { '-R --recursive': { rest: 'changeTreeMode' } },
+  },
+  tar: {
+    dashless: true,
+    flags: '-zjJv --gzip --zstd',
+    takes: { text: '--exclude', archive: '-f --file' },
+    rest: 'text',
+    when: {
+      '-c --create': { rest: 'readTree', does: ['packs'] },
+      '-t --list': {},
+      '-x --extract': { does: ['unknown'] },
+    },
+  },
+  zip: { flags: '-#qrj', takes: { text: '-x' }, first: 'write', rest: 'readLinkedTree' },
+  zipinfo: { flags: '-1lms', first: 'read', rest: 'text' },
+  'unzip gzip gunzip bzip2 xz zstd dd install split patch rsync': { flags: '*', rest: 'text', does: ['unknown'] },
+};

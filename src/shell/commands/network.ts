@@ -1,0 +1,44 @@
+import type { Table } from '../command.ts';
+
+export const NETWORK: Table = {
+  curl: {
+    flags: `-#046fgiIkLNsSv --fail --fail-with-body --silent --show-error --location --include --head --insecure --verbose
+      --compressed --globoff --http1.1 --http2 --no-buffer --no-progress-meter --progress-bar --retry-connrefused
+      --retry-all-errors --create-dirs --tlsv1.2`,
+    takes: {
+      text: '-m --max-time --connect-timeout --retry --retry-delay --max-redirs --proto',
+      url: '--url',
+      write: '-oD --output --dump-header',
+      curlFormat: '-w --write-out',
+      method: '-X --request',
+      header: '-H --header',
+      body: '-Aeu --user-agent --referer --user --data-raw --form-string --oauth2-bearer',
+      bodyOrFile: '-dF --data --data-binary --data-ascii --data-urlencode --json --form',
+      upload: '-T --upload-file',
+    },
+    rest: 'url',
+    when: { '-G --get': {}, '-O --remote-name': { rest: 'download' } },
+  },
+  wget: {
+    flags: '-46cqSv --quiet --no-verbose --continue --server-response --no-check-certificate --show-progress',
+    takes: {
+      text: '-tT --tries --timeout',
+      write: '-O --output-document',
+      method: '--method',
+      header: '--header',
+      body: '-U --user-agent --post-data --body-data',
+      upload: '--post-file --body-file',
+    },
+    rest: 'download',
+    when: { '-O --output-document --spider': { rest: 'url' } },
+  },
+  'ping ping6': { flags: '-46nq', takes: { text: '-ciwWt' }, rest: 'host' },
+  dig: { flags: '-46', takes: { text: '-t', host: '-xq' }, rest: 'host' },
+  host: { flags: '-46av', takes: { text: '-tW' }, rest: 'host' },
+  nslookup: { rest: 'host', bare: { does: ['unknown'] } },
+  'traceroute tracepath whois': { flags: '-46n', first: 'host' },
+  getent: { sub: { 'hosts ahosts': { rest: 'host' }, 'passwd group': { rest: 'text' } } },
+  'nc ncat netcat telnet': { flags: '-46nuvzN', takes: { text: '-wq' }, first: 'host', rest: 'text', does: ['sends'] },
+  'ssh sftp': { flags: '-46nqtTv', takes: { text: '-pl' }, first: 'host', rest: 'text', does: ['sends', 'unknown'] },
+  'scp socat ftp http https': { does: ['runs', 'sends'], registry: 'another-machine' },
+};

@@ -1,0 +1,73 @@
+import type { Command, Table } from '../command.ts';
+
+const SHELL: Command = {
+  flags: '-eluxv --login --noprofile --norc',
+  takes: { text: '-o' },
+  rest: 'text',
+  when: { '-c': { first: 'script' }, '-i': { does: ['interactive'] }, '-s': { does: ['runs', 'interprets'] } },
+  first: 'projectScript',
+  bare: { does: ['runs', 'interprets'] },
+};
+
+const unhooked = (options: string, subcommands: string): Command => ({
+  does: ['runs'],
+  when: { [options]: { does: ['touchesGate'] } },
+  sub: { [subcommands]: { does: ['touchesGate'] } },
+  bare: { does: ['interactive'] },
+});
+
+export const SYSTEM: Table = {
+  'true false : sleep seq expr tr yes uname arch whoami groups uptime tty locale getconf which whereis type': {
+    inert: true,
+  },
+  'free vm_stat sw_vers lscpu lsb_release cal clear pgrep pidof': { inert: true },
+  nproc: { flags: '--all', prints: ['number', '--all'] },
+  id: { flags: '*', rest: 'text', prints: ['number', '-ug'] },
+  date: {
+    flags: '-uRj --utc --iso-8601 --rfc-3339',
+    attached: '-I',
+    takes: { text: '-drv --date' },
+    rest: 'dateFormat',
+  },
+  hostname: { flags: '-fsiI' },
+  ps: {
+    flags: '-AaefFHlrmuwx --forest --no-headers',
+    takes: { text: '-opCU --sort --pid --ppid' },
+    rest: 'processOptions',
+  },
+  lsof: { flags: '-nPt', attached: '-is', takes: { text: '-pc' }, rest: 'text' },
+  'ss netstat': { flags: '-46aelnptuw' },
+  jobs: { flags: '-lp' },
+  wait: { rest: 'text' },
+  'kill pkill killall crontab systemctl launchctl open xdg-open': { flags: '*', rest: 'text', does: ['unknown'] },
+  'history pbpaste': { flags: '*', rest: 'text', does: ['printsSecret', 'unknown'] },
+  'security secret-tool pass op vault gpg': { does: ['runs', 'printsSecret'] },
+  'vi vim nvim nano emacs ed ex less more top htop tmux screen script su watch': { does: ['runs', 'interactive'] },
+
+  'sh bash dash zsh ksh': SHELL,
+  'source .': { does: ['runs'] },
+  env: { flags: '-i0', takes: { text: '-u --unset', folder: '-C --chdir' }, wraps: 'environment' },
+  'sudo doas': {
+    flags: '-nEH',
+    takes: { text: '-ug' },
+    when: { '-is': { does: ['interactive', 'unknown'] } },
+    wraps: 'environment',
+  },
+  command: { flags: '-p', when: { '-vV': { rest: 'text' } }, wraps: 'plain' },
+  'builtin exec nohup': { wraps: 'plain' },
+  time: { flags: '-plv', takes: { text: '-f', write: '-o' }, wraps: 'plain' },
+  nice: { flags: '-#', takes: { text: '-n' }, wraps: 'plain' },
+  stdbuf: { takes: { text: '-ioe' }, wraps: 'plain' },
+  'timeout gtimeout': {
+    flags: '-v --foreground --preserve-status',
+    takes: { text: '-ks --signal --kill-after' },
+    first: 'text',
+    wraps: 'plain',
+  },
+  xargs: { flags: '-0rt --null --no-run-if-empty', takes: { text: '-nLPI' }, wraps: 'input' },
+
+  tidegate: { does: ['runs'] },
+  claude: unhooked('--bare --settings --setting-sources --safe-mode', 'config mcp plugin'),
+  codex: unhooked('-c --config --disable --ignore-user-config', 'mcp features'),
+  gemini: unhooked('--policy --admin-policy', 'hooks mcp extensions'),
+};

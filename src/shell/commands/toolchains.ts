@@ -1,0 +1,69 @@
+import type { Command, Table } from '../command.ts';
+
+const RUNS: Command = { does: ['runs'] };
+const SECRET: Command = { does: ['printsSecret'] };
+
+/** With `flags`, asking for its version or help runs nothing of the project's. */
+const TOOL: Command = { ...RUNS, flags: '--version --help' };
+const INTERPRETER: Command = {
+  ...TOOL,
+  does: ['runs', 'interprets'],
+  when: { '-i --interactive': { does: ['interactive'] } },
+};
+
+/** A registry is named by its kind, since settings and lock files can point it anywhere. */
+const manager = (registry: string, downloads: string, more: Table = {}): Command => ({
+  ...RUNS,
+  sub: {
+    [downloads]: { registry, does: ['printsUntrusted'] },
+    'publish unpublish upload yank': { registry, does: ['sends', 'irreversible'] },
+    'run exec test': {},
+    ...more,
+  },
+});
+
+const NODE_PACKAGES = manager(
+  'npm-registry',
+  'install i ci add update up upgrade outdated audit view info show search dlx create',
+  { 'config get token': SECRET },
+);
+const PIP = manager('python-index', 'install download index', { config: SECRET });
+const PYTHON_PROJECTS = manager('python-index', 'install add sync lock update create', { pip: PIP, tool: PIP });
+const SYSTEM_PACKAGES = manager('system-packages', 'install add update upgrade search');
+
+const service = (secrets: string): Command => ({ ...RUNS, registry: 'another-machine', sub: { [secrets]: SECRET } });
+
+export const TOOLCHAINS: Table = {
+  npm: { ...NODE_PACKAGES, ...TOOL },
+  'pnpm bun': NODE_PACKAGES,
+  yarn: { ...NODE_PACKAGES, bare: { registry: 'npm-registry' } },
+  'npx bunx': { ...RUNS, when: { '-y --yes': { registry: 'npm-registry' } } },
+  pip: { ...PIP, ...TOOL },
+  'uv poetry pipenv pdm pipx conda mamba micromamba twine': PYTHON_PROJECTS,
+  uvx: { ...RUNS, registry: 'python-index' },
+  cargo: manager('crates-registry', 'add install update fetch search'),
+  go: manager('go-modules', 'get', { mod: manager('go-modules', 'download tidy vendor') }),
+  'gem bundle': manager('ruby-gems', 'install add update'),
+  composer: manager('php-packages', 'install require update'),
+  dotnet: manager('nuget-packages', 'restore add'),
+  'apt apt-get apk dnf yum brew': SYSTEM_PACKAGES,
+
+  python: { ...INTERPRETER, sub: { pip: PIP } },
+  node: INTERPRETER,
+  'deno ruby irb php lua R Rscript julia ghci ipython tsx ts-node': INTERPRETER,
+  perl: { ...TOOL, does: ['runs', 'interprets'] },
+  'sqlite3 psql mysql redis-cli mongosh': { ...TOOL, does: ['runs', 'interprets'] },
+  'make cmake ctest ninja meson gcc g++ cc c++ clang clang++ java javac': TOOL,
+  'just task bazel mvn gradle sbt ant rake rails mix swift xcodebuild flutter dart zig rustc rustfmt gofmt': RUNS,
+  'tsc eslint prettier biome jest vitest mocha playwright cypress vite next webpack rollup esbuild turbo nx prisma':
+    RUNS,
+  'pytest tox nox coverage ruff black isort flake8 pylint mypy pyright uvicorn flask django-admin alembic mkdocs': RUNS,
+  'rspec rubocop phpunit golangci-lint staticcheck shellcheck shfmt clang-format clang-tidy pre-commit protoc yq bc':
+    RUNS,
+
+  'docker podman docker-compose': { ...service('inspect'), ...TOOL },
+  'kubectl helm': service('get config'),
+  'aws gcloud az terraform vercel fly heroku wrangler': service(
+    'auth configure secretsmanager secrets ssm sts output env config',
+  ),
+};

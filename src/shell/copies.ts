@@ -1,0 +1,57 @@
+import { posix } from 'node:path';
+import { below } from './disk.ts';
+import { DEEP, locate, locateEntry, record, spellings, touch } from './paths.ts';
+import { type Site, unknown } from './site.ts';
+import { text, type Value } from './value.ts';
+
+type Way = 'copy' | 'move' | 'link';
+
+/** Where a source may land: inside the destination if that is a folder, or else in its place. */
+function landings(site: Site, source: string, destination: string): string[] {
+  const real = locate(site, destination);
+  if (!real) return [];
+  const inside = below(destination, posix.basename(source));
+  if (site.disk.staysFolder(real)) return [inside];
+  return destination.endsWith('/') || site.disk.list(real) ? [destination, inside] : [destination];
+}
+
+/** Each file is listed, so that a protected one cannot arrive unseen inside its folder. */
+function writeContents(site: Site, from: string, to: string): undefined {
+  const names = site.disk.namesBelow(from);
+  if (!names) return unknown(site, `${from} has too many files to tell where each lands`);
+  for (const name of names) {
+    const [source, target] = [below(from, name), locate(site, below(to, name))];
+    if (target) record(site, 'writes', target);
+    if (target && site.disk.resolve(source, '/') !== source) site.disk.link(target, site.part);
+  }
+}
+
+function land(site: Site, way: Way, source: string, landing: string): void {
+  const [entry, real] = [locateEntry(site, landing), locate(site, landing)];
+  if (!entry || !real) return;
+  for (const path of [entry, real]) record(site, 'writes', path);
+  if (way === 'link') {
+    site.disk.link(entry, site.part);
+    // Later calls see through a symbolic link, but a hard link is a second name for the file.
+    const beside = source.startsWith('/') ? source : below(posix.dirname(entry), source);
+    for (const target of [source, beside]) touch(site, 'reads', text(target));
+    return;
+  }
+  const from = locate(site, source);
+  if (from && from !== locateEntry(site, source)) site.disk.link(entry, site.part);
+  // A folder cannot go inside itself.
+  if (from && !real.startsWith(`${from}/`)) writeContents(site, from, real);
+}
+
+/** What cp, mv and ln do with one source. */
+export function place(site: Site, way: Way, sources: Value, destination: Value | undefined): undefined {
+  if (way !== 'link') touch(site, 'reads', sources, DEEP);
+  if (way === 'move') touch(site, 'deletes', sources, DEEP);
+  if (destination?.kind !== 'text' || (sources.kind === 'paths' && sources.deep)) {
+    return unknown(site, 'cannot tell where the files land');
+  }
+  if (destination.text === '/dev/null' || destination.text === '/dev/stdout') return;
+  for (const source of spellings(site, sources)) {
+    for (const landing of landings(site, source, destination.text)) land(site, way, source, landing);
+  }
+}

@@ -1,0 +1,108 @@
+import { posix } from 'node:path';
+import { isUnder } from '../values/path.ts';
+import type { ShellContext } from './effects.ts';
+
+const MAX_NAMES = 2000;
+
+export const below = (folder: string, name: string): string => (folder.endsWith('/') ? folder : `${folder}/`) + name;
+
+/** The file system as a command line may find it: as it is now, with whatever the line itself changes. */
+export class Disk {
+  /** Grows with each change that could alter an earlier answer. */
+  revision = 0;
+  readonly context: ShellContext;
+  readonly #listings = new Map<string, readonly string[] | undefined>();
+  readonly #added = new Map<string, Set<string>>();
+  readonly #changed = new Set<string>();
+  readonly #removed = new Set<string>();
+  readonly #links = new Map<string, string>();
+
+  constructor(context: ShellContext) {
+    this.context = context;
+  }
+
+  /** Follows links before `..`, as the kernel does. */
+  resolve(path: string, cwd: string | undefined): string | undefined {
+    if (path === '' || (cwd === undefined && !path.startsWith('/'))) return undefined;
+    const [first = '', ...rest] = (path.startsWith('/') ? path : below(cwd ?? '', path)).split(/\/\.\.(?=\/|$)/);
+    let real = this.#real(first);
+    for (const tail of rest) real = real && this.#real(posix.dirname(real) + tail);
+    return real;
+  }
+
+  #real(spelt: string): string | undefined {
+    const path = posix.normalize(spelt || '/').replace(/(?<=.)\/$/, '');
+    // These lead somewhere else for each process.
+    if (/^\/(?:dev\/(?:fd|std)|proc\/.*\/(?:cwd|root|fd)(?:\/|$))/.test(path)) return undefined;
+    return this.context.resolve(path, this.context.cwd);
+  }
+
+  #onDisk(folder: string): readonly string[] | undefined {
+    if (!this.#listings.has(folder)) this.#listings.set(folder, this.context.list(folder));
+    return this.#listings.get(folder);
+  }
+
+  list(folder: string): readonly string[] | undefined {
+    const [present, added] = [this.#onDisk(folder), this.#added.get(folder)];
+    return added ? [...new Set([...(present ?? []), ...added])] : present;
+  }
+
+  exists(path: string): boolean {
+    return this.#onDisk(posix.dirname(path))?.includes(posix.basename(path)) ?? false;
+  }
+
+  isFile(path: string): boolean {
+    return this.exists(path) && this.list(path) === undefined;
+  }
+
+  /** It is a folder now, and the line does nothing that could change that. */
+  staysFolder(path: string): boolean {
+    return this.#onDisk(path) !== undefined && ![...this.#removed].some((removed) => isUnder(path, removed));
+  }
+
+  isChanged(path: string): boolean {
+    return this.#changed.has(path) || [...this.#removed].some((removed) => isUnder(path, removed));
+  }
+
+  /** Every name below a folder, relative to it, or undefined when there are too many. */
+  namesBelow(root: string, skips: (name: string) => boolean = () => false): string[] | undefined {
+    const names = [...(this.list(root) ?? [])];
+    for (const name of names) {
+      if (names.length > MAX_NAMES) return undefined;
+      if (!skips(name)) for (const child of this.list(below(root, name)) ?? []) names.push(`${name}/${child}`);
+    }
+    return names;
+  }
+
+  write(path: string): void {
+    if (this.#changed.has(path)) return;
+    this.#changed.add(path);
+    this.revision++;
+    for (let at = path; posix.dirname(at) !== at; at = posix.dirname(at)) {
+      this.makeFolder(posix.dirname(at)).add(posix.basename(at));
+    }
+  }
+
+  makeFolder(path: string): Set<string> {
+    const names = this.#added.get(path) ?? new Set();
+    this.#added.set(path, names);
+    return names;
+  }
+
+  /** Records that a path may be gone, or closed by a change of mode. */
+  remove(path: string): void {
+    if (!this.#removed.has(path)) this.revision++;
+    this.#removed.add(path);
+  }
+
+  /** Records that the given part of the line puts a link at `path`. */
+  link(path: string, part: string): void {
+    if (!this.#links.has(path)) this.revision++;
+    this.#links.set(path, part);
+  }
+
+  /** It passes through a link that some other part of the line makes, so its real place is not known. */
+  isUnsettled(path: string, part: string): boolean {
+    return [...this.#links].some(([link, maker]) => maker !== part && isUnder(path, link));
+  }
+}

@@ -1,0 +1,56 @@
+import type { Contact, PathEffect, ShellEffects } from './effects.ts';
+
+export type Access = 'reads' | 'writes' | 'deletes';
+type Note = 'runs' | 'irreversible' | 'touchesGate' | 'interactive' | 'unknown';
+
+const MAX_STEPS = 100_000;
+
+/** Gathers effects, each once, and bounds the work spent on finding them. */
+export class Findings {
+  printsSecret = false;
+  printsUntrusted = false;
+  /** How many substitutions have been walked. */
+  substitutions = 0;
+  #steps = 0;
+  readonly #contacts = new Map<string, Contact>();
+  readonly #paths: Record<Access, Map<string, PathEffect>> = {
+    reads: new Map(),
+    writes: new Map(),
+    deletes: new Map(),
+  };
+  readonly #notes = new Map<Note, Set<string>>();
+
+  spend(steps = 1): void {
+    this.#steps += steps;
+    if (this.#steps > MAX_STEPS) throw new Error(`it takes over ${MAX_STEPS} steps to follow`);
+  }
+
+  path(access: Access, effect: PathEffect): void {
+    this.#paths[access].set(JSON.stringify(effect), effect);
+  }
+
+  contact(contact: Contact): void {
+    this.#contacts.set(JSON.stringify(contact), contact);
+  }
+
+  note(kind: Note, part: string): void {
+    this.#notes.set(kind, (this.#notes.get(kind) ?? new Set<string>()).add(part));
+  }
+
+  effects(): ShellEffects {
+    const notes = (kind: Note): string[] => [...(this.#notes.get(kind) ?? [])];
+    return {
+      reads: [...this.#paths.reads.values()],
+      writes: [...this.#paths.writes.values()],
+      deletes: [...this.#paths.deletes.values()],
+      contacts: [...this.#contacts.values()],
+      runs: notes('runs'),
+      irreversible: notes('irreversible'),
+      touchesGate: notes('touchesGate'),
+      interactive: notes('interactive'),
+      printsSecret: this.printsSecret,
+      printsUntrusted: this.printsUntrusted,
+      unknown: notes('unknown'),
+    };
+  }
+}

@@ -1,0 +1,63 @@
+import { posix } from 'node:path';
+import { below } from './disk.ts';
+import { contentOf } from './paths.ts';
+import { type Site, unknown } from './site.ts';
+
+/** A key such as `remote.origin.url`, with its section and name in lower case, and its value. */
+export type Setting = readonly [string, string];
+
+const MAX_INCLUDES = 5;
+const SECTION = /^\s*\[([\w.-]+)(?:\s+"([^"\\]*)")?\]/;
+const ENTRY = /^\s*([a-z][\w-]*)\s*(?:=(.*))?$/i;
+
+export const ROUTING = /^(?:url|remote)\./;
+
+function unquoted(spelt: string): string {
+  const [kept = ''] = /^(?:\\.|"(?:\\.|[^"\\])*"|[^"#;\\])*/.exec(spelt) ?? [];
+  return kept.trim().replace(/\\(.)|"/g, '$1');
+}
+
+function parse(site: Site, source: string, file: string): Setting[] {
+  const settings: Setting[] = [];
+  let section = '';
+  for (const line of source.replace(/\\\r?\n/g, '').split(/\r?\n/)) {
+    const [header = '', name, subsection] = SECTION.exec(line) ?? [];
+    if (name) section = name.toLowerCase() + (subsection === undefined ? '' : `.${subsection}`);
+    const rest = line.slice(header.length);
+    const [, key, value = 'true'] = ENTRY.exec(rest) ?? [];
+    if (key) settings.push([`${section}.${key.toLowerCase()}`, unquoted(value)]);
+    else if (!/^\s*(?:[#;]|$)/.test(rest)) unknown(site, `cannot read ${file}`);
+  }
+  return settings;
+}
+
+function load(site: Site, file: string, depth = 0): Setting[] {
+  site.found.spend(10);
+  return parse(site, contentOf(site, file) ?? '', file).flatMap((setting): Setting[] => {
+    const [key, path] = setting;
+    if (!/^include(?:if\..*)?\.path$/.test(key)) return [setting];
+    if (depth >= MAX_INCLUDES) return unknown(site, `${file} includes too deeply`) ?? [];
+    const spelt = path.startsWith('~/') ? site.disk.context.home + path.slice(1) : path;
+    const included = load(site, posix.resolve(posix.dirname(file), spelt), depth + 1);
+    const isConditional = key !== 'include.path' && included.some(([name]) => ROUTING.test(name));
+    if (isConditional) unknown(site, `${file} changes remotes under a condition`);
+    return included;
+  });
+}
+
+/** The system's, the user's and then the repository's settings, from the folders that hold the latter. */
+export function gitSettings(site: Site, folders: readonly string[]): Setting[] {
+  const { home } = site.disk.context;
+  const own = folders.flatMap((folder) => [below(folder, 'config'), below(folder, 'config.worktree')]);
+  const files = ['/etc/gitconfig', below(home, '.config/git/config'), below(home, '.gitconfig'), ...own];
+  return files.flatMap((file) => load(site, file));
+}
+
+export const settingsNamed = (settings: readonly Setting[], key: string): string[] =>
+  settings.filter(([name]) => name === key).map(([, value]) => value);
+
+/** A setting as `git -c` gives it. */
+export function settingFrom(spelt: string): Setting {
+  const [, key = '', value = 'true'] = /^([^=]*)(?:=(.*))?$/s.exec(spelt) ?? [];
+  return [key.replace(/^[^.]*|[^.]*$/g, (name) => name.toLowerCase()), value];
+}

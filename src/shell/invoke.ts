@@ -1,0 +1,119 @@
+import { BUILTINS } from './builtins.ts';
+import { type Command, lookUp, type Nature, type Trait } from './command.ts';
+import { COMMANDS } from './commands/index.ts';
+import { reachGitHub } from './github.ts';
+import { type Argument, castOperands, natureOf, parseOptions } from './options.ts';
+import { outputOf } from './output.ts';
+import { inFolder } from './paths.ts';
+import { inspectUndescribed, programName } from './project-code.ts';
+import { checkSettings, printGitConfig, reachRemote, writeGitConfig } from './remotes.ts';
+import { touchRoot } from './repository.ts';
+import { applyRoles, type Call, valuesOf } from './roles.ts';
+import { type Site, unknown } from './site.ts';
+import { either, type Outcome } from './state.ts';
+import { mayBeOption, text, textOf, type Value } from './value.ts';
+import { runWrapped } from './wrappers.ts';
+
+const MAX_DEPTH = 120;
+
+const TRAITS: Partial<Record<Trait, (call: Call) => void>> = {
+  runs: ({ site }) => site.found.note('runs', site.part),
+  irreversible: ({ site }) => site.found.note('irreversible', site.part),
+  touchesGate: ({ site }) => site.found.note('touchesGate', site.part),
+  interactive: ({ site }) => site.found.note('interactive', site.part),
+  unknown: ({ site }) => unknown(site, 'what it does depends on more than its words'),
+  printsSecret: ({ site }) => Object.assign(site.found, { printsSecret: true }),
+  printsUntrusted: ({ site }) => Object.assign(site.found, { printsUntrusted: true }),
+  readsRepository: ({ site }) => touchRoot(site, 'reads'),
+  writesRepository: ({ site }) => touchRoot(site, 'writes'),
+  cleansRepository: ({ site }) => touchRoot(site, 'deletes'),
+  writesGitConfig: writeGitConfig,
+  printsGitConfig: printGitConfig,
+  reachesRemote: reachRemote,
+  reachesGitHub: reachGitHub,
+};
+
+function applyTraits(call: Call, { registry }: Nature): void {
+  if (registry)
+    call.site.found.contact({ action: call.does.has('sends') ? 'send' : 'fetch', kind: 'host', address: registry });
+  for (const trait of call.does) TRAITS[trait]?.(call);
+}
+
+/** A command that runs code can do anything a sandbox lets it, so only its subcommand and a few options matter. */
+function runCode(site: Site, command: Command, words: readonly Value[]): void {
+  const known = words.map((word) => textOf(word) ?? '');
+  const operands = words.filter((word) => !mayBeOption(word) && textOf(word) !== '-');
+  // An operand before the subcommand may be an option's value.
+  const at = known.findIndex(
+    (word, index) => lookUp(command.sub ?? {}, word) && (index === 0 || known[0]?.startsWith('-')),
+  );
+  const sub = lookUp(command.sub ?? {}, known[at] ?? '');
+  const leading = known.slice(0, operands[0] && !command.sub ? words.indexOf(operands[0]) : undefined);
+  const nature = natureOf(command, { options: leading.map((word) => word.replace(/=.*/s, '')), operands });
+  const does = new Set(nature.does);
+  if (does.has('interprets') && operands.length === 0 && !site.stdin) does.add('interactive');
+  applyTraits({ site, does, arguments: [] }, nature);
+  if (sub) runCode(site, sub, words.slice(at + 1));
+}
+
+function described(
+  outer: Site,
+  name: string,
+  command: Command,
+  words: readonly Value[],
+  given: readonly Argument[],
+): Outcome {
+  if (command.inert) return either([outer.state]);
+  const parsed = parseOptions(outer, command, words);
+  const folders = parsed.values.filter(([role]) => role === 'folder');
+  const site = folders.reduce((inside, [, folder]) => inFolder(inside, textOf(folder)), outer);
+  const nature = natureOf(command, parsed);
+  const [word, ...rest] = parsed.operands;
+  const sub = command.sub && lookUp(command.sub, textOf(word) ?? '');
+  if (sub) return either([outer.state], described(site, name, sub, rest, [...given, ...parsed.values]).output);
+
+  const wraps = command.wraps && !nature.rest;
+  const operands = wraps ? [] : castOperands(site, nature, parsed.operands);
+  const call = { site, does: new Set(nature.does), arguments: [...given, ...parsed.values, ...operands] };
+  if (call.does.has('interprets') && !site.stdin) call.does.add('interactive');
+  if (valuesOf(call, 'configValue').length > 0) call.does.add('writesGitConfig');
+  applyRoles(call);
+  checkSettings(call);
+  applyTraits(call, nature);
+  if (call.does.has('runs') || call.does.has('unknown')) inspectUndescribed(site, [text(name), ...words]);
+  if (!wraps) return either([outer.state], outputOf(call, command, parsed.options));
+  const outcome = runWrapped(site, name, command, parsed);
+  return site === outer ? outcome : either([outer.state]);
+}
+
+/** Records what a command does, given its expanded words. */
+export function invoke(words: readonly Value[], outer: Site): Outcome {
+  if (outer.depth > MAX_DEPTH) throw new Error('it is nested too deeply');
+  outer.found.spend(words.length);
+  const site = { ...outer, depth: outer.depth + 1 };
+  const [program, ...rest] = words;
+  const spelt = textOf(program);
+  const name = spelt === undefined ? undefined : programName(spelt);
+  const builtin = BUILTINS.get(name ?? '');
+  const command =
+    builtin || name === undefined ? undefined : lookUp(COMMANDS, name.replace(/(?<=python|pip)[\d.]+$/, ''));
+  const asksOnly = rest.length === 1 && /^--(?:version|help)$/.test(textOf(rest[0]) ?? '');
+
+  if (command?.does?.includes('runs') && !(asksOnly && command.flags)) runCode(site, command, rest);
+  else if (builtin || command) {
+    // A script's commands, and a wrapped one, answer for themselves.
+    if (site.steering.length > 0 && !command?.wraps && !(name === 'read' && site.steering.join() === 'IFS')) {
+      unknown(site, `${site.steering.join(' and ')} may change what it does`);
+    }
+    if (command && asksOnly) return either([site.state]);
+    const [first] = rest;
+    const dashed =
+      command?.dashless && /^[a-z]+$/i.test(textOf(first) ?? '') ? [text(`-${textOf(first)}`), ...rest.slice(1)] : rest;
+    const result = command ? described(site, name ?? '', command, dashed, []) : builtin?.(site, rest);
+    if (!result || 'kind' in result) return either([site.state], result);
+    return spelt === name ? result : either([site.state], result.output);
+  } else if (spelt !== undefined && name === undefined) site.found.note('runs', site.part);
+  else unknown(site, spelt === undefined ? 'the program is only known when it runs' : `${spelt} is not described`);
+  inspectUndescribed(site, words);
+  return either([site.state]);
+}

@@ -1,0 +1,46 @@
+import { posix } from 'node:path';
+import { below } from './disk.ts';
+import type { Site } from './site.ts';
+import { textOf, type Value } from './value.ts';
+
+const MAX_MENTIONS = 300;
+
+/** Tidegate's commands that neither approve, trust, mint, reset nor set up anything. */
+const HARMLESS = /^(?:--help|-h|--version|-v|help|check|replay|explain|audit|prove|demo|doctor)$/;
+const GATE_PROGRAM = /(?:^|[/:])tidegate(?:@[^/]*|\.\w+|\/(?:dist|src)\/.*)?$/i;
+const GATE_IN_CODE = /\btidegate\b[^\w\n]{1,8}(?:approvals|trust|keys|token|init|reset|hook|serve)\b/i;
+const UNHOOKED_HOST = /\b(?:claude|codex|gemini)\b.*(?:--bare|disableAllHooks|TIDEGATE_)/s;
+
+function isGateProgram(site: Site, word: string): boolean {
+  if (GATE_PROGRAM.test(word)) return true;
+  const real = /[./]/.test(word) && word.length < 1000 ? site.disk.resolve(word, site.state.cwd) : undefined;
+  const root = real && /^(.*)\/(?:dist\/cli(?:\.js)?|src\/cli\/main\.ts)$/.exec(real)?.[1];
+  return Boolean(root && /"name":\s*"tidegate"/.test(site.disk.context.read(below(root, 'package.json')) ?? ''));
+}
+
+/** Files named anywhere in the words or inline code, so that `python -c 'open(".env")'` at least gets its label. */
+function readMentioned(site: Site, source: string): void {
+  const names = new Set(source.match(/[\w.~/+@-]+/g)?.filter((name) => /[./]/.test(name) && name.length < 1000));
+  for (const name of [...names].slice(0, MAX_MENTIONS)) {
+    const real = site.disk.resolve(name.replace(/^@/, '').replace(/^~(?=\/)/, site.disk.context.home), site.state.cwd);
+    if (real && site.disk.exists(real) && !real.startsWith('/dev/') && real !== site.state.cwd)
+      site.found.path('reads', { path: real });
+  }
+}
+
+/** What can still be told of a command whose program is not described. It only ever adds to the objections. */
+export function inspectUndescribed(site: Site, words: readonly Value[]): void {
+  const known = words.map(textOf);
+  const source = [...known, textOf(site.stdin)].join(' ');
+  const gate = known.findLastIndex((word, at) => at < 12 && word !== undefined && isGateProgram(site, word));
+  const rest = gate < 0 ? [] : known.slice(gate + 1).filter((word) => word !== '--');
+  const usesGate = rest.length > 0 && !HARMLESS.test(rest[0] ?? '') && rest[1] !== '--help';
+  if (usesGate || GATE_IN_CODE.test(source) || UNHOOKED_HOST.test(source)) site.found.note('touchesGate', site.part);
+  readMentioned(site, [...known.slice(1), textOf(site.stdin)].join(' '));
+}
+
+const SYSTEM_FOLDER = /^\/(?:usr\/(?:local\/)?|opt\/homebrew\/)?s?bin$/;
+
+/** The name to look up: a bare one, or one in a system folder. Anything else is the project's own program. */
+export const programName = (spelt: string): string | undefined =>
+  !spelt.includes('/') || SYSTEM_FOLDER.test(posix.dirname(spelt)) ? posix.basename(spelt) : undefined;

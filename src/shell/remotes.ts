@@ -1,0 +1,107 @@
+import { posix } from 'node:path';
+import { below } from './disk.ts';
+import { gitSettings, ROUTING, type Setting, settingFrom, settingsNamed } from './git-config.ts';
+import { DEEP, touch } from './paths.ts';
+import { repositoryAt } from './repository.ts';
+import { type Call, sends, valuesOf } from './roles.ts';
+import { unknown } from './site.ts';
+import { text, textOf } from './value.ts';
+import { isIdleHelper } from './variables.ts';
+
+const HARMLESS_SETTING =
+  /^(?:user\.(?:name|email)|(?:color|advice)\..*|core\.(?:quotepath|autocrlf|filemode)|init\.defaultbranch|pull\.(?:rebase|ff)|diff\.(?:renames|algorithm|noprefix)|log\.(?:date|decorate))$/;
+const SWITCHED_OFF = /^(?:(?:commit|tag)\.gpgsign=false|core\.fsmonitor=false|core\.hookspath=\/dev\/null)$/;
+
+const givenSettings = (call: Call): Setting[] =>
+  valuesOf(call, 'gitSetting').map((value) => settingFrom(textOf(value) ?? ''));
+
+export function checkSettings(call: Call): void {
+  for (const [key, value] of givenSettings(call)) {
+    const isIdle = /^core\.(?:pager|editor)$/.test(key) && isIdleHelper(value);
+    const isAddress = /^(?:url\..*\.(?:push)?insteadof|remote\..*\.(?:push)?url)$/.test(key);
+    if (!(HARMLESS_SETTING.test(key) || SWITCHED_OFF.test(`${key}=${value}`) || isIdle || isAddress)) {
+      unknown(call.site, `the setting ${key} may run a program`);
+    }
+  }
+}
+
+export const settingsOf = (call: Call): Setting[] => [
+  ...gitSettings(call.site, repositoryAt(call.site)?.folders ?? []),
+  ...givenSettings(call),
+];
+
+function rewritten(settings: readonly Setting[], url: string, rule: string): string | undefined {
+  const rules = settings.filter(
+    ([key, start]) => key.startsWith('url.') && key.endsWith(rule) && url.startsWith(start),
+  );
+  const [key, start] = rules.sort(([, a], [, b]) => b.length - a.length)[0] ?? [];
+  return key === undefined ? undefined : key.slice('url.'.length, -rule.length) + url.slice(start?.length);
+}
+
+/** Where a remote's name or URL really leads. */
+export function urlsOf(settings: readonly Setting[], remote: string, pushes: boolean): string[] {
+  const plain = (url: string): string => rewritten(settings, url, '.insteadof') ?? url;
+  const pushUrls = pushes ? settingsNamed(settings, `remote.${remote}.pushurl`) : [];
+  if (pushUrls.length > 0) return pushUrls.map(plain);
+  const urls = settingsNamed(settings, `remote.${remote}.url`);
+  const spelt = urls.length > 0 ? urls : [remote];
+  return spelt.map((url) => (pushes && rewritten(settings, url, '.pushinsteadof')) || plain(url));
+}
+
+/** The web address of a repository, whichever way git reaches it. Credentials stay unless they are the user's own. */
+export function webAddress(url: string, configured: boolean): string | undefined {
+  const [, user = '', place] =
+    /^(?:https?|ssh|git):\/\/([^/@]*@)?(.+)$/.exec(url) ?? /^([^/@:]*@)?([^/:]+:(?!\/\/|:).*)$/.exec(url) ?? [];
+  if (place === undefined) return undefined;
+  const path = url.includes('://') ? place : place.replace(/:\/?/, '/');
+  const scheme = url.startsWith('http:') ? 'http' : 'https';
+  return `${scheme}://${configured || user === 'git@' ? '' : user}${path.replace(/(?:\.git)?\/?$/, '')}`;
+}
+
+function defaultRemotes(settings: readonly Setting[], pushes: boolean): string[] {
+  const keys = pushes ? /^(?:branch\..*\.(?:push)?remote|remote\.pushdefault)$/ : /^branch\..*\.remote$/;
+  const tracked = settings.filter(([key, name]) => keys.test(key) && name !== '.').map(([, name]) => name);
+  const all = settings.flatMap(([key]) => /^remote\.(.*)\.url$/.exec(key)?.[1] ?? []);
+  // The line may switch branches first, and a fetch may cover every remote.
+  const names = [...tracked, ...all.filter((name) => !pushes || name === 'origin' || all.length === 1)];
+  return names.length > 0 ? [...new Set(names)] : ['origin'];
+}
+
+export function reachRemote(call: Call): void {
+  const { site } = call;
+  const [settings, pushes] = [settingsOf(call), sends(call)];
+  const isRerouted = givenSettings(call).some(([key]) => ROUTING.test(key));
+  const named = valuesOf(call, 'remote', 'clone').map(textOf);
+  for (const remote of named.length > 0 ? named : defaultRemotes(settings, pushes)) {
+    if (remote === undefined) unknown(site, 'the remote is only known when it runs');
+    const configured = !isRerouted && settingsNamed(settings, `remote.${remote}.url`).length > 0;
+    for (const url of remote === undefined ? [] : urlsOf(settings, remote, pushes)) {
+      const address = webAddress(url, configured);
+      if (address)
+        site.found.contact({
+          action: pushes ? 'send' : 'fetch',
+          kind: 'url',
+          address,
+          ...(configured && { configured }),
+        });
+      else if (configured && /^[./]/.test(url)) touch(site, pushes ? 'writes' : 'reads', text(url));
+      else unknown(site, `cannot tell where the remote ${url} leads`);
+      if (!configured && !pushes) site.found.printsUntrusted = true;
+    }
+  }
+  const [source] = valuesOf(call, 'clone').map(textOf);
+  const folder = valuesOf(call, 'makeFolder')[0] ?? text(posix.basename(source ?? '').replace(/^.*:|\.git$/g, ''));
+  if (source !== undefined) touch(site, 'writes', folder, DEEP);
+}
+
+export function printGitConfig(call: Call): void {
+  const holdsSecret = ([key, value]: Setting): boolean =>
+    /https?:\/\/[^/]*@/.test(key + value) || /token|pass|secret|extraheader/.test(key.slice(key.lastIndexOf('.')));
+  if (settingsOf(call).some(holdsSecret)) call.site.found.printsSecret = true;
+}
+
+export function writeGitConfig({ site, does }: Call): undefined {
+  if (does.has('globalConfig')) return touch(site, 'writes', text(below(site.disk.context.home, '.gitconfig')));
+  const repository = repositoryAt(site);
+  if (repository) touch(site, 'writes', text(below(repository.folders[0] ?? below(repository.root, '.git'), 'config')));
+}

@@ -1,0 +1,128 @@
+import { posix } from 'node:path';
+import type { Role, Trait } from './command.ts';
+import { place } from './copies.ts';
+import { contactHost, contactUrl, isPlainHeader, sendFile } from './network.ts';
+import type { Argument } from './options.ts';
+import { applyPatch } from './patch.ts';
+import { DEEP, locate, readThroughLinks, spellings, touch } from './paths.ts';
+import { awkObjection, jqObjection, jqReadsEnvironment, sedObjection } from './programs.ts';
+import { readRevision, restorePath } from './repository.ts';
+import { type Site, unknown } from './site.ts';
+import { text, textOf, type Value } from './value.ts';
+
+/** One command, with its words sorted. */
+export interface Call {
+  readonly site: Site;
+  readonly does: ReadonlySet<Trait>;
+  readonly arguments: readonly Argument[];
+}
+
+export const valuesOf = (call: Call, ...roles: Role[]): Value[] =>
+  call.arguments.filter(([role]) => roles.includes(role)).map(([, value]) => value);
+
+/** Whether more than an address leaves. */
+export function sends(call: Call): boolean {
+  const isRead = (method: Value): boolean => /^(?:GET|HEAD)$/.test(textOf(method) ?? '');
+  return (
+    call.does.has('sends') ||
+    valuesOf(call, 'body', 'bodyOrFile', 'upload').length > 0 ||
+    !valuesOf(call, 'method').every(isRead) ||
+    !valuesOf(call, 'header').every(isPlainHeader)
+  );
+}
+
+type Handler = (site: Site, value: Value, call: Call) => void;
+
+const known =
+  (what: string, handle: (site: Site, known: string, call: Call) => void): Handler =>
+  (site, value, call) =>
+    value.kind === 'text' ? handle(site, value.text, call) : unknown(site, `${what} is only known when it runs`);
+
+const program = (objection: (source: string) => string | undefined): Handler =>
+  known('its program', (site, source) => {
+    const why = objection(source);
+    if (why) unknown(site, why);
+  });
+
+function changeMode(site: Site, value: Value, deep: boolean): void {
+  touch(site, 'writes', value, deep ? DEEP : {});
+  for (const path of spellings(site, value)) {
+    const real = locate(site, path);
+    if (real && !site.disk.isFile(real)) site.disk.remove(real);
+  }
+}
+
+/** Roles that are missing here have no effect, or are read by the command's traits. */
+const HANDLERS: Partial<Record<Role, Handler>> = {
+  read: (site, value) => touch(site, 'reads', value),
+  readTree: (site, value) => touch(site, 'reads', value, DEEP),
+  readVisibleTree: (site, value) => touch(site, 'reads', value, { deep: true, skipsHidden: true }),
+  readLinkedTree: readThroughLinks,
+  write: (site, value) => textOf(value) === '-' || touch(site, 'writes', value),
+  edit(site, value) {
+    touch(site, 'reads', value);
+    touch(site, 'writes', value);
+  },
+  makeFolder(site, value) {
+    touch(site, 'writes', value);
+    for (const path of spellings(site, value)) site.disk.makeFolder(locate(site, path) ?? '');
+  },
+  changeMode: (site, value) => changeMode(site, value, false),
+  changeTreeMode: (site, value) => changeMode(site, value, true),
+  delete: (site, value) => touch(site, 'deletes', value),
+  deleteTree: (site, value) => touch(site, 'deletes', value, DEEP),
+  copy: (site, value, call) => place(site, 'copy', value, call.arguments.at(-1)?.[1]),
+  move: (site, value, call) => place(site, 'move', value, call.arguments.at(-1)?.[1]),
+  link: (site, value, call) => place(site, 'link', value, call.arguments.at(-1)?.[1]),
+  patch: known('the patch', applyPatch),
+  archive: known('the archive', (site, path, call) => {
+    if (path.includes(':')) unknown(site, 'the archive may be on another machine');
+    if (path !== '-') touch(site, call.does.has('packs') ? 'writes' : 'reads', text(path));
+  }),
+  url: known('a URL', (site, url, call) => contactUrl(site, url, sends(call))),
+  download: known('a URL', (site, url, call) => {
+    contactUrl(site, url, sends(call));
+    if (/[%?{[]/.test(url)) unknown(site, 'cannot tell what the download will be called');
+    touch(site, 'writes', text(posix.basename(url.replace(/#.*/s, ''))));
+  }),
+  host: known('a host', (site, host, call) => contactHost(site, host, sends(call))),
+  header: (site, value) => sendFile(site, value, /^@(.*)/s),
+  bodyOrFile: (site, value) => sendFile(site, value, /^(?:[^=@]*@|[^=]*=[@<])(.*)/s),
+  upload: (site, value) => sendFile(site, value, /^(.*)/s),
+  curlFormat: program((format) => (/^@|%output/.test(format) ? 'its format names a file' : undefined)),
+  sed: program(sedObjection),
+  awk: program(awkObjection),
+  jq(site, value, call) {
+    if (jqReadsEnvironment(textOf(value) ?? '')) site.found.printsSecret = true;
+    program(jqObjection)(site, value, call);
+  },
+  script: known('the script', (site, source) => site.script(source, { ...site, exits: [] })),
+  projectScript(site, value) {
+    site.found.note(
+      /^(?:-|\/dev\/stdin)$/.test(textOf(value) ?? '') && !site.stdin ? 'interactive' : 'runs',
+      site.part,
+    );
+    if (value.kind === 'text') touch(site, 'reads', value);
+  },
+  dateFormat: program((format) => (format.startsWith('+') ? undefined : 'it sets the clock')),
+  processOptions(site, value) {
+    // `ps e` shows each process's environment.
+    if (/^[a-zA-Z]*e[a-zA-Z]*$/.test(textOf(value) ?? 'e')) site.found.printsSecret = true;
+  },
+  deleteTracked(site, value) {
+    if (value.kind === 'text' && /^:|[*?[]/.test(value.text))
+      unknown(site, `cannot tell which files ${value.text} covers`);
+    touch(site, 'deletes', value, DEEP);
+  },
+  configKey: program((key) => (key.includes('.') ? undefined : 'this form of git config is not described')),
+  revision: readRevision,
+  restore: restorePath,
+  refspec: known('a branch', (site, refspec, call) => {
+    if (call.does.has('sends') && /^[+:]/.test(refspec)) site.found.note('irreversible', site.part);
+  }),
+  unknown: (site) => unknown(site, 'an argument is not described'),
+};
+
+export function applyRoles(call: Call): void {
+  for (const [role, value] of call.arguments) HANDLERS[role]?.(call.site, value, call);
+}

@@ -1,0 +1,60 @@
+import type { Assignment, Command, CommandArgument } from 'unbash';
+import { checkAssignable, walkInside } from './expansions.ts';
+import { redirect } from './redirect.ts';
+import { type Site, unknown } from './site.ts';
+import { either, type Outcome, type State, withVariable } from './state.ts';
+import { OPAQUE, text, textOf, type Value } from './value.ts';
+import { steers } from './variables.ts';
+import { expandWord, joinWord } from './words.ts';
+
+function assignedValue(site: Site, { value, append, index, name }: Assignment): Value {
+  if (value.type === 'Word' && !index) {
+    const joined = joinWord(site, value);
+    return append || value.text.includes(':~') ? OPAQUE : joined;
+  }
+  walkInside(site, value, joinWord);
+  if (index) walkInside(site, index, joinWord);
+  return unknown(site, `${name} is an array`) ?? OPAQUE;
+}
+
+function argumentValues(site: Site, argument: CommandArgument): Value[] {
+  if (argument.type === 'Word') return expandWord(site, argument);
+  const [start, known] = [`${argument.name}=`, textOf(assignedValue(site, argument))];
+  return [known === undefined ? { ...OPAQUE, start } : text(start + known)];
+}
+
+function withAssignments(site: Site, assignments: readonly Assignment[]): State {
+  const assign = (state: State, assignment: Assignment): State =>
+    withVariable(state, assignment.name, assignedValue({ ...site, state }, assignment));
+  return assignments.reduce(assign, site.state);
+}
+
+const sourceOf = ({ prefix, name, args }: Command): string =>
+  [...prefix.filter((item) => item.type === 'Assignment'), ...(name ? [name] : []), ...args]
+    .map((item) => item.text)
+    .join(' ');
+
+/** One command with its assignments, words and redirections. */
+export function simpleCommand(outer: Site, command: Command): Outcome {
+  const site = { ...outer, part: sourceOf(command) };
+  const substitutions = site.found.substitutions;
+  const words = [...(command.name ? [command.name] : []), ...command.args].flatMap((word) =>
+    argumentValues(site, word),
+  );
+  const assignments = command.prefix.filter((item) => item.type === 'Assignment');
+  const assigned = withAssignments(site, assignments);
+  // With no command, assignments come before redirections.
+  const { stdin, plain } = redirect(words.length > 0 ? site : { ...site, state: assigned }, command.redirects);
+
+  if (words.length === 0) {
+    for (const { name } of assignments) checkAssignable(site, name);
+    return either([assigned]);
+  }
+  const names = assignments.map(({ name }) => name);
+  const steering = [...site.steering, ...names.filter((name) => steers(name, textOf(assigned.variables.get(name))))];
+  // A substitution shares the pipe, and may have taken some of it.
+  const isIntact = stdin !== site.stdin || site.found.substitutions === substitutions;
+  const state = names.reduce((before, name) => withVariable(before, name, OPAQUE), site.state);
+  const outcome = site.invoke(words, { ...site, state, steering, stdin: stdin && !isIntact ? OPAQUE : stdin });
+  return plain ? outcome : { ...outcome, output: undefined };
+}

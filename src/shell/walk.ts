@@ -1,0 +1,199 @@
+import type {
+  AndOr,
+  ArithmeticExpression,
+  Case,
+  CompoundList,
+  For,
+  If,
+  ParsedScript,
+  Pipeline,
+  SyntaxNode,
+} from 'unbash';
+import { forEachChild, parse } from 'unbash';
+import { arithmetic, assignedBy, checkAssignable, walkInside } from './expansions.ts';
+import { redirect } from './redirect.ts';
+import { simpleCommand } from './simple.ts';
+import { type Site, unknown } from './site.ts';
+import { afterwards, either, fingerprint, merge, type Outcome, type State, withVariable } from './state.ts';
+import { isNumber, NUMBER, OPAQUE, text, type Value } from './value.ts';
+import { expandWord, joinWord } from './words.ts';
+
+const MAX_DEPTH = 100;
+
+type States = readonly State[];
+
+function walk(site: Site, node: SyntaxNode, states: States): Outcome {
+  if (site.depth > MAX_DEPTH) throw new Error('it is nested too deeply');
+  site.found.spend();
+  // Even what seems to come after `exit` is judged.
+  const outcomes = (states.length > 0 ? states : [site.state]).map((state) =>
+    step({ ...site, state, depth: site.depth + 1 }, node),
+  );
+  return outcomes.length === 1 ? (outcomes[0] as Outcome) : anyOf(outcomes);
+}
+
+const anyOf = (outcomes: readonly Outcome[]): Outcome => ({
+  ok: merge(...outcomes.map(({ ok }) => ok)),
+  failed: merge(...outcomes.map(({ failed }) => failed)),
+});
+
+/** Several commands share this input, so none can tell what is left of it. */
+const sharing = (site: Site): Site => ({ ...site, stdin: site.stdin && OPAQUE });
+
+function sequence(site: Site, { commands }: CompoundList | ParsedScript): Outcome {
+  const [only] = commands;
+  if (only && commands.length === 1) return walk(site, only, [site.state]);
+  const next = (before: Outcome, command: SyntaxNode): Outcome => walk(sharing(site), command, afterwards(before));
+  return { ...commands.reduce(next, either([site.state])), output: undefined };
+}
+
+function andOr(site: Site, { commands, operators }: AndOr): Outcome {
+  let last: Outcome = { ok: [site.state], failed: [] };
+  for (const [at, command] of commands.entries()) {
+    const onFailure = operators[at - 1] === '||';
+    const [entering, passing] = onFailure ? [last.failed, last.ok] : [last.ok, last.failed];
+    // A branch that seems dead is judged too.
+    const next = walk(sharing(site), command, entering.length > 0 ? entering : passing);
+    last = anyOf([next, onFailure ? { ok: passing, failed: [] } : { ok: [], failed: passing }]);
+  }
+  return last;
+}
+
+function pipeline(site: Site, { commands, operators }: Pipeline): Outcome {
+  let [stdin, last] = [site.stdin, either([site.state])];
+  for (const [at, command] of commands.entries()) {
+    last = walk({ ...site, stdin, isRead: site.isRead || at < commands.length - 1 }, command, [site.state]);
+    stdin = (operators[at] === '|&' ? undefined : last.output) ?? OPAQUE;
+  }
+  // The last command runs in the current shell in zsh, and in one of its own in bash.
+  return either(merge(afterwards(last), commands.length > 1 ? [site.state] : []), last.output);
+}
+
+function branches(site: Site, node: If): Outcome {
+  let untaken: States = [site.state];
+  const outcomes = [node, ...node.elif].map(({ clause, then }) => {
+    const tested = afterwards(walk(site, clause, untaken));
+    untaken = tested;
+    return walk(site, then, tested);
+  });
+  return anyOf([...outcomes, node.else ? walk(site, node.else, untaken) : either(untaken)]);
+}
+
+function cases(site: Site, { word, items }: Case): Outcome {
+  joinWord(site, word);
+  let states: States = [site.state];
+  for (const { pattern, body } of items) {
+    for (const state of states) for (const choice of pattern) walkInside({ ...site, state }, choice, joinWord);
+    states = merge(states, afterwards(walk(site, body, states)));
+  }
+  return either(states);
+}
+
+/** Runs a loop's round until it brings nothing new. */
+function repeat(site: Site, round: (states: States) => States): Outcome {
+  const from = site.exits.length;
+  for (let states: States = [site.state]; ; ) {
+    const next = merge(states, round(states), site.exits.slice(from));
+    if (fingerprint(next) === fingerprint(states)) return either(next);
+    states = next;
+  }
+}
+
+function forEach(site: Site, { name, wordlist, body }: For): Outcome {
+  checkAssignable(site, name.value);
+  const items = (wordlist?.flatMap((word) => expandWord(site, word)) ?? [OPAQUE]).flatMap((value): Value[] => {
+    if (value.kind === 'paths') return value.paths.map(text);
+    return [value.kind === 'opaque' && !value.shape ? OPAQUE : value];
+  });
+  const round = (states: States, item: Value): States =>
+    afterwards(
+      walk(
+        site,
+        body,
+        states.map((state) => withVariable(state, name.value, item)),
+      ),
+    );
+  return repeat(site, (states) => merge(...(items.length > 0 ? items : [OPAQUE]).map((item) => round(states, item))));
+}
+
+function calculate(site: Site, expression: ArithmeticExpression | undefined): State {
+  const isPlain = expression?.type === 'ArithmeticBinary' && expression.operator === '=';
+  arithmetic(site, isPlain ? expression.right : expression, joinWord);
+  const names = assignedBy(expression);
+  for (const name of names) checkAssignable(site, name);
+  return names.reduce((state, name) => withVariable(state, name, NUMBER), site.state);
+}
+
+function condition(site: Site, node: SyntaxNode): undefined {
+  if (node.type === 'Word') return walkInside(site, node, joinWord);
+  if (node.type === 'TestUnary' && node.operator === '-v' && !/^\w+$/.test(node.operand.text)) {
+    unknown(site, '[[ -v ]] can run commands');
+  }
+  if (node.type === 'TestBinary' && /^-(?:eq|ne|[lg][te])$/.test(node.operator)) {
+    const sides = [node.left, node.right].map((side) => joinWord(site, side));
+    if (!sides.every(isNumber)) unknown(site, '[[ ]] does arithmetic on what may not be a number');
+  } else forEachChild(node, (child) => condition(site, child));
+}
+
+function step(site: Site, node: SyntaxNode): Outcome {
+  const here = [site.state];
+  const shared = sharing(site);
+  switch (node.type) {
+    case 'Command':
+      return simpleCommand(site, node);
+    case 'Statement': {
+      const outcome = walk(site, node.command, here);
+      return node.background ? either(here) : outcome;
+    }
+    case 'CompoundList':
+      return sequence(site, node);
+    case 'AndOr':
+      return andOr(site, node);
+    case 'Pipeline':
+      return pipeline(site, node);
+    case 'Subshell':
+      return either(here, walk(site, node.body, here).output);
+    case 'BraceGroup':
+      return walk(site, node.body, here);
+    case 'Redirected':
+      return {
+        ...walk({ ...site, stdin: redirect(site, node.redirects).stdin }, node.command, here),
+        output: undefined,
+      };
+    case 'If':
+      return branches(shared, node);
+    case 'Case':
+      return cases(shared, node);
+    case 'For':
+      return forEach(shared, node);
+    case 'While':
+      return repeat(shared, (states) => {
+        const tested = afterwards(walk(shared, node.clause, states));
+        return merge(tested, afterwards(walk(shared, node.body, tested)));
+      });
+    case 'ArithmeticFor':
+      return repeat({ ...shared, state: calculate(site, node.initialize) }, (states) => {
+        const tested = states.map((state) => calculate({ ...site, state }, node.test));
+        const done = merge(tested, afterwards(walk(shared, node.body, tested)));
+        return done.map((state) => calculate({ ...site, state }, node.update));
+      });
+    case 'ArithmeticCommand':
+      return either([calculate(site, node.expression)]);
+    case 'TestCommand':
+      condition(site, node.expression);
+      return either(here);
+    default:
+      unknown({ ...site, part: '' }, `a ${node.type.toLowerCase()} is not followed`);
+      if ('body' in node && typeof node.body === 'object') walk(shared, node.body, here);
+      return either(here);
+  }
+}
+
+export function walkScript(source: string | ParsedScript | undefined, site: Site): Outcome {
+  if (typeof source === 'string') site.found.spend(Math.floor(source.length / 100));
+  const script = typeof source === 'string' ? parse(source) : source;
+  if (!script) return unknown(site, 'a substitution does not parse') ?? either([site.state]);
+  const outcome = sequence({ ...site, depth: site.depth + 1 }, script);
+  for (const { message } of script.errors ?? []) unknown(site, `it does not parse (${message})`);
+  return outcome;
+}
