@@ -1,10 +1,7 @@
 import { defaultHome } from '../../base/home.ts';
-import { Capabilities } from '../../gate/capabilities.ts';
-import { Journal } from '../../gate/journal.ts';
-import { openKeys } from '../../gate/keys.ts';
-import { createMachine } from '../../machine/machine.ts';
+import type { Capabilities } from '../../gate/capabilities.ts';
+import { openGate } from '../../gate/open.ts';
 import { loadPolicy } from '../../policy/load.ts';
-import { openStore } from '../../store/open.ts';
 
 /** Opens the state that every gate of this user shares, for as long as `work` takes. */
 export async function withCapabilities<T>(
@@ -12,14 +9,10 @@ export async function withCapabilities<T>(
   work: (capabilities: Capabilities) => Promise<T> | T,
 ): Promise<T> {
   const home = defaultHome();
-  const policy = loadPolicy({ policy: paths, home });
-  const keys = openKeys(home);
-  const store = await openStore({ home, url: process.env.TIDEGATE_STORE });
+  const gate = await openGate({ policy: loadPolicy({ policy: paths, home }), home });
   try {
-    const digests = { policy: policy.digest, machine: createMachine(policy).digest };
-    const journal = new Journal({ store, signer: keys.gate, home, digests });
-    return await work(new Capabilities({ journal, keys, policy, now: Date.now }));
+    return await work(gate.capabilities);
   } finally {
-    await store.close();
+    await gate.close();
   }
 }
