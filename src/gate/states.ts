@@ -19,6 +19,7 @@ const VERSION = 1;
 const SUMMARIES = 'conversation';
 const FACTS = 'fact';
 export const LASTING = 'lasting';
+export const STATE_SPACES = [SUMMARIES, FACTS, LASTING];
 
 /** A reset starts a new generation, so that no fact from before it is read again even if dropping them is cut short. */
 type Stored = {

@@ -1,0 +1,27 @@
+import { TidegateError } from '../../base/errors.ts';
+import type { JsonObject } from '../../base/json.ts';
+import type { Call, ToolResult } from '../../gate/contract.ts';
+import type { Tag } from '../../policy/policy.ts';
+
+/** What a recorded conversation holds, in order. Calls that the model made together come before any of their results. */
+export type Entry =
+  | { readonly type: 'start'; readonly id: string | number; readonly cwd?: string | undefined }
+  | { readonly type: 'words'; readonly text: string }
+  | { readonly type: 'call'; readonly id: string; readonly call: Call }
+  | { readonly type: 'result'; readonly id: string; readonly result: ToolResult }
+  | { readonly type: 'content'; readonly name: string; readonly tags: readonly Tag[]; readonly text?: string }
+  | { readonly type: 'files'; readonly paths: readonly string[] };
+
+/** Reads the lines of one file in turn. It throws `badLine` before giving any entry of a line that it cannot read. */
+export type Reader = (line: JsonObject, number: number) => readonly Entry[];
+
+export interface Format {
+  readonly name: string;
+  /** The packs that describe its tools, when no policy is given. */
+  readonly packs: readonly string[];
+  /** Asked of a file's first line. */
+  recognises(line: JsonObject): boolean;
+  reader(file: string): Reader;
+}
+
+export const badLine = (why: string): TidegateError => new TidegateError('invalid_transcript', why);

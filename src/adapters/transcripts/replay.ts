@@ -1,0 +1,77 @@
+import type { Call, Decision } from '../../gate/contract.ts';
+import type { Conversation } from '../../gate/conversation.ts';
+import { Gate } from '../../gate/gate.ts';
+import { memoryKeys } from '../../gate/keys.ts';
+import { QUESTIONS } from '../../gate/questions.ts';
+import { STATE_SPACES } from '../../gate/states.ts';
+import type { Policy } from '../../policy/policy.ts';
+import { MemoryStore } from '../../store/memory.ts';
+import type { Entry } from './entry.ts';
+
+export interface Judged {
+  readonly call: Call;
+  readonly decision: Decision;
+}
+
+export interface Replayed {
+  readonly id: string | number;
+  readonly calls: Judged[];
+}
+
+interface Current extends Replayed {
+  readonly conversation: Conversation;
+  /** By id. Some models give every call the same one, so each holds a queue. */
+  readonly unanswered: Map<string, Call[]>;
+}
+
+/** Runs recorded conversations through the one path. Each starts from empty state, and nothing is stored. */
+export class Replay {
+  readonly #gate: Gate;
+  #current: Current | undefined;
+
+  constructor(policy: Policy) {
+    this.#gate = new Gate({ policy, store: new MemoryStore(), keys: memoryKeys() });
+  }
+
+  get isOpen(): boolean {
+    return this.#current !== undefined;
+  }
+
+  /** Gives the conversation that this entry ends, if it starts another. */
+  async take(entry: Entry): Promise<Replayed | undefined> {
+    if (entry.type === 'start') return this.#start(entry.id, entry.cwd);
+    if (!this.#current) await this.#start('transcript', undefined);
+    const { conversation, calls, unanswered } = this.#current as Current;
+    if (entry.type === 'words') await conversation.hear(entry.text);
+    else if (entry.type === 'content') await conversation.absorb(entry.name, entry.tags, entry.text);
+    else if (entry.type === 'files') await conversation.loaded(entry.paths);
+    else if (entry.type === 'call') {
+      calls.push({ call: entry.call, decision: await conversation.admit(entry.call) });
+      unanswered.set(entry.id, [...(unanswered.get(entry.id) ?? []), entry.call]);
+    } else {
+      const call = unanswered.get(entry.id)?.shift();
+      if (call) await conversation.observe(call, entry.result);
+      else await conversation.absorb('result of an unknown call', ['untrusted_input', 'private_data']);
+    }
+    return undefined;
+  }
+
+  /** Ends the current conversation, and gives it. */
+  async end(): Promise<Replayed | undefined> {
+    const ended = this.#current;
+    this.#current = undefined;
+    for (const space of [...STATE_SPACES, QUESTIONS]) await this.#gate.store.clear(space, '');
+    return ended;
+  }
+
+  async #start(id: string | number, cwd: string | undefined): Promise<Replayed | undefined> {
+    const ended = await this.end();
+    this.#current = {
+      id,
+      calls: [],
+      conversation: this.#gate.conversation({ id: 'replay', cwd }),
+      unanswered: new Map(),
+    };
+    return ended;
+  }
+}

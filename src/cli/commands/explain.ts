@@ -1,0 +1,87 @@
+import type { LoggedEvent } from '../../audit/event.ts';
+import { codeOf } from '../../base/errors.ts';
+import { defaultHome } from '../../base/home.ts';
+import { visible } from '../../base/text.ts';
+import { Approvals } from '../../gate/approvals.ts';
+import { AuditLog } from '../../gate/audit-log.ts';
+import { openKeys } from '../../gate/keys.ts';
+import { withJournal } from '../../gate/open-journal.ts';
+import type { StoredQuestion } from '../../gate/questions.ts';
+import { inspectMachine } from '../../machine/inspect.ts';
+import { loadPolicy } from '../../policy/load.ts';
+import type { Policy } from '../../policy/policy.ts';
+import { columns, defineCommand, JSON_OPTION, print, usageError } from '../command.ts';
+import { findQuestion, shareable } from '../find-question.ts';
+import { storyOf } from '../story.ts';
+import { renderWalk } from '../walk.ts';
+
+const MOST_EVENTS = 20;
+
+/** The machine as it stood for this call, whatever has become of the policy's files since. */
+function policyOf({ vocabulary, question }: StoredQuestion): Policy {
+  const { object, right } = question.bundle.request;
+  const objects = [...new Set([...vocabulary.objects, object])];
+  return {
+    ...loadPolicy(),
+    tools: [],
+    vocabulary: { ...vocabulary, objects, rights: [...new Set([...vocabulary.rights, right])] },
+  };
+}
+
+const eventRow = ({ seq, time, type, tool, verdict, reasons, answer }: LoggedEvent): string[] =>
+  [
+    `#${seq}`,
+    new Date(time).toISOString(),
+    type,
+    tool ?? '',
+    String(verdict ?? answer ?? ''),
+    reasons?.join(', ') ?? '',
+  ].map(visible);
+
+async function storedQuestion(approvals: Approvals, id: string | undefined): Promise<StoredQuestion | undefined> {
+  try {
+    const question =
+      id === undefined ? (await approvals.list({ all: true })).at(-1) : await findQuestion(approvals, id);
+    return question && (await approvals.stored(question.id));
+  } catch (cause) {
+    if (codeOf(cause) === 'no_such_question') return undefined;
+    throw cause;
+  }
+}
+
+export default defineCommand({
+  summary: "Tell a decision's story: which value, where it came from, and how the machine decided",
+  usage: ['explain [ID] [--brief] [--json]'],
+  options: {
+    brief: { type: 'boolean', help: "leave out the machine's walk from tokens to logits" },
+    json: JSON_OPTION,
+  },
+  async run({ values: { brief, json }, words: [id, ...extra] }) {
+    if (extra.length > 0) throw usageError('give one id, or none for the latest call that was stopped');
+    const home = defaultHome();
+    return withJournal(home, async (journal) => {
+      const stored = await storedQuestion(new Approvals(journal, openKeys(home), Date.now), id);
+      const wanted = stored?.question.id ?? id;
+      const events = wanted === undefined ? [] : await new AuditLog(journal).latest(MOST_EVENTS, { id: wanted });
+      if (!stored && events.length === 0) {
+        throw usageError(
+          id === undefined ? 'no call was stopped in the last day' : `no decision has the id ${JSON.stringify(id)}`,
+        );
+      }
+      const walked = stored && !brief ? stored : undefined;
+      if (json) {
+        const walk = walked && inspectMachine(policyOf(walked)).walk(walked.question.bundle);
+        print(JSON.stringify({ question: stored && shareable(stored.question), events, walk }));
+        return 0;
+      }
+      print(
+        stored
+          ? storyOf(stored.question)
+          : 'Only the log tells of this call: it was allowed, or is more than a day old.',
+      );
+      print(`\nIn the log:\n${columns(events.map(eventRow), '  ')}`);
+      if (walked) print(`\n${renderWalk(policyOf(walked), walked.question.bundle)}`);
+      return 0;
+    });
+  },
+});

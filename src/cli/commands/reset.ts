@@ -1,0 +1,45 @@
+import { defaultHome } from '../../base/home.ts';
+import { visible } from '../../base/text.ts';
+import { withJournal } from '../../gate/open-journal.ts';
+import { type ConversationSummary, listConversations, resetConversation } from '../../gate/states.ts';
+import { columns, defineCommand, JSON_OPTION, print, usageError } from '../command.ts';
+
+/** The proxy's conversation when the host names none. */
+const DEFAULT_ID = 'default';
+
+function rowOf(summary: ConversationSummary): string[] {
+  const labels = (['exposed', 'private', 'secret'] as const).filter((label) => summary[label]);
+  return [visible(summary.id), new Date(summary.updated).toISOString(), labels.join(', ') || 'clean'];
+}
+
+export default defineCommand({
+  summary: 'End a conversation, so that the next call starts clean. Do it when you start a new chat',
+  usage: ['reset [CONVERSATION]', 'reset --all', 'reset --list'],
+  options: {
+    all: { type: 'boolean', help: 'end every conversation' },
+    list: { type: 'boolean', help: 'list the conversations and end none' },
+    json: JSON_OPTION,
+  },
+  async run({ values: { all, list, json }, words }) {
+    if (words.length + Number(!!all) + Number(!!list) > 1) throw usageError('give one conversation, --all or --list');
+    return withJournal(defaultHome(), async (journal) => {
+      const known = await listConversations(journal);
+      if (list) {
+        print(json ? JSON.stringify(known) : columns(known.map(rowOf)) || 'There are no conversations.');
+        return 0;
+      }
+      const [named] = words;
+      const ids = known.map(({ id }) => id).filter((id) => all || id === (named ?? DEFAULT_ID));
+      if (ids.length === 0 && !all && (named !== undefined || known.length > 0)) {
+        throw usageError(
+          `there is no conversation ${JSON.stringify(named ?? DEFAULT_ID)}; "tidegate reset --list" shows them`,
+        );
+      }
+      for (const id of ids) await resetConversation(journal, id, Date.now());
+      if (json) print(JSON.stringify({ reset: ids }));
+      else if (ids.length === 0) print('There are no conversations.');
+      else print(`Ended ${ids.map(visible).join(', ')}. Start a new chat too: the model still holds what it read.`);
+      return 0;
+    });
+  },
+});

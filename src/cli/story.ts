@@ -1,0 +1,43 @@
+import { shorten, visible } from '../base/text.ts';
+import type { Question, Step } from '../gate/contract.ts';
+
+// A question as the operator reads it. Arguments and details may be an attacker's text, so all of it is made inert.
+
+/** Letters beyond ASCII are spelt out in a doubtful value, since they are how one host passes for another. */
+const exact = (text: string): string =>
+  visible(text).replace(/[^ -~]/gu, (letter) => `\\u{${letter.codePointAt(0)?.toString(16)}}`);
+
+export const toolOf = ({ tool, server }: Question): string =>
+  visible(server === undefined ? tool : `${server}.${tool}`);
+
+function describeStep({ step, tool, ...labels }: Step): string {
+  const names = (['untrusted', 'private', 'secret'] as const).filter((label) => labels[label]);
+  return `  ${step}. ${visible(shorten(tool, 200))} (${names.join(', ')})`;
+}
+
+/** The arguments are shown whole: what is left out is where the stolen data would be. */
+export function storyOf(question: Question): string {
+  const { id, status, conversation, time, args, reasons, objections, readBefore, remembers } = question;
+  const lines = [
+    `${id}  ${status}  ${toolOf(question)}`,
+    `Conversation ${visible(conversation)}, ${new Date(time).toISOString()}`,
+    '',
+    'Arguments:',
+    ...Object.entries(args).map(([name, value]) => `  ${visible(name)}: ${visible(JSON.stringify(value))}`),
+    '',
+    `Why (${reasons.join(', ')}):`,
+  ];
+  for (const { code, detail, value, origin, fix } of objections) {
+    lines.push(`  ${code}: ${visible(detail)}`);
+    if (value !== undefined && exact(value) !== visible(value)) lines.push(`    Spelt out: ${exact(value)}`);
+    if (origin) lines.push(`    It appeared in step ${origin.step}, the result of ${visible(origin.tool)}.`);
+    if (fix) lines.push(`    To pass it by policy: ${visible(fix)}`);
+  }
+  if (objections.length === 0)
+    lines.push('  No flow rule objects: the reasons above come from the policy or the capabilities.');
+  if (readBefore.length > 0) lines.push('', 'Read before it:', ...readBefore.map(describeStep));
+  if (status === 'waiting' && remembers.length > 0) {
+    lines.push('', 'Approving beyond this once also vouches for:', ...remembers.map((what) => `  ${exact(what)}`));
+  }
+  return lines.join('\n');
+}
