@@ -2,19 +2,32 @@ import { defaultHome } from '../base/home.ts';
 import { visible } from '../base/text.ts';
 import { archiveLog } from '../gate/archive.ts';
 import { withJournal } from '../gate/open-journal.ts';
+import { pruneConversations } from '../gate/states.ts';
 import { counted, showProgress, verdictOn } from './audit-verify.ts';
 import { print } from './command.ts';
 
-export function auditArchive(path: string, before: number, json: boolean | undefined): Promise<number> {
+interface Archiving {
+  readonly path: string;
+  readonly before: number;
+  readonly conversations: boolean | undefined;
+  readonly json: boolean | undefined;
+}
+
+export function auditArchive({ path, before, conversations, json }: Archiving): Promise<number> {
   return withJournal(defaultHome(), async (journal) => {
     const now = Date.now();
     const result = await archiveLog(journal, { path, before, now, progress: showProgress });
-    if (result.ok) await journal.store.sweep(now);
+    if (!result.ok) {
+      print(json ? JSON.stringify(result) : `${verdictOn('The log', result)}\nNothing was pruned.`);
+      return 1;
+    }
+    await journal.store.sweep(now);
+    const pruned = conversations ? await pruneConversations(journal, before, now) : 0;
 
-    if (json) print(JSON.stringify({ ...result, path: result.ok && result.events > 0 ? path : null }));
-    else if (!result.ok) print(`${verdictOn('The log', result)}\nNothing was pruned.`);
-    else if (result.events === 0) print('No event is old enough, so nothing was written.');
-    else print(`Moved ${counted(result.events, 'event')} to ${visible(path)}.`);
-    return result.ok ? 0 : 1;
+    const { events } = result;
+    const moved = events > 0 ? `Moved ${counted(events, 'event')} to ${visible(path)}.` : 'No event is old enough.';
+    if (json) print(JSON.stringify({ ...result, path: events > 0 ? path : null, conversations: pruned }));
+    else print(conversations ? `${moved} Pruned ${counted(pruned, 'conversation')}.` : moved);
+    return 0;
   });
 }

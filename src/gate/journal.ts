@@ -49,7 +49,7 @@ export class Journal {
     tx.dropEntries(through.seq);
   }
 
-  /** Where the log must start and end. Takes no lock, so that a store that is locked or full can still be checked. */
+  /** Where the log must start and end. Takes no lock, so that a locked store can still be checked. */
   async bounds(): Promise<Bounds> {
     const rows = new Map<string, Json>();
     for await (const [key, value] of this.store.list(AUDIT_SPACE)) rows.set(key, value);

@@ -158,10 +158,13 @@ export class SqliteDatabase implements Database {
   async #patiently<T>(step: () => T): Promise<T> {
     const deadline = performance.now() + this.#waitMs;
     for (;;) {
+      const wasConnected = this.#db !== undefined;
       try {
         return step();
       } catch (cause) {
         if (!isBusy(cause) || this.#db?.inTransaction) this.#disconnect();
+        // A connection made while the file was read-only stays so.
+        if (wasConnected && codeOf(cause)?.startsWith('SQLITE_READONLY')) continue;
         if (!isBusy(cause) || performance.now() >= deadline) throw this.#explain(cause);
       }
       await sleep(1);

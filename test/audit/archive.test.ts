@@ -71,7 +71,12 @@ describe('an archive', () => {
     ['reordered', (lines) => lines.with(2, lines[3]).with(3, lines[2]), 'reordered', 2],
     ['missing a line', (lines) => lines.toSpliced(1, 1), 'missing', 1],
     ['cut short', (lines) => lines.slice(0, 5), 'cut_short', 5],
-    ['with its end moved', (lines) => lines.slice(0, 6).with(0, lines[0].replace('\\t6', '\\t5')), 'head_invalid', 6],
+    [
+      'with its end moved',
+      (lines) => lines.slice(0, 6).with(0, lines[0].replace('1\\t6\\t', '1\\t5\\t')),
+      'head_invalid',
+      6,
+    ],
     ['saved with a BOM, CRLF and blank lines', (lines) => lines.map((line) => `\ufeff${line}\r\n\r`)],
   ])('%s', async (_, change, code, seq) => {
     const { journal } = await journalIn(await usedHome());

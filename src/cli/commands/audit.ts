@@ -17,6 +17,7 @@ const options = {
   since: { type: 'string', value: 'WHEN', help: 'log: only events since an age (12h, 30d) or a date' },
   last: { type: 'string', value: 'N', help: 'log: only the last N that match' },
   before: { type: 'string', value: 'WHEN', help: 'archive: only what is older than an age or a date' },
+  conversations: { type: 'boolean', help: 'archive: also prune the conversations idle since --before' },
   policy: POLICY_OPTION,
   json: JSON_OPTION,
 } as const;
@@ -38,10 +39,12 @@ const FORMS: Readonly<Record<string, Form>> = {
     },
   },
   archive: {
-    takes: ['before'],
-    run({ before, json }, file) {
+    takes: ['before', 'conversations'],
+    run({ before, conversations, json }, file) {
       if (file === undefined) throw usageError('name the file to write: tidegate audit archive FILE');
-      return auditArchive(file, before === undefined ? Infinity : momentOf('before', before, Date.now()), json);
+      if (conversations && before === undefined) throw usageError('--conversations needs --before');
+      const time = before === undefined ? Infinity : momentOf('before', before, Date.now());
+      return auditArchive({ path: file, before: time, conversations, json });
     },
   },
 };
@@ -51,7 +54,7 @@ export default defineCommand({
   usage: [
     'audit verify [ARCHIVE]',
     'audit log [ARCHIVE] [--conversation ID] [--verdict VERDICT] [--since WHEN] [--last N]',
-    'audit archive FILE [--before WHEN]',
+    'audit archive FILE [--before WHEN [--conversations]]',
     'audit capabilities [--policy PATH]',
   ],
   options,
