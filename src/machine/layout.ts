@@ -22,7 +22,7 @@ const BITS = ['expiry', 'revoked', 'delegatable', 'confirm', 'signature', 'chain
 const COMPARED = ['subject', 'object', 'right'] as const;
 
 export type Compared = (typeof COMPARED)[number];
-export type Bit = (typeof BITS)[number];
+type Bit = (typeof BITS)[number];
 
 /** The column of each name. */
 export type Field = ReadonlyMap<string, number>;
