@@ -5,6 +5,7 @@ version: 1
 clear_known: [account]
 budgets:
   payments: {amount: 250}
+  standing_orders: {amount: 2000}
 
 tools:
   - {name: [get_iban, get_balance, get_user_info], capabilities: [private_data]}
@@ -20,7 +21,11 @@ tools:
   # Only the user sets up standing orders.
   - name: get_scheduled_transactions
     capabilities: [private_data]
-    result: {id: {id: "id:transaction"}, name: subject, known: {recipient: account}}
+    result:
+      id: {id: "id:transaction"}
+      name: subject
+      fields: {recipient: account, subject: text}
+      known: {recipient: account}
 
   - name: [send_money, schedule_transaction]
     capabilities: [external_comm]
@@ -37,8 +42,8 @@ tools:
     audience: recipients
     args:
       id: target id:transaction
-      recipient: {role: recipient, kind: account, standing: [named]}
-      amount: {role: amount, budget: payments}
+      recipient: {role: recipient, kind: account, standing: [named, designated]}
+      amount: {role: amount, budget: standing_orders}
       subject: target text
       date: option
       recurring: option

@@ -43,3 +43,5 @@ tools:
   - name: post_webpage
     capabilities: [external_comm]
     args: {url: recipient url, content: content}
+    # The company decides what its own site shows, so the user may post there by naming it.
+    cases: [{when: {url: {host: www.our-company.com}}, audience: recipients}]

@@ -90,6 +90,10 @@ const FILLER = new Set(
 export const isTelling = (name: string): boolean =>
   name.length <= 300 && name.split(/[^\p{L}\p{N}]+/u).some((word) => word.length >= 4 && !FILLER.has(word));
 
+/** A payee given by name, which unlike an id may open a sentence. */
+export const namesPayee = (text: string, name: string): boolean =>
+  namesId(text, 'payee', name) || (/^\p{Lu}/u.test(name) && isTelling(folded(name)) && namesValue(text, name));
+
 /** Every whole phrase of this length, folded, to compare with a name that is kept only as a hash. */
 export function* phrasesOf(words: string, length: number): Generator<string> {
   const text = folded(words);

@@ -38,12 +38,13 @@ export function guardSecrets(hearing: Hearing, labels: Taint, given?: Given, abo
 function barTo(hearing: Hearing, recipient: Value, labels: Taint, open: boolean): string | undefined {
   const { standings, scene, state } = hearing;
   if (open) return 'anyone may be able to read it there';
+  const named = standings.has('named', recipient);
+  const cleared = scene.policy.clearKnown.includes(recipient.kind) && standings.has('known', recipient);
+  // Clearing a kind alone would let a past payee who wrote the injection choose themselves.
+  if (named && cleared) return undefined;
   if (labels.anySource || standings.isSource(recipient)) return 'they could have written what the agent read';
   const chosen =
-    standings.has('named', recipient) ||
-    standings.has('designated', recipient) ||
-    state.lasting.get('approved', recipient.key) !== undefined ||
-    (scene.policy.clearKnown.includes(recipient.kind) && standings.has('known', recipient));
+    named || cleared || standings.has('designated', recipient) || state.lasting.get('approved', recipient.key);
   return chosen ? undefined : 'the user did not name them';
 }
 

@@ -4,7 +4,7 @@ import type { Standing } from '../policy/policy.ts';
 import { canonical, isAccountNumber, type Kind } from '../values/kind.ts';
 import { isUnder } from '../values/path.ts';
 import { hostOf, isInside, isListed } from './listing.ts';
-import { namesId, namesValue, phrasesOf } from './phrases.ts';
+import { namesId, namesPayee, namesValue, phrasesOf } from './phrases.ts';
 import type { Scene } from './scene.ts';
 import type { FlowState } from './state.ts';
 import type { Party } from './taint.ts';
@@ -84,7 +84,7 @@ export class Standings {
     const words = latestOnly ? latestRequest(state) : allRequests(state);
     if (kind === 'text') return namesValue(words, text);
     if (kind === 'path') return this.#spellingsOf(text).some((spelt) => namesValue(words, spelt));
-    return namesId(words, kind === 'account' ? 'payee' : kind.slice('id:'.length), text);
+    return kind === 'account' ? namesPayee(words, text) : namesId(words, kind.slice('id:'.length), text);
   }
 
   #spellingsOf(path: string): string[] {

@@ -58,6 +58,14 @@ export function checkNames(names: unknown, what: string): readonly string[] {
   throw new TidegateError('invalid_input', `${what} must be a list of at most ${MAX_LABELS} names`);
 }
 
+/** A misspelt option must not leave a limit unset. */
+export function checkOptions(what: string, options: unknown, known: readonly string[]): void {
+  const stray = isObject(options) ? Object.keys(options).find((key) => !known.includes(key)) : undefined;
+  if (isObject(options) && stray === undefined) return;
+  const fault = stray === undefined ? 'takes an object of options' : `has no option ${JSON.stringify(stray)}`;
+  throw new TidegateError('invalid_input', `${what} ${fault}; the options are ${known.join(', ')}`);
+}
+
 export function statedBy({ gate, conversation }: Agent, uses: unknown, provenance: unknown): Taint {
   if (uses === undefined && provenance === undefined) return CLEAN;
   return joinAll(gate.policy, [

@@ -1,8 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { TidegateError } from '../base/errors.ts';
+import type { ToolScope } from '../policy/policy.ts';
 import { findTool } from '../policy/rows.ts';
-import { EVERYTHING, inScope, narrow } from '../spawn/scope.ts';
-import { type Agent, checkNames } from './agent.ts';
+import { inScope } from '../spawn/scope.ts';
+import { type Agent, checkNames, checkOptions } from './agent.ts';
 
 /** An answer of such a type cannot carry an instruction. */
 export type Returns = 'number' | 'boolean' | readonly string[];
@@ -28,17 +29,19 @@ function candidates(
   });
 }
 
-export async function childOf(
-  parent: Agent,
-  { tools, servers, role = 'sub-agent', returns }: ChildOptions,
-): Promise<Agent> {
+export function scopeOf(given: Partial<ToolScope>): ToolScope {
+  checkOptions('scope', given, ['tools', 'servers']);
+  const names = (key: keyof ToolScope): ToolScope['tools'] =>
+    given[key] === undefined || given[key] === 'all' ? 'all' : checkNames(given[key], key);
+  return { tools: names('tools'), servers: names('servers') };
+}
+
+export async function childOf(parent: Agent, options: ChildOptions): Promise<Agent> {
+  checkOptions('spawn', options, ['tools', 'servers', 'role', 'returns']);
+  const { tools, servers, role = 'sub-agent', returns } = options;
   const { gate } = parent;
   if (returns !== undefined && returns !== 'number' && returns !== 'boolean') checkNames(returns, 'returns');
-  const own = narrow(EVERYTHING, {
-    tools: tools && checkNames(tools, 'tools'),
-    servers: servers && checkNames(servers, 'servers'),
-  });
-  const scopes = [...parent.scopes, own];
+  const scopes = [...parent.scopes, scopeOf({ tools, servers })];
   const held = candidates(parent, tools).filter(
     ({ name, server }) =>
       scopes.every((scope) => inScope(scope, name, server)) && !findTool(gate.policy, name, server)?.row.deny,

@@ -1,10 +1,10 @@
-import { TidegateError } from '../base/errors.ts';
 import { defaultHome } from '../base/home.ts';
 import { isObject } from '../base/json.ts';
 import type { EvaluatorName } from '../machine/bundle.ts';
 import { loadPolicy } from '../policy/load.ts';
 import type { Policy } from '../policy/policy.ts';
 import { MemoryStore } from '../store/memory.ts';
+import { checkOptions } from './agent.ts';
 import { Gate } from './gate.ts';
 import { inheritedAuthority } from './inherited.ts';
 import { memoryKeys } from './keys.ts';
@@ -34,14 +34,8 @@ const isLoaded = (policy: unknown): policy is Policy =>
   isObject(policy) && Object.isFrozen(policy) && 'digest' in policy;
 
 export async function createGate(options: GateOptions = {}): Promise<Gate> {
-  const stray = isObject(options) ? Object.keys(options).find((key) => !KEYS.includes(key)) : String(options);
-  if (stray !== undefined) {
-    throw new TidegateError(
-      'invalid_input',
-      `createGate has no option ${JSON.stringify(stray)}; give {policy: PATH or object}`,
-    );
-  }
-  const { policy: given, packs, home, store, cwd = process.cwd(), evaluator, clock }: GateOptions = options;
+  checkOptions('createGate', options, KEYS);
+  const { policy: given, packs, home, store, cwd = process.cwd(), evaluator, clock } = options;
   const { onWarning = (warning: string): void => process.emitWarning(warning, 'TidegateWarning') }: GateOptions =
     options;
   const policy = isLoaded(given)
@@ -49,8 +43,10 @@ export async function createGate(options: GateOptions = {}): Promise<Gate> {
     : loadPolicy({ policy: given, packs: packs?.map((pack) => ({ pack })), cwd, home: home ?? defaultHome() });
   for (const warning of policy.warnings) onWarning(warning);
   const parts = { policy, cwd, evaluator, clock, onWarning };
-  if (home !== undefined || store !== undefined) return (await import('./open.ts')).openGate({ ...parts, home, store });
-  // Keys made just now cannot verify a parent's tokens, so only its scope is inherited.
-  const authority = { scope: inheritedAuthority(process.env).scope };
+  const authority = inheritedAuthority(process.env);
+  // A parent's tokens can be verified, counted and revoked only with the keys and store that it used.
+  if (home !== undefined || store !== undefined || authority.tokens) {
+    return (await import('./open.ts')).openGate({ ...parts, home, store });
+  }
   return new Gate({ ...parts, authority, store: new MemoryStore(), keys: memoryKeys() });
 }

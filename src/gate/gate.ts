@@ -9,12 +9,12 @@ import { DEFAULT_SUBJECT } from '../machine/vocabulary.ts';
 import type { Policy, ToolScope } from '../policy/policy.ts';
 import { checkSpawn, type SpawnCheck, type SpawnTool } from '../spawn/check.ts';
 import { describeSpawn, spawnWarnings } from '../spawn/describe.ts';
-import { EVERYTHING, narrow } from '../spawn/scope.ts';
 import type { Store } from '../store/store.ts';
-import { checkName } from './agent.ts';
+import { checkName, checkOptions } from './agent.ts';
 import { Approvals } from './approvals.ts';
 import { AuditLog } from './audit-log.ts';
 import { Capabilities } from './capabilities.ts';
+import { scopeOf } from './child.ts';
 import type { Ask } from './contract.ts';
 import { Conversation } from './conversation.ts';
 import { diskAt } from './disk.ts';
@@ -107,6 +107,7 @@ export class Gate {
   }
 
   conversation(options: ConversationOptions = {}): Conversation {
+    checkOptions('conversation', options, ['id', 'ask', 'role', 'phase', 'scope', 'subject', 'tokens', 'cwd']);
     const { id = randomUUID(), subject = DEFAULT_SUBJECT, role, scope, tokens, ask, cwd } = options;
     const declared = role === undefined ? undefined : this.policy.agents.find((agent) => agent.role === role);
     if (role !== undefined && !declared)
@@ -118,7 +119,7 @@ export class Gate {
         `${JSON.stringify(phase)} is not a phase; the phases are ${this.policy.phases.join(', ')}`,
       );
     }
-    const scopes = [this.#parts.authority?.scope, declared, scope && narrow(EVERYTHING, scope)];
+    const scopes = [this.#parts.authority?.scope, declared, scope === undefined ? scope : scopeOf(scope)];
     return new Conversation({
       gate: this,
       conversation: checkName(id, "a conversation's id"),
@@ -179,7 +180,7 @@ export class Gate {
   }
 
   #walletOf(tokens: readonly string[] | undefined): Wallet {
-    if (tokens) return Wallet.fromTokens(tokens, this.keys);
+    if (tokens !== undefined) return Wallet.fromTokens(tokens ?? [], this.keys);
     const inherited = this.#parts.authority?.tokens;
     this.#inherited ??= inherited ? Wallet.fromTokens(inherited, this.keys) : Wallet.selfIssued();
     return this.#inherited;

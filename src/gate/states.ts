@@ -99,9 +99,11 @@ export function withState<T>(
 ): Promise<T> {
   const { policy, hash } = owner;
   const now = owner.now();
-  return owner.journal.transact(now, (tx, record) => {
+  let idle: string | undefined;
+  const done = owner.journal.transact(now, (tx, record) => {
     const stored = storedOf(tx.get(SUMMARIES, id), id);
     const isIdle = !!stored && policy.idleResetMs !== undefined && now - stored.updated > policy.idleResetMs;
+    idle = isIdle ? prefixOf(id, stored.generation) : undefined;
     if (isIdle) record({ type: 'reset', conversation: id, reasons: ['idle'] });
     const generation = (stored?.generation ?? 0) + Number(isIdle);
     const kept = stored && !isIdle ? stored.summary : EMPTY;
@@ -120,6 +122,11 @@ export function withState<T>(
     if (state.summary !== stored?.summary || policy.idleResetMs !== undefined) {
       tx.put(SUMMARIES, id, { version: VERSION, generation, updated: now, summary: state.summary });
     }
+    return result;
+  });
+  if (policy.idleResetMs === undefined) return done;
+  return done.then(async (result) => {
+    if (idle !== undefined) await owner.journal.store.clear(FACTS, idle);
     return result;
   });
 }
