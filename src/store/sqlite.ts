@@ -1,10 +1,10 @@
 import { statSync } from 'node:fs';
-import { setTimeout as sleep } from 'node:timers/promises';
 import type Sqlite from 'better-sqlite3';
 import { codeOf, messageOf, type TidegateError } from '../base/errors.ts';
 import type { Database } from './database.ts';
 import { type Committed, Draft, type Outcome, type Work } from './draft.ts';
 import { afreshIn, damaged, fileOutage, outage } from './faults.ts';
+import { Patience } from './patience.ts';
 import { isIntact, type KeyRange, type Row } from './row.ts';
 import { databasePath, openFile } from './sqlite-file.ts';
 import type { LogEntry } from './store.ts';
@@ -156,7 +156,7 @@ export class SqliteDatabase implements Database {
 
   /** Waits for a lock here and not inside SQLite, which would stop the event loop. */
   async #patiently<T>(step: () => T): Promise<T> {
-    const deadline = performance.now() + this.#waitMs;
+    let patience: Patience | undefined;
     for (;;) {
       const wasConnected = this.#db !== undefined;
       try {
@@ -165,9 +165,18 @@ export class SqliteDatabase implements Database {
         if (!isBusy(cause) || this.#db?.inTransaction) this.#disconnect();
         // A connection made while the file was read-only stays so.
         if (wasConnected && codeOf(cause)?.startsWith('SQLITE_READONLY')) continue;
-        if (!isBusy(cause) || performance.now() >= deadline) throw this.#explain(cause);
+        patience ??= new Patience(this.#waitMs);
+        if (!isBusy(cause) || !(await patience.pause(this.#commitsByOthers()))) throw this.#explain(cause);
       }
-      await sleep(1);
+    }
+  }
+
+  #commitsByOthers(): unknown {
+    try {
+      return this.#db && this.#sql('PRAGMA data_version').pluck().get();
+    } catch {
+      // The next attempt meets the same fault, and reports it.
+      return undefined;
     }
   }
 
