@@ -1,0 +1,139 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import { fileURLToPath } from 'node:url';
+import { INVALID_REQUEST, METHOD_NOT_FOUND, ProtocolError } from '@modelcontextprotocol/server';
+import { messageOf } from '../../base/errors.ts';
+import { isList, isObject, type JsonObject } from '../../base/json.ts';
+import type { Conversation } from '../../gate/conversation.ts';
+import type { Tag } from '../../policy/policy.ts';
+import type { Checkpoint, ProxySetup } from './checkpoint.ts';
+import type { Channel, Exchange, Message } from './exchange.ts';
+import { declaration, labelsOf } from './rows.ts';
+import type { Upstream } from './upstream.ts';
+
+/** A request of the client's that a server is working on. */
+export interface Running {
+  readonly upstream: Upstream;
+  readonly exchange: Exchange;
+  readonly conversation: Conversation;
+  readonly tool: string;
+}
+
+const ROOTS: Message = { method: 'roots/list' };
+
+/** Carries what a server says to the client outside its results: requests, progress and logs. */
+export class Backchannel {
+  readonly running = new Set<Running>();
+  /** Settles once every notice so far has been passed on, so that no result overtakes one. */
+  drained: Promise<void> = Promise.resolve();
+  readonly #setup: ProxySetup;
+  readonly #checkpoint: Checkpoint;
+  readonly #client: Promise<Channel>;
+  /** Several clients send their requests through these servers. */
+  readonly #shared: boolean;
+  readonly #wantRoots = new Set<Upstream>();
+  readonly #offered = new Map<Upstream, () => JsonObject>();
+  readonly #firstRoots = new Map<Upstream, string>();
+
+  constructor(setup: ProxySetup, checkpoint: Checkpoint, client: Promise<Channel>, shared: boolean) {
+    this.#setup = setup;
+    this.#checkpoint = checkpoint;
+    this.#client = client;
+    this.#shared = shared;
+  }
+
+  /** The first folder that the client has named to this server. */
+  firstRoot(upstream: Upstream): string | undefined {
+    return this.#firstRoots.get(upstream);
+  }
+
+  /** Unless it is known to be for `only` one call, a request must pass in every conversation that it may be for. */
+  async request(from: Upstream, request: Message, signal: AbortSignal, only?: Running): Promise<JsonObject> {
+    const { method, params = {} } = request;
+    const offered = method === ROOTS.method && this.#offered.get(from);
+    if (offered) return offered();
+    if (method !== ROOTS.method && method !== 'sampling/createMessage' && method !== 'elicitation/create') {
+      throw new ProtocolError(METHOD_NOT_FOUND, 'Method not found');
+    }
+    const channel = (only ?? this.#caller(from))?.exchange ?? (await this.#client);
+    if (!channel.ask) {
+      if (method === ROOTS.method) this.#wantRoots.add(from);
+      throw new ProtocolError(
+        INVALID_REQUEST,
+        `This client takes ${method} only in the course of one call of its own.`,
+      );
+    }
+    // Roots are the user's own choice of folders: no text comes in, and the model has no say in what goes out.
+    if (method === ROOTS.method) return this.#noteRoots(from, await channel.ask(ROOTS, signal));
+
+    const { _meta, ...asked } = params;
+    const call = { tool: method, server: from.name, args: { request: asked } };
+    const labels = labelsOf(declaration(this.#setup.gate.policy, method, from.name));
+    const calls = only ? [only] : this.#callsTo(from);
+    const conversations = calls.length > 0 ? calls.map((one) => one.conversation) : [await this.#checkpoint.enter()];
+    for (const conversation of new Set(conversations)) {
+      // The server's text is in the conversation before the gate decides whether a reply may go back to it.
+      if (labels.length > 0) await conversation.absorb(`${from.name}.${method}`, labels);
+      const decision = await this.#checkpoint.admit(conversation, call, channel);
+      if (decision.verdict !== 'allow') throw new ProtocolError(INVALID_REQUEST, decision.message);
+    }
+    await this.drained;
+    return channel.ask({ method, params }, signal);
+  }
+
+  /** An old server may have asked for roots when a new client could not be asked. Its next call makes up for that. */
+  async catchUp(upstream: Upstream, { ask }: Exchange): Promise<void> {
+    if (!ask || !this.#wantRoots.delete(upstream)) return;
+    const roots = this.#noteRoots(upstream, await ask(ROOTS));
+    const taken = new Promise<void>((resolve) =>
+      this.#offered.set(upstream, () => {
+        resolve();
+        return roots;
+      }),
+    );
+    await upstream.client.notification({ method: 'notifications/roots/list_changed' });
+    await Promise.race([taken, delay(1000)]);
+    this.#offered.delete(upstream);
+    // The protocol has no word for "roots applied", so give the server a moment.
+    await delay(50);
+  }
+
+  /** Passes on a notice. One that holds text is first labelled as the calls that it may stem from, and by `labels`. */
+  notice(from: Upstream, notice: Message, text?: { labels: readonly Tag[] }, only?: Running): void {
+    const calls = only ? [only] : this.#callsTo(from);
+    const via = only ?? (notice.method === 'notifications/message' ? this.#caller(from) : undefined);
+    const pass = async (): Promise<void> => {
+      if (text) await this.#label(from, notice, calls, text.labels);
+      if (via) await via.exchange.notify(notice);
+      // Not awaited: the client may still be connecting, and results must not wait for that.
+      else void this.#client.then((client) => client.notify(notice)).catch(() => {});
+    };
+    this.drained = this.drained
+      .then(pass)
+      .catch((cause) => this.#setup.warn(`dropped ${notice.method} from ${from.name}: ${messageOf(cause)}`));
+  }
+
+  async #label(from: Upstream, { method }: Message, calls: readonly Running[], labels: readonly Tag[]): Promise<void> {
+    const name = `${from.name}.${method}`;
+    if (labels.length > 0) await (await this.#checkpoint.enter()).absorb(name, labels);
+    for (const { conversation, tool } of calls) {
+      const own = labelsOf(declaration(this.#setup.gate.policy, tool, from.name));
+      if (own.length > 0) await conversation.absorb(name, own);
+    }
+  }
+
+  #callsTo(upstream: Upstream): Running[] {
+    return [...this.running].filter((call) => call.upstream === upstream);
+  }
+
+  /** An old server does not say which call it speaks for. With one client any will do; with several, never guess. */
+  #caller(upstream: Upstream): Running | undefined {
+    const calls = this.#callsTo(upstream);
+    return this.#shared && calls.length > 1 ? undefined : (calls.findLast(({ exchange }) => exchange.ask) ?? calls[0]);
+  }
+
+  #noteRoots(upstream: Upstream, answer: JsonObject): JsonObject {
+    const uri = isList(answer.roots) && isObject(answer.roots[0]) && answer.roots[0].uri;
+    if (typeof uri === 'string' && uri.startsWith('file:///')) this.#firstRoots.set(upstream, fileURLToPath(uri));
+    return answer;
+  }
+}

@@ -1,0 +1,175 @@
+import { messageOf } from '../../base/errors.ts';
+import type { JsonObject } from '../../base/json.ts';
+import { nameList, spawnWarnings } from '../../spawn/describe.ts';
+import { inScope } from '../../spawn/scope.ts';
+import type { ProxySetup } from './checkpoint.ts';
+import { type Sighting, vet } from './pins.ts';
+import { hintsOf, isReserved, isReviewed } from './rows.ts';
+import type { Listing, Upstream } from './upstream.ts';
+
+export const LISTS = {
+  tool: { method: 'tools/list', field: 'tools', key: 'name', offer: 'tools' },
+  prompt: { method: 'prompts/list', field: 'prompts', key: 'name', offer: 'prompts' },
+  resource: { method: 'resources/list', field: 'resources', key: 'uri', offer: 'resources' },
+  template: { method: 'resources/templates/list', field: 'resourceTemplates', key: 'uriTemplate', offer: 'resources' },
+} as const;
+
+export type Kind = keyof typeof LISTS;
+
+export interface Item {
+  readonly upstream: Upstream;
+  /** Its name or URI on its server. */
+  readonly name: string;
+  readonly definition: JsonObject;
+  /** The policy vouches for its text, which is therefore pinned. */
+  readonly reviewed: boolean;
+  /** Its text has changed, and no person has seen how. */
+  readonly withheld: boolean;
+}
+
+export interface Shelf {
+  /** By the name that the client uses. */
+  readonly items: ReadonlyMap<string, Item>;
+  readonly ttlMs: number | undefined;
+  /** The servers whose list could not be read. */
+  readonly failed: readonly Upstream[];
+}
+
+type Found = Pick<Item, 'upstream' | 'name' | 'definition'>;
+
+/** What the servers offer, checked against its pins, under names that keep the servers apart. */
+export class Catalog {
+  readonly #setup: ProxySetup;
+  readonly #upstreams: readonly Upstream[];
+  readonly #shelves = new Map<Kind, Promise<Shelf>>();
+  readonly #reviewed = new Set<Upstream>();
+  readonly #withheld = new Map<Kind, Item[]>();
+  #checked = '';
+
+  constructor(setup: ProxySetup, upstreams: readonly Upstream[]) {
+    this.#setup = setup;
+    this.#upstreams = upstreams;
+  }
+
+  offering(kind: Kind): Upstream[] {
+    return this.#upstreams.filter(({ offers }) => offers[LISTS[kind].offer]);
+  }
+
+  /** Whether the policy describes this server, or any of its tools. */
+  isReviewed(upstream: Upstream): boolean {
+    return this.#reviewed.has(upstream) || Object.hasOwn(this.#setup.gate.policy.servers, upstream.name);
+  }
+
+  withheld(): { kind: Kind; item: Item }[] {
+    return [...this.#withheld].flatMap(([kind, items]) => items.map((item) => ({ kind, item })));
+  }
+
+  forget(kind: Kind): void {
+    this.#shelves.delete(kind);
+  }
+
+  /** The list as it was last read. A tool set that breaks the Rule of Two throws `spawn_refused`. */
+  shelf(kind: Kind): Promise<Shelf> {
+    return this.#shelves.get(kind) ?? this.refresh(kind);
+  }
+
+  refresh(kind: Kind): Promise<Shelf> {
+    const shelf = this.#read(kind);
+    this.#shelves.set(kind, shelf);
+    shelf.catch(() => this.#shelves.get(kind) === shelf && this.forget(kind));
+    return shelf;
+  }
+
+  /** Looks again before saying no: the server may have added it, or a person may have trusted it. */
+  async find(kind: Kind, name: string): Promise<Item | undefined> {
+    const item = (await this.shelf(kind)).items.get(name);
+    return item && !item.withheld ? item : (await this.refresh(kind)).items.get(name);
+  }
+
+  async #read(kind: Kind): Promise<Shelf> {
+    const { method, field, key } = LISTS[kind];
+    const failed: Upstream[] = [];
+    const lists = await Promise.all(
+      this.offering(kind).map(async (upstream) => {
+        const { items, ttlMs } = await upstream.list(method, field).catch((cause): Listing => {
+          const lacksIt = (cause as { code?: unknown }).code === -32601;
+          if (!lacksIt) failed.push(upstream);
+          if (!lacksIt && !upstream.gone) this.#setup.warn(`${method} failed on ${upstream.name}: ${messageOf(cause)}`);
+          return { items: [], ttlMs: undefined };
+        });
+        const named = new Map(items.map((definition) => [definition[key], definition]));
+        const found = [...named].flatMap(([name, definition]): Found[] =>
+          typeof name === 'string' && !(kind === 'tool' && isReserved(name)) ? [{ upstream, name, definition }] : [],
+        );
+        return { found, ttlMs };
+      }),
+    );
+    const items = await this.#vet(
+      kind,
+      lists.flatMap(({ found }) => found),
+    );
+    if (kind === 'tool') await this.#checkSpawn([...items.values()]);
+    const lifetimes = lists.map(({ ttlMs }) => ttlMs);
+    const ttlMs = lifetimes.some((ms) => ms !== undefined) ? Math.min(...lifetimes.map((ms) => ms ?? 0)) : undefined;
+    return { items, ttlMs, failed };
+  }
+
+  async #vet(kind: Kind, found: readonly Found[]): Promise<Map<string, Item>> {
+    const { gate, servers, warn } = this.#setup;
+    const counts = new Map<string, number>();
+    for (const { name } of found) counts.set(name, (counts.get(name) ?? 0) + 1);
+    // A name that looks prefixed could otherwise take the place of another server's tool.
+    const clashes = (name: string): boolean =>
+      counts.get(name) !== 1 ||
+      (servers.length > 1 && servers.some((server) => name.startsWith(prefixOf(server.name))));
+    const reviewed = found.filter(({ upstream, name }) =>
+      kind === 'tool' ? isReviewed(gate.policy, name, upstream.name, clashes(name)) : this.isReviewed(upstream),
+    );
+    if (kind === 'tool') for (const { upstream } of reviewed) this.#reviewed.add(upstream);
+
+    // Resources come and go, so they are content to label and not definitions to pin.
+    const verdicts = new Map<Found, boolean | undefined>();
+    if (kind !== 'resource') {
+      const sightings = reviewed.map(
+        // `execution` exists in one protocol revision only.
+        ({ upstream, name, definition: { execution: _, ...content } }): Sighting => ({
+          subject: { kind, server: upstream.name, name },
+          content,
+        }),
+      );
+      for (const [at, trusted] of (await vet(gate.journal, sightings)).entries())
+        verdicts.set(reviewed[at] as Found, trusted);
+    }
+    const items = new Map<string, Item>();
+    for (const one of found) {
+      const renamed = LISTS[kind].key === 'name' && clashes(one.name);
+      const alias = renamed ? prefixOf(one.upstream.name) + one.name : one.name;
+      if (!items.has(alias))
+        items.set(alias, { ...one, reviewed: verdicts.has(one), withheld: verdicts.get(one) === false });
+    }
+    const withheld = [...items.values()].filter((item) => item.withheld);
+    const names = nameList(withheld.map(({ name }) => name));
+    this.#withheld.set(kind, withheld);
+    if (withheld.length > 0) warn(`withheld until you have seen what changed: ${names}. Run: tidegate trust`);
+    return items;
+  }
+
+  async #checkSpawn(items: readonly Item[]): Promise<void> {
+    const { gate, authority, warn } = this.#setup;
+    const tools = items
+      .filter(({ upstream, name }) => inScope(authority.scope, name, upstream.name))
+      .map(({ upstream, name, definition }) => ({ name, server: upstream.name, hints: hintsOf(definition) }));
+    if (JSON.stringify(tools) === this.#checked) return;
+    const check = await gate.checkSpawn(tools, { guarded: true });
+    this.#checked = JSON.stringify(tools);
+    if (check.decision === 'warned') warn(spawnWarnings(check)[0] ?? '');
+    const unreviewed = items.filter((item) => !item.reviewed).map(({ upstream, name }) => `${upstream.name}.${name}`);
+    if (unreviewed.length === 0) return;
+    warn(
+      `no policy of yours describes ${nameList(unreviewed)}. Their descriptions count as untrusted text, so calls ` +
+        'will need your approval. To be asked less, give them rows with --policy or --pack; tidegate init drafts them.',
+    );
+  }
+}
+
+const prefixOf = (server: string): string => `${server.replace(/[^\w-]/g, '_')}__`;

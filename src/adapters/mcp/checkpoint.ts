@@ -1,0 +1,121 @@
+import { messageOf } from '../../base/errors.ts';
+import { isObject, type JsonObject } from '../../base/json.ts';
+import type { Call, Decision } from '../../gate/contract.ts';
+import type { Conversation } from '../../gate/conversation.ts';
+import type { Gate } from '../../gate/gate.ts';
+import type { Authority } from '../../gate/inherited.ts';
+import type { Tag } from '../../policy/policy.ts';
+import { claimCall } from '../handoff.ts';
+import type { Greeting } from './connect.ts';
+import { type Channel, type Exchange, showsForms } from './exchange.ts';
+import type { Fault } from './framing.ts';
+import { answerIn, formFor } from './question.ts';
+import type { ServerEntry } from './servers.ts';
+import { publishShown, type Shown, shownByOthers } from './shown.ts';
+
+const MOST_CONVERSATIONS = 256;
+
+/** What a proxy is started with. */
+export interface ProxySetup {
+  readonly gate: Gate;
+  readonly servers: readonly ServerEntry[];
+  readonly authority: Authority;
+  /** The conversation of a request that names none. */
+  readonly conversation: string;
+  /** The client is the host that started the proxy, so its word on which conversation a call belongs to counts. */
+  readonly hostNames: boolean;
+  /** Tells the operator. */
+  warn(line: string): void;
+}
+
+/** Logs a refusal that was made before there was any call to judge. */
+export async function logRefusal(setup: ProxySetup, reason: Fault['reason'] | 'definition_changed', tool?: string) {
+  const { gate, conversation } = setup;
+  const event = { type: 'refusal', conversation, tool, verdict: 'deny', reasons: [reason] };
+  await gate.journal
+    .transact(gate.now(), (_, record) => record(event))
+    .catch((cause) => setup.warn(`a refusal could not be logged: ${messageOf(cause)}`));
+}
+
+/** One client's way to the gate: which conversation it is in, what it was shown, and how to ask its user. */
+export class Checkpoint {
+  readonly #setup: ProxySetup;
+  readonly #greeting: Greeting;
+  readonly #conversations = new Map<string, Conversation>();
+  readonly #shown = new Map<string, Shown>();
+  readonly #audience: string;
+  /** Codex names the conversation on each call, and on nothing else. */
+  readonly #namesCalls: boolean;
+  #latest: string | undefined;
+
+  constructor(setup: ProxySetup, greeting: Greeting) {
+    this.#setup = setup;
+    this.#greeting = greeting;
+    this.#audience = JSON.stringify([setup.conversation, greeting.info.name.slice(0, 100)]);
+    this.#namesCalls = setup.hostNames && /^codex/i.test(greeting.info.name);
+  }
+
+  /** The conversation of a request, with everything that the model has been shown recorded in it. */
+  async enter(exchange?: Exchange): Promise<Conversation> {
+    this.#latest = (exchange && (await this.#namedFor(exchange))) ?? this.#unnamed(exchange);
+    const conversation = this.#open(this.#latest);
+    const others = await shownByOthers(this.#setup.gate, this.#audience);
+    for (const { name, tags } of [...this.#shown.values(), ...others]) await conversation.absorb(name, tags);
+    return conversation;
+  }
+
+  /** Records text that the client keeps and shows to the model, such as descriptions. Call it before sending them. */
+  async show(name: string, tags: readonly Tag[]): Promise<void> {
+    if (tags.length === 0) return;
+    if (!this.#shown.has(name)) await publishShown(this.#setup.gate, this.#audience, { name, tags });
+    this.#shown.set(name, { name, tags });
+    const id = this.#latest ?? (this.#namesCalls ? undefined : this.#setup.conversation);
+    if (id !== undefined) await this.#open(id).absorb(name, tags);
+  }
+
+  /** Judges a call, and puts any question to the user if the client can. On allow, send the call at once. */
+  async admit(conversation: Conversation, call: Call, channel?: Channel): Promise<Decision> {
+    const decision = await conversation.admit(call);
+    if (decision.fault) this.#setup.warn(`${call.tool} was denied: ${decision.fault}`);
+    if (decision.verdict !== 'escalate') return decision;
+    const { approvals } = this.#setup.gate;
+    const ask = showsForms(this.#greeting.capabilities) ? channel?.ask : undefined;
+    const question = ask && (await approvals.get(decision.id));
+    const form = question && formFor(question);
+    const answer = ask && form && (await ask(form).then(answerIn, () => undefined));
+    if (!answer) {
+      this.#setup.warn(
+        `${call.tool} waits for a person (${decision.reasons.join(', ')}): see ${decision.id} in tidegate approvals`,
+      );
+      return decision;
+    }
+    // It may have expired, or been answered elsewhere in the meantime. Judging the call again settles either.
+    await approvals.answer(decision.id, answer).catch((cause) => this.#setup.warn(messageOf(cause)));
+    if (answer !== 'refuse') return conversation.admit(call);
+    const message = `Tidegate (${decision.reasons[0]}): the user refused this call, so it did not run. Do not retry it.`;
+    return { ...decision, verdict: 'deny', message };
+  }
+
+  async #namedFor({ method, params }: Exchange): Promise<string | undefined> {
+    if (!this.#setup.hostNames) return undefined;
+    const args = (params.arguments ?? {}) as JsonObject;
+    const claimed = method === 'tools/call' && (await claimCall(this.#setup.gate, String(params.name), args));
+    const session = this.#namesCalls && isObject(params._meta) && params._meta.sessionId;
+    return claimed || (typeof session === 'string' && session ? `codex:${session}` : undefined);
+  }
+
+  /** Hosts name only tool calls, so any other request goes with the call before it. */
+  #unnamed(exchange: Exchange | undefined): string {
+    return (exchange?.method !== 'tools/call' && this.#latest) || this.#setup.conversation;
+  }
+
+  #open(id: string): Conversation {
+    let conversation = this.#conversations.get(id);
+    if (!conversation) {
+      if (this.#conversations.size >= MOST_CONVERSATIONS) this.#conversations.clear();
+      conversation = this.#setup.gate.conversation({ id, ...this.#setup.authority });
+      this.#conversations.set(id, conversation);
+    }
+    return conversation;
+  }
+}

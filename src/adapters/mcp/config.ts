@@ -1,0 +1,61 @@
+import { resolve } from 'node:path';
+import { messageOf } from '../../base/errors.ts';
+import { isObject } from '../../base/json.ts';
+import { namedConfig } from '../setup/clients.ts';
+import { type Entry, readConfig } from '../setup/config.ts';
+import { expand, type Surroundings } from '../setup/placeholders.ts';
+import { proxyCallOf } from '../setup/proxy-call.ts';
+import { configError } from '../setup/syntax.ts';
+import type { ServerEntry } from './servers.ts';
+
+export interface ConfiguredServer {
+  /** With its placeholders, so that a new token is no change to the entry. */
+  readonly written: ServerEntry;
+  /** With its placeholders filled in. */
+  readonly server: ServerEntry;
+}
+
+function serverOf(entry: Entry, fill: (text: string) => string): ServerEntry {
+  const { name, command, args, url, fields } = entry;
+  const texts = (key: string): Record<string, string> => {
+    const mapping = fields[key] ?? {};
+    if (!isObject(mapping) || Object.values(mapping).some((value) => typeof value === 'object')) {
+      throw new Error(`${key} must map names to text`);
+    }
+    return Object.fromEntries(Object.entries(mapping).map(([variable, value]) => [variable, fill(String(value))]));
+  };
+  if (command !== undefined && url === undefined) {
+    const cwd = typeof fields.cwd === 'string' ? fill(fields.cwd) : undefined;
+    return { name, command: fill(command), args: args.map(fill), env: texts('env'), cwd };
+  }
+  if (url === undefined || command !== undefined) throw new Error('give either "command" or "url"');
+  return {
+    name,
+    url: fill(url),
+    headers: { ...texts('headers'), ...texts('http_headers') },
+    sse: fields.type === 'sse',
+  };
+}
+
+/** The servers of an `mcpServers` file. */
+export function configuredServers(file: string, around: Surroundings): ConfiguredServer[] {
+  const place = namedConfig(file, around.env);
+  // A file often lists the proxy that reads it, which would start itself without end.
+  const isThisProxy = (entry: Entry): boolean => resolve(proxyCallOf(entry)?.config ?? '') === place.path;
+  const entries = readConfig(place).entries.filter(
+    (entry) => entry.enabled && (entry.project ?? around.cwd) === around.cwd && !isThisProxy(entry),
+  );
+  if (entries.length === 0) throw configError(file, 'lists no server under "mcpServers".');
+  return entries.map((entry, at) => {
+    try {
+      if (entries.findIndex(({ name }) => name === entry.name) !== at) throw new Error('it is listed twice');
+      return {
+        written: serverOf(entry, (text) => text),
+        server: serverOf(entry, (text) => expand(text, entry, around)),
+      };
+    } catch (cause) {
+      const problem = messageOf(cause).replace(/^only the client can fill in (.*)/, 'nothing sets $1');
+      throw configError(`${file}:${entry.line}`, `${entry.name}: ${problem}.`);
+    }
+  });
+}

@@ -1,0 +1,75 @@
+import {
+  Client,
+  type ClientCapabilities,
+  type Implementation,
+  SSEClientTransport,
+  StreamableHTTPClientTransport,
+  type Transport,
+} from '@modelcontextprotocol/client';
+import { codeOf, messageOf, TidegateError } from '../../base/errors.ts';
+import { shorten } from '../../base/text.ts';
+import { ServerProcess } from './process.ts';
+import type { RemoteServer, ServerEntry } from './servers.ts';
+
+/** What a client says of itself. The proxy says the same to the server. */
+export interface Greeting {
+  readonly info: Implementation;
+  readonly capabilities: ClientCapabilities;
+  /** It speaks revision 2026-07-28. */
+  readonly modern: boolean;
+}
+
+const PROBE_MS = 5000;
+
+function remoteTransport({ name, url, headers, sse }: RemoteServer): Transport {
+  if (!/^https?:\/\//i.test(url) || !URL.canParse(url)) throw new Error('its URL must start with http:// or https://');
+  if (sse) return new SSEClientTransport(new URL(url), { requestInit: { headers } });
+  const transport = new StreamableHTTPClientTransport(new URL(url), { requestInit: { headers } });
+  const send = transport.send.bind(transport);
+  // A stream that ends with no reply would leave its call waiting for ever. After a reply, the SDK ignores this one.
+  transport.send = (message, options) => {
+    if (!('method' in message && 'id' in message)) return send(message, options);
+    const error = { code: -32603, message: `The server ${name} closed the connection before it answered.` };
+    const onRequestStreamEnd = (): void => transport.onmessage?.({ jsonrpc: '2.0', id: message.id, error });
+    return send(message, { onRequestStreamEnd, ...options });
+  };
+  return transport;
+}
+
+function explain(server: ServerEntry, cause: unknown, transport: Transport | undefined): string {
+  if ('command' in server && codeOf(cause) === 'ENOENT') {
+    return `there is no command "${server.command}"${server.cwd ? `, or no folder ${server.cwd}` : ''}`;
+  }
+  if (transport instanceof ServerProcess && transport.ending) return `it ${transport.ending}`;
+  return shorten(messageOf(cause), 300);
+}
+
+/** Opens a connection in the revision that the client speaks if the server has it, and else in the other. */
+export async function connect(
+  server: ServerEntry,
+  { info, capabilities, modern }: Greeting,
+  { prepare, warn }: { prepare(client: Client): void; warn(line: string): void },
+): Promise<Client> {
+  // Some old servers exit when they are probed, and new ones may refuse the old handshake: each try starts afresh.
+  const probeFirst = 'url' in server ? !server.sse : modern;
+  let problem = '';
+  for (const probe of [probeFirst, !probeFirst]) {
+    const client = new Client(info, {
+      capabilities,
+      ...(probe && { versionNegotiation: { mode: 'auto', probe: { timeoutMs: PROBE_MS } } }),
+    });
+    prepare(client);
+    let transport: Transport | undefined;
+    try {
+      transport = 'url' in server ? remoteTransport(server) : new ServerProcess(server, warn);
+      await client.connect(transport, { timeout: 120_000 });
+      return client;
+    } catch (cause) {
+      problem = explain(server, cause, transport);
+      const crashed = transport instanceof ServerProcess && transport.ending !== undefined;
+      await transport?.close();
+      if (crashed && !probe) break;
+    }
+  }
+  throw new TidegateError('server_failed', `the server ${server.name} did not start: ${problem}`);
+}

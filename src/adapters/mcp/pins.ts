@@ -1,0 +1,132 @@
+import { TidegateError } from '../../base/errors.ts';
+import { canonicalJson, isObject, type Json, type JsonObject } from '../../base/json.ts';
+import { digest } from '../../base/signing.ts';
+import type { Journal } from '../../gate/journal.ts';
+import type { ServerEntry } from './servers.ts';
+
+const SPACE = 'mcp-pins';
+const VERSION = 1;
+/** Two projects may run different releases of one server, and both stay trusted. */
+const MOST_TRUSTED = 8;
+
+export type Subject = {
+  readonly kind: 'tool' | 'prompt' | 'template' | 'instructions' | 'launch' | 'config';
+  readonly server: string;
+  /** For a launch, the file or folder that it belongs to. */
+  readonly name: string;
+};
+
+export interface Sighting {
+  readonly subject: Subject;
+  readonly content: Json;
+  /** Even its first sighting needs a person. */
+  readonly suspect?: boolean;
+}
+
+type Pin = {
+  readonly version: number;
+  readonly subject: Subject;
+  readonly hashes: readonly string[];
+  readonly trusted: Json;
+  readonly waiting?: Json;
+};
+
+/** A definition or launch that is withheld until a person has seen it. */
+export interface Change extends Subject {
+  /** Names this very content, so that trusting it never covers a later change. */
+  readonly id: string;
+  readonly before: Json;
+  readonly after: Json;
+}
+
+const keyOf = ({ kind, server, name }: Subject): string => JSON.stringify([server, kind, name]);
+const hashOf = (content: Json): string => digest('mcp-pin', canonicalJson(content));
+const shortHash = (content: Json): string => Buffer.from(hashOf(content), 'base64url').toString('hex', 0, 8);
+
+function asPin(row: Json | undefined): Pin | undefined {
+  if (row === undefined || (isObject(row) && row.version === VERSION)) return row as Pin | undefined;
+  throw new TidegateError('damaged_pin', `a stored pin is not of version ${VERSION}. Upgrade Tidegate.`);
+}
+
+const eventFor = (type: string, { kind, server, name }: Subject, content: Json) => ({
+  type,
+  object: `${server} ${kind}`,
+  ...(kind === 'tool' && { tool: name }),
+  hash: hashOf(content),
+});
+
+/** Pins what is seen for the first time. For each sighting, says whether it may be used. */
+export function vet(journal: Journal, sightings: readonly Sighting[]): Promise<boolean[]> {
+  if (sightings.length === 0) return Promise.resolve([]);
+  return journal.transact(Date.now(), (tx, record) =>
+    sightings.map(({ subject, content, suspect }) => {
+      const [key, hash] = [keyOf(subject), hashOf(content)];
+      const pin = asPin(tx.get(SPACE, key));
+      if (!pin && !suspect) {
+        tx.put(SPACE, key, { version: VERSION, subject, hashes: [hash], trusted: content });
+        return true;
+      }
+      const { waiting, ...settled } = pin ?? { version: VERSION, subject, hashes: [], trusted: null };
+      const trusted = settled.hashes.some((known) => known === hash);
+      if (trusted && waiting !== undefined) tx.put(SPACE, key, settled);
+      if (!trusted && (waiting === undefined || hashOf(waiting) !== hash)) {
+        tx.put(SPACE, key, { ...settled, waiting: content });
+        record({ ...eventFor('withheld', subject, content), reasons: ['definition_changed'] });
+      }
+      return trusted;
+    }),
+  );
+}
+
+export async function waitingChanges(journal: Journal): Promise<Change[]> {
+  const changes: Change[] = [];
+  for await (const [key, row] of journal.store.list(SPACE)) {
+    const { subject, trusted, waiting } = asPin(row) as Pin;
+    if (waiting !== undefined)
+      changes.push({ id: shortHash([key, waiting]), ...subject, before: trusted, after: waiting });
+  }
+  return changes;
+}
+
+export function trustChange(journal: Journal, { kind, server, name, after }: Change): Promise<void> {
+  const subject = { kind, server, name };
+  return journal.transact(Date.now(), (tx, record) => {
+    const earlier = asPin(tx.get(SPACE, keyOf(subject)))?.hashes ?? [];
+    const hashes = [hashOf(after), ...earlier].slice(0, MOST_TRUSTED);
+    tx.put(SPACE, keyOf(subject), { version: VERSION, subject, hashes, trusted: after });
+    record(eventFor('trusted', subject, after));
+  });
+}
+
+/** An entry's content, with hashes in the places where credentials are usually written. */
+function launchOf(server: ServerEntry): JsonObject {
+  const hide = (text: string): string => `(hidden, ${shortHash(text)})`;
+  const hideAll = (texts: Readonly<Record<string, string>> = {}): JsonObject =>
+    Object.fromEntries(Object.entries(texts).map(([key, text]) => [key, hide(text)]));
+  const hideInUrl = (text: string): string =>
+    text.replace(/(?<=:\/\/)[^\s/@]+(?=@)|(?<=:\/\/[^\s?]{1,2000}\?)\S+/g, hide);
+  if ('url' in server) return { url: hideInUrl(server.url), headers: hideAll(server.headers) };
+  return { command: server.command, args: server.args.map(hideInUrl), env: hideAll(server.env), cwd: server.cwd ?? '' };
+}
+
+/**
+ * The entries that may be started. The first use of a config file or of a name pins what it holds. After that, an
+ * entry that changes waits for a person, and so does one that is added to the file.
+ */
+export async function approvedLaunches(
+  journal: Journal,
+  servers: readonly ServerEntry[],
+  from: { readonly file: string } | { readonly place: string },
+): Promise<boolean[]> {
+  const name = 'file' in from ? from.file : from.place;
+  const file: Subject = { kind: 'config', server: '', name };
+  const suspect = 'file' in from && (await journal.store.transact((tx) => tx.get(SPACE, keyOf(file)) !== undefined));
+  const sightings = servers.map(
+    (server): Sighting => ({
+      subject: { kind: 'launch', server: server.name, name },
+      content: launchOf(server),
+      suspect,
+    }),
+  );
+  return vet(journal, 'file' in from ? [...sightings, { subject: file, content: true }] : sightings);
+}

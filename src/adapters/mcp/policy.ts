@@ -1,0 +1,47 @@
+import { resolve } from 'node:path';
+import { packForLaunch, servedFolders } from '../../policy/launch.ts';
+import type { PackChoice } from '../../policy/layers.ts';
+import { loadPolicy } from '../../policy/load.ts';
+import type { Policy } from '../../policy/policy.ts';
+import { defaultRows } from './rows.ts';
+import { expandHome, type ServerEntry } from './servers.ts';
+
+export interface PolicyChoice {
+  readonly paths: readonly string[];
+  /** `PACK`, or `SERVER=PACK`. */
+  readonly packs: readonly string[];
+  readonly home: string;
+}
+
+/** A pack is confined to its server wherever that is known, so that no other server can borrow its rows. */
+function packsFor(servers: readonly ServerEntry[], named: readonly string[]): PackChoice[] {
+  const recognised = servers.flatMap((server) => {
+    const pack = packForLaunch(server);
+    return pack ? [{ pack, server: server.name }] : [];
+  });
+  const chosen = named.map((spelt): PackChoice => {
+    const at = spelt.lastIndexOf('=');
+    if (at >= 0) return { server: spelt.slice(0, at), pack: spelt.slice(at + 1) };
+    const meant = servers.length === 1 ? servers[0] : servers.find(({ name }) => name === spelt);
+    return { pack: spelt, server: meant?.name ?? recognised.find(({ pack }) => pack === spelt)?.server };
+  });
+  return [
+    ...recognised.filter(({ pack, server }) => !chosen.some((one) => one.pack === pack && one.server === server)),
+    ...chosen,
+  ];
+}
+
+/** The operator's policy over the servers' packs, with rows for the parts of MCP that it leaves out. */
+export function policyFor(servers: readonly ServerEntry[], { paths, packs, home }: PolicyChoice): Policy {
+  const options = { packs: packsFor(servers, packs), cwd: process.cwd(), home };
+  const written = loadPolicy({ ...options, policy: paths });
+  const tools = defaultRows(
+    written,
+    servers.map(({ name }) => name),
+  );
+  const served = servers.flatMap((server) =>
+    servedFolders(server).map((folder) => resolve(('cwd' in server && server.cwd) || '', expandHome(folder))),
+  );
+  const files = served.length > 0 && written.files.workspace.length === 0 ? { workspace: served } : {};
+  return loadPolicy({ ...options, policy: [{ tools, files }, ...paths] });
+}

@@ -1,0 +1,46 @@
+import { isObject, type JsonObject } from '../../base/json.ts';
+import { visible } from '../../base/text.ts';
+import type { Answer, Question } from '../../gate/contract.ts';
+import { fullName } from '../../spawn/scope.ts';
+import type { Message } from './exchange.ts';
+
+/** A call is shown whole or not at all: what a dialog cut off would be approved unseen. */
+const MOST_CHARACTERS = 20_000;
+
+// `approve` is required and has no default, because some hosts accept a form unasked when it needs no input.
+const FORM: JsonObject = {
+  type: 'object',
+  properties: {
+    approve: { type: 'boolean', title: 'Run this call' },
+    remember: {
+      type: 'string',
+      title: 'Allow the same destination or target',
+      enum: ['once', 'conversation', 'always'],
+      default: 'once',
+    },
+  },
+  required: ['approve'],
+};
+
+export function formFor({ id, tool, server, args, reasons, objections, readBefore }: Question): Message | undefined {
+  const read = [...new Set(readBefore.filter(({ untrusted }) => untrusted).map((step) => step.tool))];
+  const why = objections.length > 0 ? objections.map(({ detail }) => detail) : reasons;
+  const lines = [
+    `Tidegate: run ${fullName(tool, server)}?`,
+    ...Object.entries(args).map(([name, value]) => `  ${name}: ${JSON.stringify(value)}`),
+    '',
+    ...why.map((reason) => `Why it asks: ${reason}`),
+    ...(read.length > 0 ? [`Untrusted text came from: ${read.join(', ')}`] : []),
+    `The whole story: tidegate explain ${id}`,
+  ];
+  const message = lines.map(visible).join('\n');
+  if (message.length > MOST_CHARACTERS) return undefined;
+  return { method: 'elicitation/create', params: { message, requestedSchema: FORM } };
+}
+
+/** Headless hosts decline or cancel with nobody there, so only a filled-in form counts as an answer. */
+export function answerIn({ action, content }: JsonObject): Answer | undefined {
+  if (action !== 'accept' || !isObject(content) || typeof content.approve !== 'boolean') return undefined;
+  if (!content.approve) return 'refuse';
+  return content.remember === 'conversation' || content.remember === 'always' ? content.remember : 'once';
+}

@@ -1,0 +1,192 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import type { Implementation, ServerCapabilities } from '@modelcontextprotocol/server';
+import { codeOf, messageOf } from '../../base/errors.ts';
+import { isObject, type JsonObject } from '../../base/json.ts';
+import { packageVersion } from '../../base/package.ts';
+import { Backchannel } from './backchannel.ts';
+import { Catalog, type Kind, LISTS } from './catalog.ts';
+import { Checkpoint, type ProxySetup } from './checkpoint.ts';
+import type { Greeting } from './connect.ts';
+import type { Channel, Exchange, Message } from './exchange.ts';
+import { Passage } from './passage.ts';
+import { vet, waitingChanges } from './pins.ts';
+import { Router } from './router.ts';
+import { type Listener, Upstream } from './upstream.ts';
+
+const FIRST_LIST_MS = 10_000;
+const TRUST_POLL_MS = 2000;
+
+const changeNotice = (kind: Kind): string => `notifications/${LISTS[kind].offer}/list_changed`;
+const KINDS = Object.keys(LISTS) as Kind[];
+
+/** The servers of one client, presented as one server. */
+export class Relay implements Listener {
+  instructions: string | undefined;
+  /** Called when no server is left. */
+  onlost: (() => void) | undefined;
+  /** Gives the relay its way to the client, once that may be used. */
+  attach!: (client: Channel) => void;
+  readonly #setup: ProxySetup;
+  readonly #upstreams: Upstream[] = [];
+  readonly #checkpoint: Checkpoint;
+  readonly #catalog: Catalog;
+  readonly #back: Backchannel;
+  readonly #router: Router;
+  #opened: Promise<unknown> = Promise.resolve();
+  #watch: NodeJS.Timeout | undefined;
+
+  private constructor(setup: ProxySetup, greeting: Greeting, shared: boolean) {
+    const client = new Promise<Channel>((attach) => {
+      this.attach = attach;
+    });
+    const [upstreams, checkpoint] = [this.#upstreams, new Checkpoint(setup, greeting)];
+    this.#setup = setup;
+    this.#checkpoint = checkpoint;
+    this.#catalog = new Catalog(setup, upstreams);
+    this.#back = new Backchannel(setup, checkpoint, client, shared);
+    const passage = new Passage(checkpoint, this.#back);
+    this.#router = new Router({ setup, upstreams, catalog: this.#catalog, checkpoint, passage });
+  }
+
+  /** Starts the servers. Throws if none starts, or if their tools break the Rule of Two. */
+  static async open(setup: ProxySetup, greeting: Greeting, { shared = false } = {}): Promise<Relay> {
+    const relay = new Relay(setup, greeting, shared);
+    try {
+      const opening = relay.#start(greeting);
+      relay.#opened = opening.catch(() => {});
+      await opening;
+      return relay;
+    } catch (cause) {
+      await relay.close();
+      throw cause;
+    }
+  }
+
+  get info(): Implementation {
+    const lone = this.#setup.servers.length === 1 ? this.#upstreams[0]?.client.getServerVersion() : undefined;
+    return lone ?? { name: 'tidegate', version: packageVersion() };
+  }
+
+  /** Tasks and extensions are not offered: their results would arrive with no call to label them by. */
+  get capabilities(): ServerCapabilities {
+    const has = (offer: keyof ServerCapabilities): boolean => this.#upstreams.some(({ offers }) => offers[offer]);
+    const subscribe = this.#upstreams.some(({ offers }) => offers.resources?.subscribe);
+    return {
+      ...(has('tools') && { tools: { listChanged: true } }),
+      ...(has('prompts') && { prompts: { listChanged: true } }),
+      ...(has('resources') && { resources: { listChanged: true, ...(subscribe && { subscribe }) } }),
+      ...(has('logging') && { logging: {} }),
+      ...(has('completions') && { completions: {} }),
+    };
+  }
+
+  get busy(): boolean {
+    return this.#back.running.size > 0;
+  }
+
+  handle(exchange: Exchange): Promise<JsonObject> {
+    return this.#router.handle(exchange);
+  }
+
+  async outputSchema(tool: string): Promise<JsonObject | undefined> {
+    const shelf = await this.#catalog.shelf('tool').catch(() => undefined);
+    const schema = shelf?.items.get(tool)?.definition.outputSchema;
+    return isObject(schema) ? schema : undefined;
+  }
+
+  async rootsChanged(): Promise<void> {
+    const notice = { method: 'notifications/roots/list_changed' };
+    await Promise.allSettled(this.#upstreams.map(({ client }) => client.notification(notice)));
+  }
+
+  request(from: Upstream, request: Message, signal: AbortSignal): Promise<JsonObject> {
+    return this.#back.request(from, request, signal);
+  }
+
+  notice(from: Upstream, { method, params = {} }: Message): void {
+    const changed = KINDS.filter((kind) => changeNotice(kind) === method);
+    for (const kind of changed) this.#catalog.forget(kind);
+    // Whether a server is reviewed is known only once its tools have been listed.
+    void this.#opened.then(() => {
+      const stranger = { labels: this.#catalog.isReviewed(from) ? [] : (['untrusted_input'] as const) };
+      const { uri = '', elicitationId = '' } = params;
+      if (changed.length > 0) this.#announce(from, changed[0] as Kind);
+      else if (method === 'notifications/message') this.#back.notice(from, { method, params }, stranger);
+      else if (method === 'notifications/elicitation/complete')
+        this.#back.notice(from, { method, params: { elicitationId } });
+      else if (method === 'notifications/resources/updated') {
+        const text = from.isSubscribed(String(uri)) ? undefined : { labels: ['untrusted_input'] as const };
+        this.#back.notice(from, { method, params: { uri } }, text);
+      }
+    });
+  }
+
+  lost(from: Upstream): void {
+    this.warn(from.gone ?? '');
+    if (this.#upstreams.every(({ gone }) => gone)) this.onlost?.();
+  }
+
+  warn(line: string): void {
+    this.#setup.warn(line);
+  }
+
+  async close(): Promise<void> {
+    clearInterval(this.#watch);
+    await Promise.all(this.#upstreams.map((upstream) => upstream.close()));
+  }
+
+  async #start({ info, capabilities: { roots, sampling, elicitation }, modern }: Greeting): Promise<void> {
+    const capabilities = {
+      ...(roots && { roots: modern ? { listChanged: true } : roots }),
+      ...(sampling && { sampling }),
+      ...(elicitation && { elicitation }),
+    };
+    const opening = this.#setup.servers.map((server) => Upstream.open(server, { info, capabilities, modern }, this));
+    const outcomes = await Promise.allSettled(opening);
+    const failures = outcomes.flatMap((outcome) => (outcome.status === 'rejected' ? [outcome.reason] : []));
+    this.#upstreams.push(...outcomes.flatMap((outcome) => (outcome.status === 'fulfilled' ? [outcome.value] : [])));
+    const fatal = this.#upstreams.length === 0 ? failures.pop() : undefined;
+    for (const failure of failures) this.warn(messageOf(failure));
+    if (fatal) throw fatal;
+    // A server may hold its list back until the client has answered something. Every call still waits for the list.
+    await Promise.race([this.#catalog.refresh('tool'), delay(FIRST_LIST_MS, undefined, { ref: false })]);
+    this.instructions = await this.#readInstructions();
+    this.#watchForTrust();
+  }
+
+  async #readInstructions(): Promise<string | undefined> {
+    const parts: string[] = [];
+    for (const upstream of this.#upstreams) {
+      const [server, content] = [upstream.name, upstream.client.getInstructions()];
+      if (!content) continue;
+      const reviewed = this.#catalog.isReviewed(upstream);
+      if (!reviewed) await this.#checkpoint.show(`${server}.instructions`, ['untrusted_input']);
+      const sighting = { subject: { kind: 'instructions', server, name: '' }, content } as const;
+      const [trusted] = reviewed ? await vet(this.#setup.gate.journal, [sighting]) : [true];
+      if (trusted) parts.push(this.#setup.servers.length > 1 ? `# ${server}\n\n${content}` : content);
+      else this.warn(`the instructions of ${server} have changed, and are withheld. Run: tidegate trust`);
+    }
+    return parts.join('\n\n') || undefined;
+  }
+
+  #announce(from: Upstream, kind: Kind): void {
+    this.#back.notice(from, { method: changeNotice(kind) });
+    if (kind !== 'tool') return;
+    this.#catalog.shelf(kind).catch((cause) => codeOf(cause) === 'spawn_refused' && this.warn(messageOf(cause)));
+  }
+
+  /** A person trusts a change from another process. The client should then see the tool again with no restart. */
+  #watchForTrust(): void {
+    const look = async (): Promise<void> => {
+      const withheld = this.#catalog.withheld();
+      if (withheld.length === 0) return;
+      const waiting = await waitingChanges(this.#setup.gate.journal);
+      for (const { kind, item } of withheld) {
+        if (waiting.some(({ server, name }) => server === item.upstream.name && name === item.name)) continue;
+        await this.#catalog.refresh(kind);
+        return this.#announce(item.upstream, kind);
+      }
+    };
+    this.#watch = setInterval(() => look().catch((cause) => this.warn(messageOf(cause))), TRUST_POLL_MS).unref();
+  }
+}

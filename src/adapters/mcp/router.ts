@@ -1,0 +1,234 @@
+import { INVALID_PARAMS, METHOD_NOT_FOUND, ProtocolError } from '@modelcontextprotocol/server';
+import { isObject, type Json, type JsonObject } from '../../base/json.ts';
+import { shorten } from '../../base/text.ts';
+import { inScope } from '../../spawn/scope.ts';
+import { type Catalog, type Item, type Kind, LISTS } from './catalog.ts';
+import { type Checkpoint, logRefusal, type ProxySetup } from './checkpoint.ts';
+import type { Exchange } from './exchange.ts';
+import { foldCase } from './framing.ts';
+import { disagreeingHeader, paramHeaders } from './param-headers.ts';
+import { type Passage, refusal } from './passage.ts';
+import { declaration, hintsOf, isDefaultRow, isReserved, labelsOf } from './rows.ts';
+import type { Upstream } from './upstream.ts';
+
+const HEADER_MISMATCH = -32020;
+const KINDS = new Map(Object.entries(LISTS).map(([kind, { method }]) => [method as string, kind as Kind]));
+
+const invalid = (problem: string): ProtocolError => new ProtocolError(INVALID_PARAMS, problem);
+
+function textAt(value: Json | undefined, place: string): string {
+  if (typeof value !== 'string') throw invalid(`params.${place} must be a string`);
+  return value;
+}
+
+function objectAt(value: Json | undefined, place: string): JsonObject {
+  if (value !== undefined && value !== null && !isObject(value)) throw invalid(`params.${place} must be an object`);
+  return value ?? {};
+}
+
+/** An argument that the policy would not know, but that a server which ignores case would take for one of its own. */
+function disguisedArgument(schema: Json | undefined, args: JsonObject): string | undefined {
+  const properties = isObject(schema) && isObject(schema.properties) ? schema.properties : {};
+  const strays = Object.keys(args).filter((key) => !Object.hasOwn(properties, key));
+  const known = new Set(strays.length > 0 ? Object.keys(properties).map(foldCase) : []);
+  return strays.find((key) => known.has(foldCase(key)));
+}
+
+export interface Parts {
+  readonly setup: ProxySetup;
+  readonly upstreams: readonly Upstream[];
+  readonly catalog: Catalog;
+  readonly checkpoint: Checkpoint;
+  readonly passage: Passage;
+}
+
+/** Sends each request of the client's to its server. Only the fields that were judged are passed on. */
+export class Router {
+  readonly #parts: Parts;
+
+  constructor(parts: Parts) {
+    this.#parts = parts;
+  }
+
+  handle(exchange: Exchange): Promise<JsonObject> {
+    switch (exchange.method) {
+      case 'tools/call':
+        return this.#callTool(exchange);
+      case 'prompts/get':
+        return this.#getPrompt(exchange);
+      case 'resources/read':
+      case 'resources/subscribe':
+        return this.#useResource(exchange);
+      case 'resources/unsubscribe':
+        return this.#unsubscribe(exchange);
+      case 'completion/complete':
+        return this.#complete(exchange);
+      case 'logging/setLevel':
+        return this.#setLevel(exchange);
+      default: {
+        const kind = KINDS.get(exchange.method);
+        return kind ? this.#list(kind) : this.#extension(exchange);
+      }
+    }
+  }
+
+  async #list(kind: Kind): Promise<JsonObject> {
+    const { setup, catalog, checkpoint } = this.#parts;
+    const { method, field, key } = LISTS[kind];
+    const offering = catalog.offering(kind);
+    if (offering.length === 0) throw new ProtocolError(METHOD_NOT_FOUND, 'Method not found');
+    const { items, ttlMs, failed } = await catalog.refresh(kind);
+    if (failed.length === offering.length)
+      throw new Error(failed[0]?.gone ?? `${method} failed. The proxy's log says why.`);
+    const shown = [...items].filter(([, item]) => !item.withheld);
+    for (const { name } of new Set(shown.filter(([, item]) => !item.reviewed).map(([, item]) => item.upstream))) {
+      const row = kind === 'resource' ? declaration(setup.gate.policy, method, name) : undefined;
+      await checkpoint.show(`${name}.${method}`, row ? labelsOf(row) : ['untrusted_input']);
+    }
+    const listed = shown.map(([alias, { definition }]) => ({ ...definition, [key]: alias }));
+    return { [field]: listed, ...(ttlMs !== undefined && { ttlMs, cacheScope: 'private' }) };
+  }
+
+  async #callTool(exchange: Exchange): Promise<JsonObject> {
+    const { setup, passage } = this.#parts;
+    const { params, headers } = exchange;
+    const args = objectAt(params.arguments, 'arguments');
+    const { upstream, name, definition, withheld } = await this.#named('tool', textAt(params.name, 'name'));
+    if (withheld) return this.#withhold(exchange, name);
+    const schema = definition.inputSchema;
+    const header = headers && disagreeingHeader(schema, args, headers);
+    const disguised = disguisedArgument(schema, args);
+    if (header || disguised) await logRefusal(setup, 'ambiguous_message', name);
+    if (header) throw new ProtocolError(HEADER_MISMATCH, `The header ${header} disagrees with the body.`);
+    if (disguised) throw invalid(`The argument "${disguised}" differs only in case from one that the tool declares.`);
+    const mirrors = upstream.modern && 'url' in upstream.server;
+    return passage.cross(exchange, {
+      upstream,
+      tool: name,
+      args,
+      hints: hintsOf(definition),
+      send: (judged, errand, meta) =>
+        upstream.request(
+          'tools/call',
+          { name, ...(params.arguments !== undefined && { arguments: judged }), ...meta },
+          mirrors ? { ...errand, headers: paramHeaders(schema, judged) } : errand,
+        ),
+    });
+  }
+
+  async #getPrompt(exchange: Exchange): Promise<JsonObject> {
+    const args = objectAt(exchange.params.arguments, 'arguments');
+    const { upstream, name, definition, withheld } = await this.#named('prompt', textAt(exchange.params.name, 'name'));
+    if (withheld) return this.#withhold(exchange, name);
+    const listed = definition.name !== undefined && Object.keys(args).length === 0;
+    return this.#pseudoCall(
+      exchange,
+      upstream,
+      { name, ...(exchange.params.arguments ? { arguments: args } : {}) },
+      listed,
+    );
+  }
+
+  async #useResource(exchange: Exchange): Promise<JsonObject> {
+    const uri = textAt(exchange.params.uri, 'uri');
+    const { upstream, listed } = await this.#holder(uri);
+    const result = await this.#pseudoCall(exchange, upstream, { uri }, listed);
+    // A copy in a shared cache would reach other conversations with no label.
+    return result.cacheScope === undefined ? result : { ...result, cacheScope: 'private' };
+  }
+
+  async #unsubscribe({ params }: Exchange): Promise<JsonObject> {
+    const uri = textAt(params.uri, 'uri');
+    await Promise.allSettled(this.#parts.upstreams.map((upstream) => upstream.unsubscribe(uri)));
+    return {};
+  }
+
+  async #complete(exchange: Exchange): Promise<JsonObject> {
+    const { argument, context } = exchange.params;
+    const ref = objectAt(exchange.params.ref, 'ref');
+    const rest = { argument: objectAt(argument, 'argument'), ...(context !== undefined && { context }) };
+    if (ref.type !== 'ref/prompt') {
+      const { upstream } = await this.#holder(textAt(ref.uri, 'ref.uri'));
+      return this.#pseudoCall(exchange, upstream, { ref, ...rest }, false);
+    }
+    const { upstream, name } = await this.#named('prompt', textAt(ref.name, 'ref.name'));
+    return this.#pseudoCall(exchange, upstream, { ref: { ...ref, name }, ...rest }, false);
+  }
+
+  async #setLevel({ params }: Exchange): Promise<JsonObject> {
+    const level = textAt(params.level, 'level');
+    if (!/^(?:debug|info|notice|warning|error|critical|alert|emergency)$/.test(level))
+      throw invalid('Unknown log level');
+    this.#parts.passage.logLevel = level;
+    const logging = this.#parts.upstreams.filter(({ offers, modern }) => offers.logging && !modern);
+    await Promise.allSettled(logging.map((upstream) => upstream.send('logging/setLevel', { level })));
+    return {};
+  }
+
+  /** A method that the proxy does not know passes only where the policy gives it a row of its own. */
+  async #extension(exchange: Exchange): Promise<JsonObject> {
+    const { setup, upstreams, catalog } = this.#parts;
+    const { method, params } = exchange;
+    const { _meta, ...args } = params;
+    const row = setup.gate.policy.tools.find(({ name, server }) => name === method && server !== undefined);
+    const upstream = upstreams.find(({ name }) => name === row?.server);
+    if (!upstream || !method.includes('/') || isReserved(method) || (await catalog.find('tool', method))) {
+      throw new ProtocolError(METHOD_NOT_FOUND, 'Method not found');
+    }
+    return this.#pseudoCall(exchange, upstream, args, false);
+  }
+
+  #pseudoCall(exchange: Exchange, upstream: Upstream, params: JsonObject, listed: boolean): Promise<JsonObject> {
+    const { setup, passage } = this.#parts;
+    const { method } = exchange;
+    const byDefault = isDefaultRow(declaration(setup.gate.policy, method, upstream.name));
+    return passage.cross(exchange, {
+      upstream,
+      tool: method,
+      args: byDefault && listed ? { ...params, listed } : params,
+      labels: byDefault && method === 'resources/read' ? ['private_data'] : [],
+      async send(_, errand, meta) {
+        if (method !== 'resources/subscribe') return upstream.request(method, { ...params, ...meta }, errand);
+        await upstream.subscribe(params.uri as string);
+      },
+    });
+  }
+
+  /** A lone server may have things that it does not list, and gets to say so itself if it has not. */
+  async #named(kind: 'tool' | 'prompt', name: string): Promise<Item> {
+    const { setup, upstreams, catalog } = this.#parts;
+    const item = await catalog.find(kind, name);
+    const [upstream] = upstreams;
+    if (item) return item;
+    // A name that is out of scope goes to the gate in any case, to be denied and logged.
+    const toGate = upstream && (setup.servers.length === 1 || !inScope(setup.authority.scope, name, upstream.name));
+    if (toGate && !isReserved(name)) {
+      return { upstream, name, definition: {}, reviewed: false, withheld: false };
+    }
+    const gone = upstreams.map((server) => (server.gone ? ` ${server.gone}` : '')).join('');
+    throw invalid(`No server offers the ${kind} "${shorten(name, 100)}".${gone}`);
+  }
+
+  async #holder(uri: string): Promise<{ upstream: Upstream; listed: boolean }> {
+    const { catalog } = this.#parts;
+    const item = await catalog.find('resource', uri);
+    if (item) return { upstream: item.upstream, listed: true };
+    const [first, second] = catalog.offering('resource');
+    if (!first) throw new ProtocolError(METHOD_NOT_FOUND, 'Method not found');
+    if (!second) return { upstream: first, listed: false };
+    const stem = ({ name }: Item): string => name.replace(/\{.*/s, '');
+    const fitting = [...(await catalog.shelf('template')).items.values()].filter((one) => uri.startsWith(stem(one)));
+    const [best] = fitting.sort((a, b) => stem(b).length - stem(a).length);
+    if (!best) throw invalid(`No server offers the resource ${shorten(uri, 200)}`);
+    return { upstream: best.upstream, listed: false };
+  }
+
+  async #withhold(exchange: Exchange, name: string): Promise<JsonObject> {
+    await logRefusal(this.#parts.setup, 'definition_changed', name);
+    const advice = 'Ask the user to review the change with `tidegate trust`.';
+    return refusal(
+      exchange,
+      `Tidegate (definition_changed): ${name} did not run, because its definition has changed. ${advice}`,
+    );
+  }
+}

@@ -1,0 +1,97 @@
+import { existsSync, realpathSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { createInterface } from 'node:readline/promises';
+import { type Change, trustChange, waitingChanges } from '../../adapters/mcp/pins.ts';
+import { defaultHome } from '../../base/home.ts';
+import { visible } from '../../base/text.ts';
+import type { Journal } from '../../gate/journal.ts';
+import { withJournal } from '../../gate/open-journal.ts';
+import { Memory, type MemoryEntry } from '../../gate/tainted-memory.ts';
+import { pinPolicy } from '../../policy/pins.ts';
+import { defineCommand, JSON_OPTION, print, usageError } from '../command.ts';
+import { difference } from '../difference.ts';
+
+const memoryOf = (journal: Journal): Memory => new Memory(journal, Date.now);
+
+function titleOf({ kind, server, name, before }: Change): string {
+  const state = before === null ? 'is new' : 'has changed';
+  if (kind === 'launch') return `The entry of the server ${server} (${name}) ${state}`;
+  return kind === 'instructions'
+    ? `The instructions of ${server} have changed`
+    : `The ${kind} ${name} of ${server} ${state}`;
+}
+
+const describe = (change: Change): string =>
+  [`${change.id}  ${visible(titleOf(change))}:`, ...difference(change.before, change.after)].join('\n    ');
+
+function markOf(spelt: string, tainted: readonly MemoryEntry[]): MemoryEntry {
+  const names = [spelt, `store:${spelt}`, existsSync(spelt) ? realpathSync(spelt) : resolve(spelt)];
+  const mark = tainted.find(({ name }) => names.includes(name));
+  if (!mark) throw usageError(`"${spelt}" is not marked as untrusted; tidegate trust lists what is`);
+  return mark;
+}
+
+async function confirmed(question: string): Promise<boolean> {
+  const terminal = createInterface({ input: process.stdin, output: process.stdout });
+  const answer = await terminal.question(`${question} [y/N] `).catch(() => '');
+  terminal.close();
+  return /^y(?:es)?$/i.test(answer.trim());
+}
+
+/** Shows all that waits. At a terminal it offers each change in turn. */
+async function review(journal: Journal, json: boolean): Promise<void> {
+  const [changes, memory] = [await waitingChanges(journal), await memoryOf(journal).list()];
+  if (json) return print(JSON.stringify({ changes, memory }, null, 2));
+  if (changes.length + memory.length === 0) return print('Nothing waits for review.');
+  const interactive = process.stdin.isTTY && process.stdout.isTTY;
+  for (const change of changes) {
+    print(`${describe(change)}\n`);
+    if (interactive && (await confirmed('Trust it?'))) await trustChange(journal, change);
+  }
+  if (changes.length > 0 && !interactive) print('To accept one: tidegate trust ID. All of one server: --server NAME.');
+  if (memory.length === 0) return;
+  print('Written after untrusted text was read, and so untrusted when loaded:');
+  for (const { name } of memory) print(`    ${visible(name)}`);
+  print('After reading one: tidegate trust --memory NAME');
+}
+
+export default defineCommand({
+  summary: 'Review and accept changed tools and servers, pin a policy file, or clear tainted memory',
+  usage: ['trust', 'trust ID...', 'trust --server NAME', 'trust POLICY-FILE', 'trust --memory NAME'],
+  options: {
+    server: { type: 'string', value: 'NAME', help: 'show and accept every waiting change of this server' },
+    memory: { type: 'string', multiple: true, value: 'NAME', help: 'a memory store or file that you have read' },
+    json: JSON_OPTION,
+  },
+  run({ values, words, rest }) {
+    const home = defaultHome();
+    return withJournal(home, async (journal) => {
+      const named = [...words, ...rest];
+      if (named.length === 0 && values.server === undefined && !values.memory) {
+        await review(journal, values.json === true);
+        return 0;
+      }
+      const waiting = await waitingChanges(journal);
+      const changes = waiting.filter(({ id, server }) => named.includes(id) || server === values.server);
+      const files = named.filter((word) => !waiting.some(({ id }) => id === word));
+      const tainted = await memoryOf(journal).list();
+      const memory = (values.memory ?? []).map((name) => markOf(name, tainted));
+      const unknown = files.find((file) => !existsSync(file));
+      if (unknown !== undefined) throw usageError(`"${unknown}" is neither a file nor the id of a waiting change`);
+      if (values.server !== undefined && !changes.some(({ server }) => server === values.server)) {
+        throw usageError(`no change of the server "${values.server}" waits for review`);
+      }
+
+      const policies = files.map((file) => pinPolicy(home, file));
+      for (const change of changes) await trustChange(journal, change);
+      for (const { key } of memory) await memoryOf(journal).clear(key);
+      if (values.json) print(JSON.stringify({ policies, changes, memory }, null, 2));
+      else {
+        for (const { path } of policies) print(`Trusted ${visible(path)} for as long as it stays as it is.`);
+        for (const change of changes) print(`${describe(change)}\nTrusted.`);
+        for (const { name } of memory) print(`Cleared ${visible(name)}.`);
+      }
+      return 0;
+    });
+  },
+});
