@@ -7,6 +7,7 @@ const named = (folder, prefix) =>
 export default {
   entry: {
     cli: 'src/cli/main.ts',
+    'demo-server': 'src/cli/demo/server.ts',
     ...named('src/cli/commands', 'commands'),
     ...named('src/exports', 'exports'),
   },
