@@ -9,6 +9,8 @@ export interface PlacedCheck {
   readonly check: SpawnCheck;
   readonly file?: string | undefined;
   readonly line?: number | undefined;
+  /** For a client config, its servers that are not behind the proxy. */
+  readonly unguarded?: readonly string[];
 }
 
 const RULES = {

@@ -24,7 +24,10 @@ export const undeclaredIn = (check: SpawnCheck): string[] =>
   check.heldOut.filter(({ reason }) => reason === 'undeclared-tool').map(({ tool }) => tool);
 
 /** One sentence that says what was found. */
-export const findingOf = (check: SpawnCheck): string => `"${visible(check.role)}" ${FINDINGS[check.reason]}`;
+export function findingOf({ role, reason, heldOut }: SpawnCheck): string {
+  const partial = reason === 'within_two_legs' && heldOut.length > 0;
+  return `"${visible(role)}" ${FINDINGS[reason]}${partial ? ', not counting what is held out' : ''}`;
+}
 
 /** The finding, the legs and the remedy on one line, for an error or a warning. */
 export function describeSpawn(check: SpawnCheck): string {

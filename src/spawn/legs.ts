@@ -37,25 +37,13 @@ export interface Assessment {
   readonly heldOut: HoldOutReason | undefined;
 }
 
-function legsOn(policy: Policy, name: string, server: string | undefined): LegSet | undefined {
-  const found = findTool(policy, name, server);
-  return found && found.row.detail !== 'undeclared' ? setOfTool(found) : undefined;
-}
-
-/** The declared tools that a name in a list stands for: `server.tool`, or a bare name on every server. */
-export function toolsNamed(policy: Policy, name: string): Tool[] {
-  const { byName, servers } = indexOf(policy);
-  const onServers = servers.flatMap((server) =>
-    name.startsWith(`${server}.`) ? (findTool(policy, name.slice(server.length + 1), server) ?? []) : [],
-  );
-  return [...(byName.get(name) ?? []), ...onServers].filter(({ row }) => row.detail !== 'undeclared');
-}
+const MOST_SERVERS = 1000;
 
 interface Index {
   readonly byName: ReadonlyMap<string, readonly Tool[]>;
   readonly servers: readonly string[];
-  /** Declared names that have been asked about. */
-  readonly legs: Map<string, LegSet>;
+  /** By server, then name. Only for names that have a row. */
+  readonly assessed: Map<string | undefined, Map<string, Assessment>>;
 }
 
 const indexes = new WeakMap<Policy, Index>();
@@ -64,34 +52,50 @@ function indexOf(policy: Policy): Index {
   const known = indexes.get(policy);
   if (known) return known;
   const byName = new Map<string, Tool[]>();
-  for (const tool of policy.tools) byName.set(tool.name, [...(byName.get(tool.name) ?? []), tool]);
-  const servers = new Set([...Object.keys(policy.servers), ...policy.tools.flatMap(({ server }) => server ?? [])]);
-  const index = { byName, servers: [...servers], legs: new Map() };
+  const servers = new Set(Object.keys(policy.servers));
+  for (const tool of policy.tools) {
+    byName.set(tool.name, [...(byName.get(tool.name) ?? []), tool]);
+    if (tool.server !== undefined) servers.add(tool.server);
+  }
+  const index = { byName, servers: [...servers], assessed: new Map() };
   indexes.set(policy, index);
   return index;
 }
 
-function legsOfName(policy: Policy, name: string): LegSet | undefined {
-  const { legs } = indexOf(policy);
-  const known = legs.get(name);
-  if (known !== undefined) return known;
-  const tools = toolsNamed(policy, name);
-  if (tools.length === 0) return undefined;
-  const set = tools.reduce((joined, tool) => joined | setOfTool(tool), 0);
-  legs.set(name, set);
-  return set;
+const isDeclared = (tool: Tool | undefined): tool is Tool => tool !== undefined && tool.row.detail !== 'undeclared';
+
+/** The declared tools that a name in a list stands for: `server.tool`, or a bare name on every server. */
+export function toolsNamed(policy: Policy, name: string): Tool[] {
+  const { byName, servers } = indexOf(policy);
+  const onServers = servers
+    .filter((server) => name.startsWith(`${server}.`))
+    .map((server) => findTool(policy, name.slice(server.length + 1), server));
+  return [...(byName.get(name) ?? []), ...onServers].filter(isDeclared);
+}
+
+function assessName(policy: Policy, name: string, server: string | undefined): Assessment {
+  const { assessed, byName } = indexOf(policy);
+  const known = assessed.get(server)?.get(name);
+  if (known) return known;
+  const tools = server === undefined ? toolsNamed(policy, name) : [findTool(policy, name, server)].filter(isDeclared);
+  // A server chooses its own tools' names, so only a name that the caller lists can describe a whole CLI.
+  const envelope = server === undefined && name.startsWith('adapter.');
+  const assessment: Assessment = {
+    name: fullName(name, server),
+    legs: tools.length > 0 ? tools.reduce((set, tool) => set | setOfTool(tool), 0) : ALL_LEGS,
+    heldOut: envelope ? 'outer-envelope' : tools.length > 0 ? undefined : 'undeclared-tool',
+  };
+  if (tools.some((tool) => byName.has(tool.name))) {
+    if (assessed.size > MOST_SERVERS) assessed.clear();
+    assessed.set(server, (assessed.get(server) ?? new Map()).set(name, assessment));
+  }
+  return assessment;
 }
 
 export function assess(policy: Policy, tool: SpawnTool): Assessment {
-  const { name, server, hints } = typeof tool === 'string' ? { name: tool } : tool;
-  const declared = server === undefined ? legsOfName(policy, name) : legsOn(policy, name, server);
-  // A server chooses its own tools' names, so only a name that the caller lists can describe a whole CLI.
-  const envelope = server === undefined && name.startsWith('adapter.');
-  return {
-    name: fullName(name, server),
-    legs: declared === undefined ? ALL_LEGS : declared | (hints ? setOf(hints) : 0),
-    heldOut: envelope ? 'outer-envelope' : declared === undefined ? 'undeclared-tool' : undefined,
-  };
+  if (typeof tool === 'string') return assessName(policy, tool, undefined);
+  const declared = assessName(policy, tool.name, tool.server);
+  return tool.hints?.length ? { ...declared, legs: declared.legs | setOf(tool.hints) } : declared;
 }
 
 export interface Fold {

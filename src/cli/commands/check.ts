@@ -8,7 +8,7 @@ import { policyFiles, readPolicyText } from '../../policy/document.ts';
 import { FOUND_NAME, loadPolicy } from '../../policy/load.ts';
 import type { Agent, Policy } from '../../policy/policy.ts';
 import { checkSpawn } from '../../spawn/check.ts';
-import { spawnWarnings } from '../../spawn/describe.ts';
+import { nameList, spawnWarnings } from '../../spawn/describe.ts';
 import { toolsIn } from '../../spawn/roles.ts';
 import { defineCommand, JSON_OPTION, POLICY_OPTION, print, usageError, warn } from '../command.ts';
 import { type PlacedCheck, sarifOf } from '../sarif.ts';
@@ -20,7 +20,8 @@ function checkConfig(policy: Policy, file: string, options: HoldingOptions): Pla
   return sessionsOf(entries).map(({ project, entries }) => {
     const holdings = entries.flatMap((entry) => holdingsOf(entry, options));
     const check = checkHoldings(policy, holdings, project === undefined ? file : `${file} in ${project}`);
-    return { check, file, line: (holdings.find(({ proxied }) => !proxied)?.entry ?? entries[0])?.line };
+    const unguarded = holdings.filter(({ proxied }) => !proxied).map(({ entry }) => entry);
+    return { check, file, line: (unguarded[0] ?? entries[0])?.line, unguarded: unguarded.map(({ name }) => name) };
   });
 }
 
@@ -43,6 +44,11 @@ function checkAgents(policy: Policy, files: readonly string[], role: string | un
   }
   const agents = role === undefined ? policy.agents : [declaredAgent(policy, role)];
   return agents.map((agent) => checkAgent(policy, agent, files));
+}
+
+function render({ check, unguarded = [] }: PlacedCheck): string {
+  if (check.reason !== 'lethal_trifecta' || unguarded.length === 0) return renderCheck(check);
+  return `${renderCheck(check)}\nOr keep them all, and put ${nameList(unguarded)} behind the proxy with: tidegate init`;
 }
 
 function asJson(policy: Policy, checks: readonly PlacedCheck[], ok: boolean): object {
@@ -82,7 +88,7 @@ export default defineCommand({
     if (values.sarif) print(JSON.stringify(sarifOf(checks), null, 2));
     else if (values.json) print(JSON.stringify(asJson(policy, checks, ok), null, 2));
     else if (checks.length === 0) print('The policy is valid. It declares no agents; check a tool set with --tools.');
-    else print(checks.map(({ check }) => renderCheck(check)).join('\n\n'));
+    else print(checks.map(render).join('\n\n'));
     return ok ? 0 : 1;
   },
 });

@@ -1,0 +1,95 @@
+import { describe, expect, test } from 'vitest';
+import { loadPolicy } from '../../src/policy/load.ts';
+import { checkSpawn } from '../../src/spawn/check.ts';
+import { scratch, tidegate } from '../support/cli.ts';
+
+const TRIFECTA = ['fs.read', 'web.fetch'];
+const judge = (policy, tools, guarded = false) => checkSpawn(loadPolicy({ policy }), { tools, guarded });
+const check = (files, ...args) => tidegate(['check', ...args], { cwd: scratch(files) });
+
+describe('the Rule of Two', () => {
+  test.each([
+    [{}, false, 'refused', 'lethal_trifecta'],
+    [{}, true, 'guarded', 'calls_are_gated'],
+    [{ on_objection: 'warn' }, true, 'refused', 'lethal_trifecta'],
+    [{ rule_of_two: { always: true } }, true, 'refused', 'lethal_trifecta'],
+    [{ rule_of_two: { mode: 'warn' } }, false, 'warned', 'lethal_trifecta'],
+    [{ rule_of_two: { allow_trifecta: true } }, false, 'warned', 'trifecta_allowed'],
+    [{ rule_of_two: { mode: 'off' } }, false, 'pass', 'enforcement_off'],
+  ])('%j, guarded %s: %s', (policy, guarded, decision, reason) => {
+    expect(judge(policy, TRIFECTA, guarded)).toMatchObject({ decision, reason, offending: TRIFECTA });
+  });
+
+  test('whole CLIs and undeclared tools are recorded but held out', () => {
+    expect(judge({}, ['adapter.claude', 'mystery', 'fs.read'])).toMatchObject({
+      decision: 'pass',
+      tools: ['adapter.claude', 'mystery', 'fs.read'],
+      evaluated: ['fs.read'],
+      heldOut: [
+        { tool: 'adapter.claude', reason: 'outer-envelope' },
+        { tool: 'mystery', reason: 'undeclared-tool' },
+      ],
+    });
+    expect(judge({ rule_of_two: { undeclared: 'refuse' } }, ['mystery']).decision).toBe('refused');
+  });
+
+  test.each([['mail.read'], ['read'], ['crm.anything']])('%s is found on its server', (name) => {
+    const policy = {
+      tools: [{ server: 'mail', name: 'read', capabilities: ['private_data'] }],
+      servers: [{ name: 'crm', capabilities: ['private_data'] }],
+    };
+    expect(judge(policy, [name, 'web.fetch']).decision).toBe('refused');
+  });
+});
+
+describe('tidegate check', () => {
+  const AGENTS =
+    'agents:\n  - {role: reader, tools: [fs.read]}\n  - role: triage\n    tools: [fs.read, git.read, web.fetch]\n';
+
+  test('names each leg and the fewest tools to drop', () => {
+    const { status, stdout } = check({}, '--tools', 'fs.read, git.read,web.fetch,git.push');
+    expect(status).toBe(1);
+    expect(stdout).toMatch(/private_data +fs.read, git.read\n/);
+    expect(stdout).toMatch(/fewest to drop +web.fetch\n/);
+  });
+
+  test('checks every declared agent, and SARIF points at the one refused', () => {
+    const { status, stdout } = check({ 'my policy.yaml': AGENTS }, '--policy', 'my policy.yaml', '--sarif');
+    const [result, ...others] = JSON.parse(stdout).runs[0].results;
+    expect([status, others]).toEqual([1, []]);
+    expect(result).toMatchObject({ ruleId: 'lethal_trifecta', level: 'error' });
+    expect(result.locations[0].physicalLocation).toEqual({
+      artifactLocation: { uri: 'my%20policy.yaml' },
+      region: { startLine: 3 },
+    });
+  });
+
+  test.each([
+    [['--tools', ''], /--tools is empty/],
+    [[], /not trusted.*--policy tidegate.yaml/],
+    [['--policy', 'tidegate.yaml', '--role', 'raeder'], /Did you mean "reader"/],
+    [['package.json'], /no client config/],
+  ])('%j is bad input, never a pass', (args, message) => {
+    const { status, stderr } = check({ 'tidegate.yaml': AGENTS, 'package.json': '{}' }, ...args);
+    expect(status).toBe(2);
+    expect(stderr).toMatch(message);
+  });
+
+  const files = ['npx', '-y', '@modelcontextprotocol/server-filesystem', '.'];
+  const web = ['uvx', 'mcp-server-fetch'];
+  const proxied = (words, ...options) => ['npx', '-y', 'tidegate', 'proxy', ...options, '--', ...words];
+
+  test.each([
+    ['no proxy', [files, web], 'refused'],
+    ['one of two behind the proxy', [proxied(files), web], 'refused'],
+    ['both behind the proxy', [proxied(files), proxied(web)], 'guarded'],
+    ['a proxy that only warns', [proxied(files), proxied(web, '--policy', 'warn.yaml')], 'refused'],
+    ['a program that only has the word proxy', [proxied(files), ['node', 'cli.js', 'proxy'], proxied(web)], 'refused'],
+    ['two legs', [web], 'pass'],
+  ])('a client config with %s', (_, launches, decision) => {
+    const mcpServers = Object.fromEntries(launches.map(([command, ...args], at) => [`s${at}`, { command, args }]));
+    const folder = { 'mcp.json': JSON.stringify({ mcpServers }), 'warn.yaml': 'on_objection: warn' };
+    const { status, stdout } = check(folder, 'mcp.json', '--json');
+    expect([status, JSON.parse(stdout).decision]).toEqual([decision === 'refused' ? 1 : 0, decision]);
+  });
+});
