@@ -38,6 +38,13 @@ const FORMS: Readonly<Record<string, Form>> = {
       return auditList({ archive, filter, last: last === undefined ? undefined : Number(last), json });
     },
   },
+  capabilities: {
+    takes: [],
+    async run({ policy, json }, stray) {
+      if (stray !== undefined) throw usageError(`audit capabilities does not take "${stray}"`);
+      return (await import('../audit-capabilities.ts')).auditCapabilities({ policy, json });
+    },
+  },
   archive: {
     takes: ['before', 'conversations'],
     run({ before, conversations, json }, file) {

@@ -1,0 +1,97 @@
+import { agentEnvironment } from '../../adapters/agent/environment.ts';
+import { runProgram } from '../../adapters/agent/process.ts';
+import { sandboxFor } from '../../adapters/sandbox/sandbox.ts';
+import { TidegateError } from '../../base/errors.ts';
+import { defaultHome } from '../../base/home.ts';
+import { visible } from '../../base/text.ts';
+import { tokensForAgent } from '../../gate/agent-tokens.ts';
+import { authorityVariables, inheritedAuthority } from '../../gate/inherited.ts';
+import { manifestPath, recordSpawn } from '../../gate/manifests.ts';
+import { openGate } from '../../gate/open.ts';
+import { loadPolicy } from '../../policy/load.ts';
+import type { Agent, Policy, ToolScope } from '../../policy/policy.ts';
+import { checkSpawn, DEFAULT_ROLE } from '../../spawn/check.ts';
+import { nameList, spawnWarnings } from '../../spawn/describe.ts';
+import { ANY_TOOL, agentIn, covers, toolsIn } from '../../spawn/roles.ts';
+import { narrow } from '../../spawn/scope.ts';
+import { expiryOf } from '../../tokens/terms.ts';
+import { defineCommand, POLICY_OPTION, usageError, warn } from '../command.ts';
+import { declaredAgent, renderCheck, TOOLS_OPTION, toolList } from '../spawn-report.ts';
+
+function agentFor(policy: Policy, role: string | undefined, hasTools: boolean): Agent {
+  if (!hasTools && role === undefined) throw usageError('say what the agent may call, with --tools or --role');
+  const name = role ?? DEFAULT_ROLE;
+  const agent = hasTools ? agentIn(policy, name) : declaredAgent(policy, name);
+  if (!agent && role !== undefined && policy.agents.length > 0) {
+    warn(`the policy declares no agent "${visible(role)}", so it gets no credentials`);
+  }
+  return agent ?? { role: name, servers: 'all', tools: 'all', credentials: [] };
+}
+
+/** A child keeps only what its role and its parent both have. */
+function within(policy: Policy, wanted: readonly string[], scopes: readonly ToolScope[]): string[] {
+  const kept = wanted.filter((name) => scopes.every((scope) => covers(policy, scope, name)));
+  const left = wanted.filter((name) => !kept.includes(name));
+  if (left.length > 0) warn(`not given, because the role or the parent agent lacks them: ${nameList(left)}`);
+  return kept;
+}
+
+function confined(program: readonly string[], options: Parameters<typeof sandboxFor>[0]): string[] {
+  const sandbox = sandboxFor(options);
+  if ('missing' in sandbox) throw new TidegateError('no_sandbox', `the agent was not started: ${sandbox.missing}`);
+  return sandbox.argv(program);
+}
+
+export default defineCommand({
+  summary: 'Check an agent against the Rule of Two, record it, then start it with only its own tools and secrets',
+  usage: ['run [--policy P] --tools a,b,c -- AGENT...', 'run --policy P --role R [--sandbox] -- AGENT...'],
+  options: {
+    policy: POLICY_OPTION,
+    tools: TOOLS_OPTION,
+    role: { type: 'string', value: 'ROLE', help: 'the declared agent whose tools and credentials it gets' },
+    env: { type: 'string', multiple: true, value: 'NAME', help: 'hand on this variable too; may be repeated' },
+    'expires-in': { type: 'string', value: 'TIME', help: 'how long its tokens last, such as 30m or 7d; default 24h' },
+    sandbox: { type: 'boolean', help: 'no network, no secret files and no writes outside the workspace' },
+  },
+  async run({ values, words, rest }) {
+    if (words.length > 0 || !rest[0]) throw usageError("put the agent's command after --");
+    if (values.env?.some((name) => name.includes('='))) throw usageError('--env takes the name of a variable');
+    const expiresIn = values['expires-in'] ?? '24h';
+    expiryOf({ expiresIn }, Date.now());
+    const [home, cwd] = [defaultHome(), process.cwd()];
+    const policy = loadPolicy({ policy: values.policy, cwd, home });
+    for (const line of policy.warnings) warn(line);
+
+    const agent = agentFor(policy, values.role, values.tools !== undefined);
+    const parent = inheritedAuthority(process.env);
+    const tools = within(policy, values.tools ? toolList(values.tools) : toolsIn(policy, agent), [agent, parent.scope]);
+    const granted = [...agent.credentials, ...(values.env ?? [])];
+    const env = agentEnvironment(process.env, granted);
+    const check = checkSpawn(policy, { tools, role: agent.role, guarded: false });
+
+    const gate = await openGate({ policy, home, cwd });
+    try {
+      const { id } = await recordSpawn(gate, check);
+      if (check.decision === 'refused') {
+        warn(`${renderCheck(check)}\nThe agent was not started. Its manifest is ${manifestPath(home, id)}`);
+        return 1;
+      }
+      const open = tools.find((name) => name.endsWith(`.${ANY_TOOL}`));
+      if (open) throw usageError(`no token can be made for ${open}: name that server's tools in --tools or the role`);
+      const tokens = await tokensForAgent(gate, { tools, expiresIn, inherited: parent.tokens });
+      const scope = { servers: narrow(parent.scope, agent).servers, tools };
+      Object.assign(env, authorityVariables({ scope, tokens }), { TIDEGATE_ROLE: agent.role, TIDEGATE_SPAWN: id });
+      if (process.env.TIDEGATE_HOME) env.TIDEGATE_HOME = home;
+    } finally {
+      await gate.close();
+    }
+
+    const unset = granted.filter((name) => env[name] === undefined);
+    for (const line of spawnWarnings(check)) warn(line);
+    if (unset.length > 0) warn(`granted to the agent, but not set here: ${nameList(unset)}`);
+    if (process.env.TIDEGATE_STORE && !env.TIDEGATE_STORE) {
+      warn('a gate inside the agent will not use the shared store, unless you grant it TIDEGATE_STORE');
+    }
+    return runProgram(values.sandbox ? confined(rest, { policy, home, cwd, keepEnv: Object.keys(env) }) : rest, env);
+  },
+});
