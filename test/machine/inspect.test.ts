@@ -2,12 +2,14 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { renderWalk } from '../../src/cli/walk.ts';
+import { createGate } from '../../src/exports/index.ts';
 import { createMachine, inspectMachine } from '../../src/exports/machine.ts';
 import { HEADS } from '../../src/machine/heads.ts';
+import { toOnnx } from '../../src/machine/onnx/model.ts';
 import { scratch, tidegate } from '../support/cli.ts';
-import { bundleOf, CLASSIC, capabilityFor, request, widePolicy } from './bundles.ts';
+import { bundleOf, CLASSIC, capabilityFor, compiled, request, widePolicy } from './bundles.ts';
 
-const machine = inspectMachine(CLASSIC);
+const machine = inspectMachine({ packs: ['classic'] });
 const asked = request({ object: 'gmail', right: 'send' });
 const bundle = bundleOf(asked, [capabilityFor({ ...asked, object: 'slack' }), capabilityFor(asked)]);
 
@@ -38,7 +40,7 @@ describe('inspection', () => {
     expect(walk.heads[1]).toMatchObject({ name: 'object', key: 2, mask: [0, 0, 0, 0, 1] });
     expect(walk.tokenGates.find(({ slot }) => slot === 'authority').values).toEqual([0, 0, 0, 0, 1]);
     expect(walk.logits).toEqual({ allow: 1, escalate: 2, deny: 0 });
-    expect(walk.ruling).toEqual(createMachine(CLASSIC).decide(bundle));
+    expect(walk.ruling).toEqual(createMachine({ packs: ['classic'] }).decide(bundle));
   });
 
   test('the gates are listed with their formulas and weights', () => {
@@ -52,6 +54,22 @@ describe('inspection', () => {
       scale: -1,
       offset: 1,
     });
+  });
+
+  test('the library, the command and a gate have the same machine for the same policy', async () => {
+    const cwd = scratch({ 'own.yaml': 'tools: [{name: pay, capabilities: [external_comm]}]' });
+    const options = { policy: join(cwd, 'own.yaml'), packs: ['coding'] };
+    const gate = await createGate(options);
+    const { stdout } = tidegate(['export', '--policy', 'own.yaml', '--pack', 'coding', '--json'], { cwd });
+    expect(inspectMachine(options).digest).toBe(gate.machine.digest);
+    expect(JSON.parse(stdout).digest).toBe(gate.machine.digest);
+    expect(gate.machine.digest).not.toBe(machine.digest);
+    await gate.close();
+  });
+
+  test('a misplaced option is refused', () => {
+    expect(() => inspectMachine('own.yaml')).toThrow('there is no option "own.yaml"');
+    expect(() => createMachine({ pack: 'classic' })).toThrow('there is no option "pack"');
   });
 
   test('an unknown head is refused with the known ones', () => {
@@ -81,6 +99,6 @@ describe('tidegate export', () => {
   });
 
   test('refuses a vocabulary whose dense matrices would be too large', () => {
-    expect(() => inspectMachine(widePolicy(4200)).toOnnx()).toThrow('256 MB');
+    expect(() => toOnnx(compiled(widePolicy(4200)).circuit)).toThrow('256 MB');
   });
 });

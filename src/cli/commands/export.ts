@@ -4,15 +4,15 @@ import { visible } from '../../base/text.ts';
 import { OPSET } from '../../machine/onnx/graph.ts';
 import { toOnnx } from '../../machine/onnx/model.ts';
 import { defineCommand, JSON_OPTION, print } from '../command.ts';
-import { compiledFor, MACHINE_POLICY_OPTION } from '../compiled.ts';
+import { compiledFor, MACHINE_OPTIONS } from '../compiled.ts';
 
 const DEFAULT_FILE = 'tidegate.onnx';
 
 export default defineCommand({
   summary: 'Write the machine as an ONNX model of standard operators',
-  usage: ['export [--policy PATH] [--out FILE] [--force] [--json]'],
+  usage: ['export [--policy PATH] [--pack NAME] [--out FILE] [--force] [--json]'],
   options: {
-    policy: MACHINE_POLICY_OPTION,
+    ...MACHINE_OPTIONS,
     out: { type: 'string', value: 'FILE', help: `where to write it (default: ${DEFAULT_FILE})` },
     force: { type: 'boolean', help: 'replace the file if it exists' },
     json: JSON_OPTION,

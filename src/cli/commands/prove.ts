@@ -2,7 +2,7 @@ import { visible } from '../../base/text.ts';
 import { type Finding, prove } from '../../machine/proof/prove.ts';
 import { startZ3 } from '../../machine/proof/solver.ts';
 import { defineCommand, JSON_OPTION, print } from '../command.ts';
-import { compiledFor, MACHINE_POLICY_OPTION } from '../compiled.ts';
+import { compiledFor, MACHINE_OPTIONS } from '../compiled.ts';
 
 function report({ status, kind, name, counterExample }: Finding): void {
   print(`  ${status.padEnd(9)}  ${kind === 'law' ? 'law' : 'equals the rules'}: ${name}`);
@@ -19,8 +19,8 @@ function report({ status, kind, name, counterExample }: Finding): void {
 
 export default defineCommand({
   summary: 'Prove with Z3 that the compiled matrices equal the rules, on every input',
-  usage: ['prove [--policy PATH] [--json]'],
-  options: { policy: MACHINE_POLICY_OPTION, json: JSON_OPTION },
+  usage: ['prove [--policy PATH] [--pack NAME] [--json]'],
+  options: { ...MACHINE_OPTIONS, json: JSON_OPTION },
   async run(invocation) {
     const { json } = invocation.values;
     const { vocabulary, circuit, summary } = compiledFor(invocation);

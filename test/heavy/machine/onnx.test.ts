@@ -1,7 +1,8 @@
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { createMachine, inspectMachine } from '../../../src/exports/machine.ts';
+import { inspectMachine } from '../../../src/machine/inspect.ts';
+import { createMachine } from '../../../src/machine/machine.ts';
 import { CLASSIC, compiled, seededBundles, widePolicy } from '../../machine/bundles.ts';
 
 // .ci/suites/machine.sh installs the runtime, which is too large to be a dependency.
