@@ -42,7 +42,7 @@ test('an archive can be verified and listed', async () => {
 });
 
 test.each([
-  [['check'], 'one of verify, log, archive'],
+  [['check'], 'takes one of verify, log'],
   [['log', '--last', '0'], '--last takes a count'],
   [['log', '--since', '2026-02-30'], '--since takes an age'],
   [['archive', 'x', '--tool', 'y'], 'does not take --tool'],
