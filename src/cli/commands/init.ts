@@ -1,0 +1,134 @@
+import { resolve } from 'node:path';
+import { createInterface } from 'node:readline';
+import { applySetup } from '../../adapters/setup/apply.ts';
+import type { FileChange } from '../../adapters/setup/change.ts';
+import { launcherFor } from '../../adapters/setup/launcher.ts';
+import { planSetup, type Setup } from '../../adapters/setup/plan.ts';
+import { readRecord } from '../../adapters/setup/record.ts';
+import type { Selection } from '../../adapters/setup/targets.ts';
+import { applyUndo, planUndo } from '../../adapters/setup/undo.ts';
+import { visible } from '../../base/text.ts';
+import { loadPolicy } from '../../policy/load.ts';
+import { defineCommand, JSON_OPTION, POLICY_OPTION, print, usageError, warn } from '../command.ts';
+import { NOTHING_FOUND, SELECTION_OPTIONS, selectionOf } from '../setup-options.ts';
+import * as report from '../setup-report.ts';
+
+interface Dialogue {
+  /** Prints paragraphs, unless JSON was asked for. */
+  say(...paragraphs: string[]): void;
+  /** Whether to go ahead. */
+  agree(): Promise<boolean>;
+  readonly asks: boolean;
+}
+
+interface Outcome {
+  readonly status: 'applied' | 'unchanged' | 'not_applied' | 'nothing_found';
+  readonly changes: readonly FileChange[];
+  readonly faults: readonly string[];
+  readonly notes?: readonly string[];
+}
+
+const nextSteps = ({
+  launcher,
+}: Setup): string => `Done. Restart your clients. Then${launcher.copy ? ', with npx in front' : ''}:
+  tidegate doctor       tests the set-up
+  tidegate approvals    answers a question that a client could not ask you
+  tidegate reset        starts afresh, for clients that do not tell their conversations apart
+  tidegate init --undo  takes it all out again`;
+
+async function confirm(): Promise<boolean> {
+  process.stdout.write('Go ahead? [y/N] ');
+  const lines = createInterface({ input: process.stdin });
+  const { value: answer } = await lines[Symbol.asyncIterator]().next();
+  lines.close();
+  print();
+  if (/^y(?:es)?$/i.test(answer?.trim() ?? '')) return true;
+  print(`Nothing was changed.${answer === undefined ? ' With nobody to ask, add --yes.' : ''}`);
+  return false;
+}
+
+const changedIn = (files: readonly FileChange[]): FileChange[] => files.filter(({ file, text }) => text !== file.text);
+
+function setupFor(selection: Selection, named: readonly string[] | undefined): Setup {
+  const record = readRecord(selection.home);
+  const policyFiles = named?.map((path) => resolve(path)) ?? record.policy;
+  const launcher = launcherFor(selection.home, selection.env);
+  return { selection, record, launcher, policyFiles, policy: loadPolicy({ policy: policyFiles }) };
+}
+
+async function install(setup: Setup, { say, agree, asks }: Dialogue): Promise<Outcome> {
+  const plan = planSetup(setup);
+  const [changes, faults] = [changedIn(plan.files), plan.faults];
+  if (!plan.files.some(({ before, target }) => before.length > 0 || target.host)) {
+    if (faults.length === 0) say(NOTHING_FOUND);
+    return { status: 'nothing_found', changes, faults };
+  }
+  const notes = report.cautionsOf(setup, plan);
+  const steps = [
+    ...changes.map((change) => report.renderChange(change, setup)),
+    ...report.otherSteps(setup, plan, asks),
+  ];
+  say(...report.renderLegs(setup, plan), ...steps, notes.join('\n'));
+  if (steps.length === 0) {
+    say('There is nothing to change.');
+    return { status: 'unchanged', changes, faults, notes };
+  }
+  if (!(await agree())) return { status: 'not_applied', changes, faults, notes };
+
+  const applied = await applySetup(setup, plan, asks);
+  const done = changedIn(applied.files);
+  const learnt = report.notesAfter(applied).filter((note) => !notes.includes(note));
+  say(learnt.join('\n'), done.length > 0 ? nextSteps(setup) : 'No config was changed.');
+  const status = done.length > 0 ? 'applied' : 'unchanged';
+  return { status, changes: done, faults: applied.faults, notes: [...notes, ...learnt] };
+}
+
+async function undo(selection: Selection, { say, agree }: Dialogue): Promise<Outcome> {
+  const record = readRecord(selection.home);
+  const faults: string[] = [];
+  const changes = planUndo(selection, record, faults);
+  if (changes.length === 0) {
+    if (faults.length === 0) say('There is nothing to undo.');
+    return { status: 'unchanged', changes, faults };
+  }
+  say(...changes.map((change) => report.renderChange(change)));
+  if (!(await agree())) return { status: 'not_applied', changes, faults };
+  const failed: string[] = [];
+  const done = applyUndo(selection, record, changes, failed);
+  if (done.length > 0) say(`Undone. Restart your clients. The log, keys and drafts are still in ${selection.home}.`);
+  return { status: 'applied', changes: done, faults: failed };
+}
+
+export default defineCommand({
+  summary: "Put the gate in front of your clients' MCP servers and coding agents",
+  usage: ['init [--yes | --dry-run] [--client NAME] [--config FILE] [--policy P]', 'init --undo [--yes | --dry-run]'],
+  options: {
+    yes: { type: 'boolean', help: 'do not ask first' },
+    'dry-run': { type: 'boolean', help: 'only show the change; write nothing and start no server' },
+    undo: { type: 'boolean', help: 'take out what init put in' },
+    ...SELECTION_OPTIONS,
+    policy: POLICY_OPTION,
+    json: JSON_OPTION,
+  },
+  async run({ values, words, rest }) {
+    const { yes, json, 'dry-run': dryRun } = values;
+    if (json && !yes && !dryRun) throw usageError('--json cannot ask, so add --yes or --dry-run');
+    const selection = selectionOf(values, [...words, ...rest]);
+    const dialogue: Dialogue = {
+      asks: !yes,
+      agree: async () => !dryRun && (yes || confirm()),
+      say(...paragraphs) {
+        for (const text of json ? [] : paragraphs.filter(Boolean)) print(`${text}\n`);
+      },
+    };
+    const outcome = await (values.undo
+      ? undo(selection, dialogue)
+      : install(setupFor(selection, values.policy), dialogue));
+    const { status, changes, faults, notes = [] } = outcome;
+    if (dryRun && status === 'not_applied') dialogue.say('This was a dry run: nothing was changed.');
+    if (json) print(JSON.stringify({ status, changes: changes.map(report.changeAsJson), notes, faults }, null, 2));
+    for (const fault of faults) warn(`${visible(fault)} The file was left as it is.`);
+    if (faults.length > 0) return 2;
+    return status === 'nothing_found' || (status === 'not_applied' && !dryRun) ? 1 : 0;
+  },
+});

@@ -1,0 +1,143 @@
+import { existsSync } from 'node:fs';
+import { type Applied, type Finding, isAgreed } from '../adapters/setup/apply.ts';
+import { type FileChange, wordsOf } from '../adapters/setup/change.ts';
+import type { Entry } from '../adapters/setup/config.ts';
+import { checkHoldings, type Holding, holdingsOf } from '../adapters/setup/holdings.ts';
+import type { Plan, Setup } from '../adapters/setup/plan.ts';
+import { hasChanged } from '../adapters/setup/record.ts';
+import { messageOf } from '../base/errors.ts';
+import { visible } from '../base/text.ts';
+import type { SpawnCheck } from '../spawn/check.ts';
+import { nameList } from '../spawn/describe.ts';
+import { ANY_TOOL } from '../spawn/roles.ts';
+import { columns } from './command.ts';
+import { clientTitle } from './setup-options.ts';
+
+const SECRET_OPTION = /^-[\w-]*(?:token|secret|password|key)$/i;
+
+/** A command line for the screen, without the credentials that people write into one. */
+export function commandText(words: readonly string[]): string {
+  const masked = words.map((word, at) =>
+    SECRET_OPTION.test(words[at - 1] ?? '') && /^[^$-]/.test(word)
+      ? '***'
+      : word.replace(/(:\/\/[^\s/:@]*:)[^\s/$]+(?=@)|((?:token|secret|password|key)=|bearer )[^\s&$]+/gi, '$1$2***'),
+  );
+  return visible(masked.map((word) => (/^[^\s"']+$/.test(word) ? word : JSON.stringify(word))).join(' '));
+}
+
+function serverRow({ policy }: Setup, holding: Holding): string[] {
+  const { triggered, heldOut } = checkHoldings(policy, [holding], '');
+  const rows = holding.packs.length > 0 ? `pack ${holding.packs.join(', ')}` : 'no pack';
+  const legs = heldOut.some(({ tool }) => tool.endsWith(ANY_TOOL)) ? 'unknown, so all three' : triggered.join(', ');
+  return [visible(holding.entry.name), rows, legs || 'no leg'];
+}
+
+function summaryOf({ triggered, heldOut }: SpawnCheck, proxied: boolean): string {
+  const gated = proxied ? 'each call passes the gate' : 'one injected instruction could steal the data';
+  if (triggered.length === 3) return `holds all three legs: ${gated}`;
+  return heldOut.length > 0 ? `may hold all three legs: ${gated}` : `holds ${triggered.length} of the three legs`;
+}
+
+/** For each client, its servers with the legs that they bring. */
+export function renderLegs(setup: Setup, { files }: Plan): string[] {
+  const { selection, policyFiles, policy } = setup;
+  const entries = files.flatMap(({ before }) => before).filter(({ enabled }) => enabled);
+  return [...new Set(entries.map(({ place }) => place.client))].map((client) => {
+    const holdings: Holding[] = [];
+    const rows = entries
+      .filter(({ place }) => place.client === client)
+      .flatMap((entry) => {
+        try {
+          const held = holdingsOf(entry, { ...selection, policy: policyFiles });
+          holdings.push(...held);
+          return held.map((holding) => serverRow(setup, holding));
+        } catch (cause) {
+          return [[visible(entry.name), 'unknown', visible(messageOf(cause))]];
+        }
+      });
+    const summary = summaryOf(
+      checkHoldings(policy, holdings, ''),
+      holdings.every(({ proxied }) => proxied),
+    );
+    return `${clientTitle(client)} ${summary}\n${columns(rows, '  ')}`;
+  });
+}
+
+function hooksLine({ target }: FileChange, setup: Setup | undefined): string {
+  if (!setup) return `  - the hooks that run: tidegate hook ${target.host}`;
+  const command = commandText([setup.launcher.node, setup.launcher.script, 'hook', String(target.host)]);
+  return `  + hooks for its sessions, prompts and tool calls that run: ${command}`;
+}
+
+/** With no `setup`, the change takes Tidegate out. */
+export function renderChange(change: FileChange, setup?: Setup): string {
+  const { file, rewritten, hooksChanged } = change;
+  const servers = rewritten.flatMap(({ entry, words }) => [
+    `  ${visible(entry.name)}`,
+    `  - ${commandText(wordsOf(entry))}`,
+    `  + ${commandText(words)}`,
+  ]);
+  const head = `${visible(file.path)}${file.bytes ? '' : ' (new file)'}`;
+  return [head, ...servers, ...(hooksChanged ? [hooksLine(change, setup)] : [])].join('\n');
+}
+
+const listing = (title: string, entries: readonly Entry[]): string[] => {
+  const rows = entries.map((entry) => [visible(entry.name), commandText(wordsOf(entry))]);
+  return rows.length > 0 ? [`${title}\n${columns(rows, '  ')}`] : [];
+};
+
+/** What a yes would do besides changing the user's files. */
+export function otherSteps({ launcher, record }: Setup, { files, surveys }: Plan, asks: boolean): string[] {
+  const started = surveys.map(({ entry }) => entry).filter((entry) => entry.enabled && isAgreed(entry, asks));
+  const named = files.flatMap(({ before }) => before).filter(({ place }) => place.scope === 'named');
+  const copy = launcher.copy && !existsSync(launcher.script) ? launcher.copy.to : undefined;
+  return [
+    ...listing('Started or contacted once, to list their tools:', started),
+    ...listing(
+      'Changed since set-up, and accepted as they now stand:',
+      named.filter((entry) => hasChanged(record, entry)),
+    ),
+    ...(copy ? [`Tidegate runs from a package cache, so it keeps a copy of itself in ${visible(copy)}.`] : []),
+  ];
+}
+
+const where = ({ name, place, line }: Entry): string => `${name} (${place.path}:${line})`;
+
+const uncoveredIn = ({ uncovered }: Plan): string[] =>
+  uncovered.map(({ entry, why }) => `Not covered: ${where(entry)}, because ${why}.`);
+
+/** What the user should know before agreeing. */
+export function cautionsOf({ record }: Setup, plan: Plan): string[] {
+  const inProject = plan.files.filter(({ target }) => target.place.scope === 'project');
+  const changed = inProject.flatMap(({ before }) => before.filter((entry) => hasChanged(record, entry)));
+  const shared = inProject.filter(({ rewritten }) => rewritten.length > 0);
+  return [
+    ...changed.map((entry) => `${where(entry)} has changed since it was set up. Read it before a client starts it.`),
+    ...shared.map(({ file }) => `${file.path} gets paths of this machine: do not commit that change.`),
+    ...uncoveredIn(plan),
+  ].map(visible);
+}
+
+function draftNote({ entry: { name }, draft, tools, problem }: Finding): string[] {
+  if (draft && problem) return [`No rows for ${name}, so its tools count as all three legs: ${problem}`];
+  if (!draft || tools.length === 0) return [];
+  return [`Drafted cautious rows for ${name} (${nameList(tools)}). Review them to be asked less: ${draft}`];
+}
+
+export function notesAfter(applied: Applied): string[] {
+  const codex = applied.files.some(({ target, hooksChanged }) => hooksChanged && target.host === 'codex');
+  return [
+    ...applied.findings.flatMap(draftNote),
+    ...uncoveredIn(applied),
+    ...(codex ? ['Codex skips new hooks until you trust them: start codex, type /hooks and trust each of ours.'] : []),
+  ].map(visible);
+}
+
+export function changeAsJson({ file, target, rewritten, hooksChanged }: FileChange): object {
+  const servers = rewritten.map(({ entry, words }) => ({
+    name: entry.name,
+    before: commandText(wordsOf(entry)),
+    after: commandText(words),
+  }));
+  return { file: file.path, client: target.place.client, servers, hooks: hooksChanged };
+}
