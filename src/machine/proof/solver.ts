@@ -3,6 +3,7 @@ import type { Term } from './smt.ts';
 import type { Model } from './unknowns.ts';
 
 const TIME_LIMIT_MS = 120_000;
+const SETTLE_MS = 200;
 
 export interface Solver {
   assume(term: Term): void;
@@ -72,5 +73,11 @@ export async function startZ3(): Promise<Z3> {
       close: () => api.del_context(context),
     };
   };
-  return { solver, close: () => killThreads(em) };
+
+  const close = async (): Promise<void> => {
+    // A check's thread exits just after its answer, and complains on stderr if it is ended first.
+    await new Promise((resolve) => setTimeout(resolve, SETTLE_MS));
+    await killThreads(em);
+  };
+  return { solver, close };
 }
