@@ -2,9 +2,9 @@ import { posix } from 'node:path';
 import { checkAssignable } from './expansions.ts';
 import { find } from './find.ts';
 import { locate } from './paths.ts';
-import { type Site, unknown } from './site.ts';
+import { runsCode, type Site, unknown } from './site.ts';
 import { either, type Outcome, withVariable } from './state.ts';
-import { isOneWord, mayBeOption, OPAQUE, text, textOf, type Value } from './value.ts';
+import { isNumber, isOneWord, LAST_JOB, mayBeOption, OPAQUE, text, textOf, type Value } from './value.ts';
 import { isHarmlessVariable, steers } from './variables.ts';
 
 /** Gives an outcome if it changes the shell, or else what it prints if that is known. */
@@ -23,21 +23,28 @@ function changeFolder(site: Site, words: readonly Value[]): Outcome {
   return { ok: [{ ...state, cwd: isAmbiguous ? undefined : cwd }], failed: [state] };
 }
 
-const declare =
-  (exports: boolean): Builtin =>
-  (site, words) => {
-    let { state } = site;
-    if (words.every(mayBeOption)) site.found.printsSecret = true;
-    for (const word of words) {
-      const spelt = word.kind === 'opaque' && !word.splits && word.start.includes('=') ? word.start : textOf(word);
-      const [, name = '', value] = /^(\w+)(?:=(?!\()(.*))?$/s.exec(spelt ?? '') ?? [];
-      const known = word.kind === 'text' ? value : undefined;
-      if (!exports) checkAssignable(site, name);
-      else if (steers(name, known)) unknown(site, `exporting ${name || 'this'} can change later commands`);
-      if (value !== undefined) state = withVariable(state, name, known === undefined ? OPAQUE : text(known));
-    }
-    return either([state]);
-  };
+const exportVariables: Builtin = (site, words) => {
+  let { state } = site;
+  if (words.every(mayBeOption)) site.found.printsSecret = true;
+  for (const word of words) {
+    const spelt = word.kind === 'opaque' && !word.splits && word.start.includes('=') ? word.start : textOf(word);
+    const [, name = '', value] = /^([a-z_]\w*)(?:=(?!\()(.*))?$/is.exec(spelt ?? '') ?? [];
+    const known = word.kind === 'text' ? value : undefined;
+    // Any later command may obey it, in this line or, where the shell lasts, in the next.
+    if (steers(name, known)) runsCode(site);
+    if (value !== undefined) state = withVariable(state, name, known === undefined ? OPAQUE : text(known));
+  }
+  return either([state]);
+};
+
+/** Only a process that is named outright, so that no loop can sweep up the gate's own. */
+const kill: Builtin = (site, words) => {
+  const targets = /^-(?:\d+|[A-Z]+)$/.test(textOf(words[0]) ?? '') ? words.slice(1) : words;
+  const isNamed = (word: Value): boolean => word === LAST_JOB || /^(?:[1-9]\d*|%\d*)$/.test(textOf(word) ?? '');
+  return targets.length <= 8 && targets.every(isNamed)
+    ? undefined
+    : unknown(site, 'cannot tell which processes it ends');
+};
 
 const overwrite: Builtin = (site, words) => {
   const names = words.map((word) => textOf(word) ?? '').filter((name) => !/^-[rsv]+$/.test(name));
@@ -100,9 +107,8 @@ export const BUILTINS: ReadonlyMap<string, Builtin> = new Map(
     pushd: (site, words) => changeFolder(site, words.length > 0 ? words : [OPAQUE]),
     popd: (site) => changeFolder(site, [OPAQUE]),
     pwd: ({ state }, words) => (state.cwd && words.length === 0 ? text(`${state.cwd}\n`) : undefined),
-    export: declare(true),
-    declare: declare(false),
-    local: declare(false),
+    export: exportVariables,
+    kill,
     read: overwrite,
     unset: overwrite,
     set,
@@ -114,7 +120,7 @@ export const BUILTINS: ReadonlyMap<string, Builtin> = new Map(
     printenv,
     break: leaveLoop,
     continue: leaveLoop,
-    exit: () => ({ ok: [], failed: [] }),
+    exit: (_, words) => (words.length <= 1 && words.every(isNumber) ? { ok: [], failed: [] } : undefined),
     basename: onPath(posix.basename),
     dirname: onPath(posix.dirname),
     find,

@@ -6,7 +6,6 @@ export type Role =
   | 'filePair'
   | 'read'
   | 'readTree'
-  | 'readVisibleTree'
   | 'readLinkedTree'
   | 'write'
   | 'edit'
@@ -32,6 +31,7 @@ export type Role =
   /** Sent text: as it is, or from the file after an `@` or `<`. */
   | 'body'
   | 'bodyOrFile'
+  | 'field'
   | 'upload'
   | 'curlFormat'
   | 'sed'
@@ -39,9 +39,15 @@ export type Role =
   | 'jq'
   /** A shell command line. */
   | 'script'
-  | 'projectScript'
+  | 'posixScript'
+  | 'shellOption'
+  /** The command counts as running code if it gets one. */
+  | 'code'
   | 'dateFormat'
   | 'processOptions'
+  | 'socketFilter'
+  /** The value of a flag that needs none. */
+  | 'attached'
   /** A revision or path whose content git prints, or one that it overwrites. */
   | 'revision'
   | 'restore'
@@ -81,7 +87,7 @@ export type Trait =
   | 'reachesRemote'
   | 'reachesGitHub';
 
-export type Prints = 'input' | 'someLines' | 'foundFiles' | 'number' | 'revision' | 'temporary';
+export type Prints = 'input' | 'someLines' | 'foundFiles' | 'trackedFiles' | 'number' | 'revision' | 'temporary';
 
 /** What an option, or the lack of operands, changes. Traits add up; the rest replaces. */
 export interface Nature {
@@ -108,6 +114,8 @@ export interface Command extends Nature {
   readonly sub?: Table;
   /** After its options and `first`, it runs the command that follows. */
   readonly wraps?: 'plain' | 'environment' | 'input';
+  /** Its options end at the first operand. */
+  readonly ordered?: true;
   /** No argument at all can give it an effect. */
   readonly inert?: true;
   /** Its first word is options even without a dash, as tar's is. */

@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
 import { below } from './disk.ts';
 import { DEEP, locate, locateEntry, record, spellings, touch } from './paths.ts';
-import { type Site, unknown } from './site.ts';
-import { text, type Value } from './value.ts';
+import { runsCode, type Site, unknown } from './site.ts';
+import type { Value } from './value.ts';
 
 type Way = 'copy' | 'move' | 'link';
 
@@ -18,11 +18,11 @@ function landings(site: Site, source: string, destination: string): string[] {
 /** Each file is listed, so that a protected one cannot arrive unseen inside its folder. */
 function writeContents(site: Site, from: string, to: string): undefined {
   const names = site.disk.namesBelow(from);
-  if (!names) return unknown(site, `${from} has too many files to tell where each lands`);
+  if (!names) return runsCode(site);
   for (const name of names) {
     const [source, target] = [below(from, name), locate(site, below(to, name))];
     if (target) record(site, 'writes', target);
-    if (target && site.disk.resolve(source, '/') !== source) site.disk.link(target, site.part);
+    if (target && site.disk.resolve(source, '/') !== source) site.disk.link(target, site.part, source);
   }
 }
 
@@ -30,15 +30,8 @@ function land(site: Site, way: Way, source: string, landing: string): void {
   const [entry, real] = [locateEntry(site, landing), locate(site, landing)];
   if (!entry || !real) return;
   for (const path of [entry, real]) record(site, 'writes', path);
-  if (way === 'link') {
-    site.disk.link(entry, site.part);
-    // Later calls see through a symbolic link, but a hard link is a second name for the file.
-    const beside = source.startsWith('/') ? source : below(posix.dirname(entry), source);
-    for (const target of [source, beside]) touch(site, 'reads', text(target));
-    return;
-  }
-  const from = locate(site, source);
-  if (from && from !== locateEntry(site, source)) site.disk.link(entry, site.part);
+  const from = way === 'link' ? undefined : locate(site, source);
+  if (!from || from !== locateEntry(site, source)) site.disk.link(entry, site.part, source);
   // A folder cannot go inside itself.
   if (from && !real.startsWith(`${from}/`)) writeContents(site, from, real);
 }
@@ -47,9 +40,8 @@ function land(site: Site, way: Way, source: string, landing: string): void {
 export function place(site: Site, way: Way, sources: Value, destination: Value | undefined): undefined {
   if (way !== 'link') touch(site, 'reads', sources, DEEP);
   if (way === 'move') touch(site, 'deletes', sources, DEEP);
-  if (destination?.kind !== 'text' || (sources.kind === 'paths' && sources.deep)) {
-    return unknown(site, 'cannot tell where the files land');
-  }
+  if (destination?.kind !== 'text') return unknown(site, 'cannot tell where the files land');
+  if (sources.kind === 'paths' && sources.deep) return runsCode(site);
   if (destination.text === '/dev/null' || destination.text === '/dev/stdout') return;
   for (const source of spellings(site, sources)) {
     for (const landing of landings(site, source, destination.text)) land(site, way, source, landing);

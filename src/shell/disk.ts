@@ -15,7 +15,7 @@ export class Disk {
   readonly #added = new Map<string, Set<string>>();
   readonly #changed = new Set<string>();
   readonly #removed = new Set<string>();
-  readonly #links = new Map<string, string>();
+  readonly #links = new Map<string, { part: string; source: string }>();
 
   constructor(context: ShellContext) {
     this.context = context;
@@ -32,8 +32,8 @@ export class Disk {
 
   #real(spelt: string): string | undefined {
     const path = posix.normalize(spelt || '/').replace(/(?<=.)\/$/, '');
-    // These lead somewhere else for each process.
-    if (/^\/(?:dev\/(?:fd|std)|proc\/.*\/(?:cwd|root|fd)(?:\/|$))/.test(path)) return undefined;
+    // These lead somewhere else for each process, or are sockets to bash and gawk.
+    if (/^\/(?:dev\/(?:fd|std|tcp|udp)|inet\d?\/|proc\/.*\/(?:cwd|root|fd)(?:\/|$))/.test(path)) return undefined;
     return this.context.resolve(path, this.context.cwd);
   }
 
@@ -96,13 +96,15 @@ export class Disk {
   }
 
   /** Records that the given part of the line puts a link at `path`. */
-  link(path: string, part: string): void {
-    if (!this.#links.has(path)) this.revision++;
-    this.#links.set(path, part);
+  link(path: string, part: string, source: string): void {
+    const known = this.#links.get(path);
+    if (known && (known.source === source || known.part === '')) return;
+    this.revision++;
+    this.#links.set(path, { part: known ? '' : part, source });
   }
 
-  /** It passes through a link that some other part of the line makes, so its real place is not known. */
+  /** It passes through a link that the line makes, so its real place is not known. Making the link is no such use. */
   isUnsettled(path: string, part: string): boolean {
-    return [...this.#links].some(([link, maker]) => maker !== part && isUnder(path, link));
+    return [...this.#links].some(([link, made]) => isUnder(path, link) && (path !== link || made.part !== part));
   }
 }

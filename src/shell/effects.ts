@@ -17,8 +17,6 @@ export interface PathEffect {
   readonly path: string;
   /** It covers everything below `path`, as `grep -r` and `rm -r` do. */
   readonly deep?: boolean;
-  /** With `deep`: it passes over names that start with a dot, as `rg` does. */
-  readonly skipsHidden?: boolean;
 }
 
 export interface Contact {
@@ -52,4 +50,6 @@ export interface ShellEffects {
   readonly printsUntrusted: boolean;
   /** Each part that could not be worked out, and why. */
   readonly unknown: readonly string[];
+  /** Resolved paths that are named in the words or inline code of a part in `runs` or `unknown`. */
+  readonly mentions: readonly string[];
 }

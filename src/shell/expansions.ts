@@ -1,7 +1,7 @@
 import { forEachChild, type ParameterExpansionPart, type SyntaxNode, type Word, type WordPart } from 'unbash';
 import { mayMatch } from './glob.ts';
 import { type Site, unknown } from './site.ts';
-import { ANY_WORDS, isNumber, NUMBER, OPAQUE, text, textOf, type Value } from './value.ts';
+import { ANY_WORDS, isNumber, LAST_JOB, NUMBER, OPAQUE, text, textOf, type Value } from './value.ts';
 import { isHarmlessVariable, isSteeringVariable } from './variables.ts';
 
 const EXPANSIONS = /^(?:(?:Simple|Parameter|Command|Arithmetic)Expansion|ProcessSubstitution)$/;
@@ -14,7 +14,8 @@ export function variable(site: Site, name: string): Value {
   if (set) return set;
   if (name === 'HOME') return text(disk.context.home);
   if (name === 'PWD' && state.cwd) return text(state.cwd);
-  if (/^(?:[?$!#]|RANDOM|SECONDS|LINENO|E?UID|PPID|PIPESTATUS)$/.test(name)) return NUMBER;
+  if (name === '!') return LAST_JOB;
+  if (/^(?:[?$#]|RANDOM|SECONDS|LINENO|E?UID|PPID|PIPESTATUS)$/.test(name)) return NUMBER;
   // Anything else comes from the environment, unless it is spelt like a script's own variable.
   if (!isHarmlessVariable(name) && !/^(?:[a-z\d]+|[@*-])$/.test(name)) site.found.printsSecret = true;
   return name === '@' ? ANY_WORDS : OPAQUE;
@@ -61,7 +62,8 @@ export function checkAssignable(site: Site, name: string): void {
 function substitute(site: Site, script: Parameters<Site['script']>[0]): Value {
   site.found.substitutions++;
   const output = site.script(script, { ...site, isRead: true, exits: [] }).output ?? OPAQUE;
-  // Lines of paths make a list only once they are split, which the caller decides.
+  // A command that fails prints nothing, which unquoted is no word at all.
+  if (output.kind === 'opaque') return { ...output, splits: output.shape !== undefined };
   return output.kind === 'text' ? text(output.text.replace(/(?<!\n)\n+$/, '')) : output;
 }
 

@@ -34,10 +34,9 @@ function execute(site: Site, action: string, words: readonly Value[], found: Pat
     textOf(word) === '{}' ? found : textOf(word)?.includes('{}') ? OPAQUE : word,
   );
   if (!words.every((word) => word.kind === 'text')) unknown(site, 'cannot tell where its command ends');
-  site.invoke(substituted, {
-    ...(action.endsWith('dir') ? inFolder(site, undefined) : site),
-    stdin: site.stdin && OPAQUE,
-  });
+
+  const where = action.endsWith('dir') ? inFolder(site, undefined) : site;
+  site.invoke(substituted, { ...where, stdin: site.stdin && OPAQUE, inSearch: true });
 }
 
 /** find has a language of its own. Gives the paths that it may print, if that is all that it prints. */
@@ -77,6 +76,5 @@ export function find(site: Site, words: readonly Value[]): Value | undefined {
     negated = /^(?:!|-not)$/.test(word) && !negated;
   }
   if (!printsPaths || !site.isRead) return undefined;
-  const paths = printed ?? found();
-  return paths.deep ? undefined : { ...paths, mayBeNone: true };
+  return { ...(printed ?? found()), mayBeNone: true };
 }

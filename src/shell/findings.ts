@@ -1,7 +1,7 @@
 import type { Contact, PathEffect, ShellEffects } from './effects.ts';
 
 export type Access = 'reads' | 'writes' | 'deletes';
-type Note = 'runs' | 'irreversible' | 'touchesGate' | 'interactive' | 'unknown';
+type Note = 'runs' | 'irreversible' | 'touchesGate' | 'interactive' | 'unknown' | 'mentions';
 
 const MAX_STEPS = 100_000;
 
@@ -9,8 +9,9 @@ const MAX_STEPS = 100_000;
 export class Findings {
   printsSecret = false;
   printsUntrusted = false;
-  /** How many substitutions have been walked. */
+  /** Counters that tell a caller whether the part that it walked had any. */
   substitutions = 0;
+  codeRuns = 0;
   #steps = 0;
   readonly #contacts = new Map<string, Contact>();
   readonly #paths: Record<Access, Map<string, PathEffect>> = {
@@ -51,6 +52,7 @@ export class Findings {
       printsSecret: this.printsSecret,
       printsUntrusted: this.printsUntrusted,
       unknown: notes('unknown'),
+      mentions: notes('mentions'),
     };
   }
 }

@@ -1,23 +1,25 @@
 import { BUILTINS } from './builtins.ts';
-import { type Command, lookUp, type Nature, type Trait } from './command.ts';
+import { type Command, lists, lookUp, type Nature, type Trait } from './command.ts';
 import { COMMANDS } from './commands/index.ts';
 import { reachGitHub } from './github.ts';
 import { type Argument, castOperands, natureOf, parseOptions } from './options.ts';
 import { outputOf } from './output.ts';
 import { inFolder } from './paths.ts';
-import { inspectUndescribed, programName } from './project-code.ts';
+import { inspectUndescribed, isInstalledInProject, programName } from './project-code.ts';
 import { checkSettings, printGitConfig, reachRemote, writeGitConfig } from './remotes.ts';
 import { touchRoot } from './repository.ts';
 import { applyRoles, type Call, valuesOf } from './roles.ts';
-import { type Site, unknown } from './site.ts';
+import { runsCode, runsProgram, type Site, unknown } from './site.ts';
 import { either, type Outcome } from './state.ts';
 import { mayBeOption, text, textOf, type Value } from './value.ts';
 import { runWrapped } from './wrappers.ts';
 
 const MAX_DEPTH = 120;
+/** With only these, an interpreter shows its prompt. */
+const PROMPT_OPTION = /^-[aqBEIOSsu]*$/;
 
 const TRAITS: Partial<Record<Trait, (call: Call) => void>> = {
-  runs: ({ site }) => site.found.note('runs', site.part),
+  runs: ({ site }) => runsProgram(site),
   irreversible: ({ site }) => site.found.note('irreversible', site.part),
   touchesGate: ({ site }) => site.found.note('touchesGate', site.part),
   interactive: ({ site }) => site.found.note('interactive', site.part),
@@ -48,10 +50,11 @@ function runCode(site: Site, command: Command, words: readonly Value[]): void {
     (word, index) => lookUp(command.sub ?? {}, word) && (index === 0 || known[0]?.startsWith('-')),
   );
   const sub = lookUp(command.sub ?? {}, known[at] ?? '');
-  const leading = known.slice(0, operands[0] && !command.sub ? words.indexOf(operands[0]) : undefined);
-  const nature = natureOf(command, { options: leading.map((word) => word.replace(/=.*/s, '')), operands });
+  const interprets = command.does?.includes('interprets');
+  const own = interprets && operands[0] ? known.slice(0, words.indexOf(operands[0])) : known;
+  const nature = natureOf(command, { options: own.map((word) => word.replace(/=.*/s, '')), operands });
   const does = new Set(nature.does);
-  if (does.has('interprets') && operands.length === 0 && !site.stdin) does.add('interactive');
+  if (interprets && !site.stdin && known.every((word) => PROMPT_OPTION.test(word))) does.add('interactive');
   applyTraits({ site, does, arguments: [] }, nature);
   if (sub) runCode(site, sub, words.slice(at + 1));
 }
@@ -77,10 +80,11 @@ function described(
   const call = { site, does: new Set(nature.does), arguments: [...given, ...parsed.values, ...operands] };
   if (call.does.has('interprets') && !site.stdin) call.does.add('interactive');
   if (valuesOf(call, 'configValue').length > 0) call.does.add('writesGitConfig');
+  const { codeRuns } = site.found;
   applyRoles(call);
   checkSettings(call);
   applyTraits(call, nature);
-  if (call.does.has('runs') || call.does.has('unknown')) inspectUndescribed(site, [text(name), ...words]);
+  if (site.found.codeRuns > codeRuns || call.does.has('unknown')) inspectUndescribed(site, [text(name), ...words]);
   if (!wraps) return either([outer.state], outputOf(call, command, parsed.options));
   const outcome = runWrapped(site, name, command, parsed);
   return site === outer ? outcome : either([outer.state]);
@@ -97,22 +101,26 @@ export function invoke(words: readonly Value[], outer: Site): Outcome {
   const builtin = BUILTINS.get(name ?? '');
   const command =
     builtin || name === undefined ? undefined : lookUp(COMMANDS, name.replace(/(?<=python|pip)[\d.]+$/, ''));
-  const asksOnly = rest.length === 1 && /^--(?:version|help)$/.test(textOf(rest[0]) ?? '');
+  const asksOnly =
+    rest.length === 1 &&
+    (command?.does?.includes('runs') ? lists(command.flags, textOf(rest[0]) ?? '') : textOf(rest[0]) === '--version');
 
-  if (command?.does?.includes('runs') && !(asksOnly && command.flags)) runCode(site, command, rest);
+  if (command?.does?.includes('runs') && !asksOnly) runCode(site, command, rest);
   else if (builtin || command) {
-    // A script's commands, and a wrapped one, answer for themselves.
+    // A variable such as GIT_PAGER can make any command run code. A wrapped one answers for itself.
     if (site.steering.length > 0 && !command?.wraps && !(name === 'read' && site.steering.join() === 'IFS')) {
-      unknown(site, `${site.steering.join(' and ')} may change what it does`);
+      runsCode(site);
     }
     if (command && asksOnly) return either([site.state]);
     const [first] = rest;
     const dashed =
-      command?.dashless && /^[a-z]+$/i.test(textOf(first) ?? '') ? [text(`-${textOf(first)}`), ...rest.slice(1)] : rest;
+      command?.dashless && /^[a-eg-zJ]+f?$/.test(textOf(first) ?? '')
+        ? [text(`-${textOf(first)}`), ...rest.slice(1)]
+        : rest;
     const result = command ? described(site, name ?? '', command, dashed, []) : builtin?.(site, rest);
     if (!result || 'kind' in result) return either([site.state], result);
     return spelt === name ? result : either([site.state], result.output);
-  } else if (spelt !== undefined && name === undefined) site.found.note('runs', site.part);
+  } else if (spelt !== undefined && (name === undefined || isInstalledInProject(site, name))) runsProgram(site);
   else unknown(site, spelt === undefined ? 'the program is only known when it runs' : `${spelt} is not described`);
   inspectUndescribed(site, words);
   return either([site.state]);

@@ -35,8 +35,12 @@ function optionsIn(command: Command, word: string): [string, string | undefined]
 export function parseOptions(site: Site, command: Command, words: readonly Value[]): Parsed {
   const [options, values, operands] = [[] as string[], [] as Argument[], [] as Value[]];
   let at = 0;
-  const take = (role: Role): void => {
+  const take = (role: Role, option = ''): void => {
     const value = words[at++];
+    // If another version of the program takes no value here, this word is an option after all.
+    if (/^--?[a-z][\w-]*(?:=|$)|^-[a-z]\S*$/i.test(textOf(value) ?? '') && option !== '-e') {
+      unknown(site, `the value of ${option} looks like an option`);
+    }
     if (value && !isOneWord(value)) unknown(site, "an option's value may be several words");
     if (value) values.push([role, value]);
   };
@@ -49,7 +53,7 @@ export function parseOptions(site: Site, command: Command, words: readonly Value
     if (spelt === undefined || !mayBeOption(word)) {
       if (mayBeOption(word)) unknown(site, 'a word that is only known when it runs could be any option');
       operands.push(word);
-      if (command.wraps || command.sub) break;
+      if (command.ordered || command.wraps || command.sub) break;
       continue;
     }
     for (const [option, attached] of optionsIn(command, spelt)) {
@@ -60,9 +64,9 @@ export function parseOptions(site: Site, command: Command, words: readonly Value
       if (role === 'pair' || role === 'filePair') {
         take('text');
         take(role === 'pair' ? 'text' : 'read');
-      } else if (role && attached === undefined) take(role);
-      else if (role)
-        values.push([role, word.kind === 'opaque' ? { ...word, start: attached ?? '' } : text(attached ?? '')]);
+      } else if (role && attached === undefined) take(role, option);
+      else if (attached !== undefined)
+        values.push([role ?? 'attached', word.kind === 'opaque' ? { ...word, start: attached } : text(attached)]);
     }
   }
   return { options, values, operands: [...operands, ...words.slice(at)] };
@@ -90,6 +94,7 @@ export function castOperands(
   };
   const head = first && first !== 'none' ? single(first, middle.shift()) : [];
   const tail = last ? single(last, middle.pop()) : [];
+  if (last && middle.length === 0) unknown(site, 'an operand is missing');
   // A pattern's matches may all be gone by then, but it stays as an operand; the output of `find` does not.
   if (implied && middle.every((value) => value.kind === 'paths' && value.mayBeNone)) middle.push(text(implied));
   return [...head, ...middle.map((value): Argument => [rest ?? 'unknown', value]), ...tail];

@@ -1,19 +1,18 @@
 import { contentOf, touch } from './paths.ts';
-import { type Site, unknown } from './site.ts';
+import { runsCode, type Site } from './site.ts';
 import { text, textOf } from './value.ts';
 
-const NAMES =
-  /^[ \tX]*(?:(?:---|\+\+\+|\*\*\*|Index:|(?:rename|copy) (?:from|to|old|new)) ([^\t\r\n]+)|diff --git (.*))/gm;
+const NAMES = /^(?:(?:---|\+\+\+|(?:rename|copy) (?:from|to|old|new)) ([^\t\r\n]+)|diff --git (.*))/gm;
 
 /** The files that a patch changes. Each name is taken with and without its first folder, which tools may strip. */
 export function applyPatch(site: Site, path: string): undefined {
   touch(site, 'reads', text(path));
   const patch = path === '-' ? textOf(site.stdin) : path.startsWith('/dev/') ? undefined : contentOf(site, path);
-  if (patch === undefined) return unknown(site, 'cannot read the patch');
-  if (/mode 1[26]0000/.test(patch)) unknown(site, 'the patch makes a link');
+  if (patch === undefined) return runsCode(site);
+  if (/mode 1[26]0000/.test(patch)) runsCode(site);
   const names = [...patch.matchAll(NAMES)].flatMap(([, one, two]) => one?.trim() ?? two?.trim().split(' ') ?? []);
   for (const name of names.filter((spelt) => spelt !== '/dev/null')) {
-    if (/["\s]/.test(name)) unknown(site, `cannot tell which file ${name} is`);
+    if (/["\s]/.test(name)) runsCode(site);
     const spellings = /^[ab]\//.test(name) ? [name.slice(2)] : [name, name.replace(/^[^/]*\/+/, '')];
     for (const spelt of spellings) touch(site, 'writes', text(spelt));
   }

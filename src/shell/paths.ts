@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { below } from './disk.ts';
 import type { PathEffect } from './effects.ts';
 import type { Access } from './findings.ts';
-import { type Site, unknown } from './site.ts';
+import { runsCode, type Site, unknown } from './site.ts';
 import { text, type Value } from './value.ts';
 
 export type Reach = Omit<PathEffect, 'path'>;
@@ -18,7 +18,7 @@ export function locate(site: Site, path: string): string | undefined {
   const steps = path.split(/\/(?=\.\.(?:\/|$))/);
   const passed = steps.slice(1).map((_, at) => site.disk.resolve(steps.slice(0, at + 1).join('/'), site.state.cwd));
   if ([real, ...passed].some((step) => step && site.disk.isUnsettled(step, site.part))) {
-    unknown(site, `${path} is a link made on the same line`);
+    runsCode(site);
   }
   return real;
 }
@@ -44,7 +44,7 @@ export function spellings(site: Site, value: Value): readonly string[] {
 /** Records an access to each path that a word may stand for. */
 export function touch(site: Site, access: Access, value: Value, reach: Reach = {}): undefined {
   const anyBelow = value.kind === 'paths' && value.deep;
-  if (anyBelow && access !== 'reads') return unknown(site, 'there are too many files to tell which it changes');
+  if (anyBelow && access !== 'reads') return runsCode(site);
   for (const path of spellings(site, value)) {
     if (path === '' || (access === 'reads' && INPUTS.test(path)) || (access === 'writes' && OUTPUTS.test(path)))
       continue;
@@ -59,7 +59,7 @@ export function readThroughLinks(site: Site, value: Value): void {
   for (const path of spellings(site, value)) {
     const root = site.disk.resolve(path, site.state.cwd);
     const names = root ? site.disk.namesBelow(root) : [];
-    if (!names) unknown(site, `it follows links, and ${path} has too many files to check`);
+    if (!names) runsCode(site);
     for (const inside of (names ?? []).map((name) => below(root ?? '', name))) {
       if (locate(site, inside) !== inside) touch(site, 'reads', text(inside), DEEP);
     }
@@ -69,7 +69,7 @@ export function readThroughLinks(site: Site, value: Value): void {
 /** The text of a file that steers a command, unless the line itself may change it first. */
 export function contentOf(site: Site, path: string): string | undefined {
   const real = locate(site, path);
-  if (real && site.disk.isChanged(real)) return unknown(site, `${path} is changed on the same line`);
+  if (real && site.disk.isChanged(real)) return runsCode(site);
   return real && site.disk.context.read(real);
 }
 

@@ -5,11 +5,15 @@ import { textOf, type Value } from './value.ts';
 
 const MAX_MENTIONS = 300;
 
-/** Tidegate's commands that neither approve, trust, mint, reset nor set up anything. */
-const HARMLESS = /^(?:--help|-h|--version|-v|help|check|replay|explain|audit|prove|demo|doctor)$/;
+/** Tidegate's commands that approve, trust, mint, reset, set up, or speak for the host. */
+const CONTROLS = 'approvals|trust|keys|token|init|reset|hook|serve';
+const IS_CONTROL = new RegExp(`^(?:${CONTROLS})$`);
 const GATE_PROGRAM = /(?:^|[/:])tidegate(?:@[^/]*|\.\w+|\/(?:dist|src)\/.*)?$/i;
-const GATE_IN_CODE = /\btidegate\b[^\w\n]{1,8}(?:approvals|trust|keys|token|init|reset|hook|serve)\b/i;
-const UNHOOKED_HOST = /\b(?:claude|codex|gemini)\b.*(?:--bare|disableAllHooks|TIDEGATE_)/s;
+const GATE_IN_CODE = new RegExp(
+  `\\btidegate[^\\w\\n/]{1,8}(?:${CONTROLS})\\b|\\b(?:uninstall|remove|rm|un) (?:-\\S+ )*tidegate(?: |$)`,
+  'i',
+);
+const UNHOOKED_HOST = /\b(?:claude|claude-code|codex|gemini)\b.{0,200}(?:--bare|disableAllHooks)/s;
 
 function isGateProgram(site: Site, word: string): boolean {
   if (GATE_PROGRAM.test(word)) return true;
@@ -23,8 +27,9 @@ function readMentioned(site: Site, source: string): void {
   const names = new Set(source.match(/[\w.~/+@-]+/g)?.filter((name) => /[./]/.test(name) && name.length < 1000));
   for (const name of [...names].slice(0, MAX_MENTIONS)) {
     const real = site.disk.resolve(name.replace(/^@/, '').replace(/^~(?=\/)/, site.disk.context.home), site.state.cwd);
-    if (real && site.disk.exists(real) && !real.startsWith('/dev/') && real !== site.state.cwd)
-      site.found.path('reads', { path: real });
+    if (!real || real.startsWith('/dev/') || real === site.state.cwd) continue;
+    site.found.note('mentions', real);
+    if (site.disk.exists(real)) site.found.path('reads', { path: real });
   }
 }
 
@@ -34,7 +39,7 @@ export function inspectUndescribed(site: Site, words: readonly Value[]): void {
   const source = [...known, textOf(site.stdin)].join(' ');
   const gate = known.findLastIndex((word, at) => at < 12 && word !== undefined && isGateProgram(site, word));
   const rest = gate < 0 ? [] : known.slice(gate + 1).filter((word) => word !== '--');
-  const usesGate = rest.length > 0 && !HARMLESS.test(rest[0] ?? '') && rest[1] !== '--help';
+  const usesGate = rest.length > 0 && (rest[0] === undefined || IS_CONTROL.test(rest[0])) && rest[1] !== '--help';
   if (usesGate || GATE_IN_CODE.test(source) || UNHOOKED_HOST.test(source)) site.found.note('touchesGate', site.part);
   readMentioned(site, [...known.slice(1), textOf(site.stdin)].join(' '));
 }
@@ -44,3 +49,8 @@ const SYSTEM_FOLDER = /^\/(?:usr\/(?:local\/)?|opt\/homebrew\/)?s?bin$/;
 /** The name to look up: a bare one, or one in a system folder. Anything else is the project's own program. */
 export const programName = (spelt: string): string | undefined =>
   !spelt.includes('/') || SYSTEM_FOLDER.test(posix.dirname(spelt)) ? posix.basename(spelt) : undefined;
+
+export function isInstalledInProject({ disk, state }: Site, name: string): boolean {
+  const folders = ['node_modules/.bin', '.venv/bin', 'venv/bin'].map((folder) => disk.resolve(folder, state.cwd));
+  return folders.some((folder) => folder && disk.list(folder)?.includes(name));
+}

@@ -1,6 +1,7 @@
 import type { HereDoc, Redirect, Redirection } from 'unbash';
 import { touch } from './paths.ts';
-import { type Site, unknown } from './site.ts';
+import { runsCode, type Site, unknown } from './site.ts';
+import { merge, type Outcome } from './state.ts';
 import { OPAQUE, text, textOf, type Value } from './value.ts';
 import { expandWord, joinParts, joinWord } from './words.ts';
 
@@ -8,7 +9,7 @@ function hereDocument(site: Site, { body, delimiter, operator }: HereDoc): Value
   const value = body.parts ? joinParts(site, body.parts) : text(body.text);
   const hasEscapes = !delimiter?.quoted && body.text.includes('\\');
   // Shells join such lines before they look for the end of the document, and not all alike.
-  if (hasEscapes && body.text.includes('\\\n')) unknown(site, 'a here-document has a continued line');
+  if (hasEscapes && body.text.includes('\\\n')) runsCode(site);
   if (value.kind !== 'text' || hasEscapes) return OPAQUE;
   return operator === '<<-' ? text(value.text.replace(/^\t+/gm, '')) : value;
 }
@@ -30,8 +31,14 @@ function open(site: Site, { operator, descriptor }: Redirect, target: Value): vo
   }
 }
 
-/** Records what redirections open. Gives the command's input, and whether its output still is only what it prints. */
-export function redirect(site: Site, redirections: readonly Redirection[]): { stdin: Site['stdin']; plain: boolean } {
+interface Redirected {
+  readonly stdin: Site['stdin'];
+  /** Corrects the command's outcome: it does not run if a file cannot be opened, and its output may go elsewhere. */
+  finish(outcome: Outcome): Outcome;
+}
+
+/** Records what redirections open. */
+export function redirect(site: Site, redirections: readonly Redirection[], before = site.state): Redirected {
   let [stdin, plain] = [site.stdin, true];
   for (const redirection of redirections) {
     const { descriptor, operator } = redirection;
@@ -46,5 +53,13 @@ export function redirect(site: Site, redirections: readonly Redirection[]): { st
     if (number === 0) stdin = input;
     else if (number !== 2 || redirection.type !== 'Redirect' || redirection.target?.text !== '/dev/null') plain = false;
   }
-  return { stdin, plain };
+  const mayFail = redirections.some(
+    (one) => one.type === 'Redirect' && !/^(?:\/dev\/null|[12])$/.test(one.target?.text ?? ''),
+  );
+  const finish = ({ ok, failed, output }: Outcome): Outcome => ({
+    ok,
+    failed: mayFail ? merge(failed, [before]) : failed,
+    output: plain ? output : undefined,
+  });
+  return { stdin, finish };
 }

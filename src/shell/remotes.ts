@@ -71,12 +71,17 @@ export function reachRemote(call: Call): void {
   const { site } = call;
   const [settings, pushes] = [settingsOf(call), sends(call)];
   const isRerouted = givenSettings(call).some(([key]) => ROUTING.test(key));
+  // The name of a wanted branch reaches the remote, so a fetch of a new one carries the model's words.
+  const isUsual = (branch: string): boolean =>
+    /^(?:main|master|develop|HEAD)$/.test(branch) || settings.some(([, value]) => value === `refs/heads/${branch}`);
+  const asksForUsual = valuesOf(call, 'refspec').every((branch) => isUsual(textOf(branch) ?? ''));
   const named = valuesOf(call, 'remote', 'clone').map(textOf);
   for (const remote of named.length > 0 ? named : defaultRemotes(settings, pushes)) {
     if (remote === undefined) unknown(site, 'the remote is only known when it runs');
-    const configured = !isRerouted && settingsNamed(settings, `remote.${remote}.url`).length > 0;
+    const isOwn = !isRerouted && settingsNamed(settings, `remote.${remote}.url`).length > 0;
+    const configured = isOwn && (pushes || asksForUsual);
     for (const url of remote === undefined ? [] : urlsOf(settings, remote, pushes)) {
-      const address = webAddress(url, configured);
+      const address = webAddress(url, isOwn);
       if (address)
         site.found.contact({
           action: pushes ? 'send' : 'fetch',
@@ -84,9 +89,9 @@ export function reachRemote(call: Call): void {
           address,
           ...(configured && { configured }),
         });
-      else if (configured && /^[./]/.test(url)) touch(site, pushes ? 'writes' : 'reads', text(url));
+      else if (isOwn && /^[./]/.test(url)) touch(site, pushes ? 'writes' : 'reads', text(url));
       else unknown(site, `cannot tell where the remote ${url} leads`);
-      if (!configured && !pushes) site.found.printsUntrusted = true;
+      if (!isOwn && !pushes) site.found.printsUntrusted = true;
     }
   }
   const [source] = valuesOf(call, 'clone').map(textOf);

@@ -3,7 +3,7 @@ import { isUnder } from '../values/path.ts';
 import { below } from './disk.ts';
 import { expandPattern, isPattern } from './glob.ts';
 import { contentOf, DEEP, locate, record, spellings, touch } from './paths.ts';
-import { type Site, unknown } from './site.ts';
+import { runsCode, type Site, unknown } from './site.ts';
 import { text, type Value } from './value.ts';
 
 export interface Repository {
@@ -29,7 +29,7 @@ export function repositoryAt(site: Site): Repository | undefined {
   for (let root = cwd; root; root = root === '/' ? undefined : posix.dirname(root)) {
     const names = new Set(site.disk.list(root)?.map((name) => name.toLowerCase()));
     if (names.has('.git')) {
-      if (site.disk.context.ownsRepository?.(root) === false) site.found.note('runs', site.part);
+      if (site.disk.context.ownsRepository?.(root) === false) runsCode(site);
       return { root, folders: foldersOf(site, root) };
     }
     if (names.has('head') && (names.has('refs') || names.has('commondir'))) {

@@ -7,7 +7,8 @@ import { applyPatch } from './patch.ts';
 import { DEEP, locate, readThroughLinks, spellings, touch } from './paths.ts';
 import { awkObjection, jqObjection, jqReadsEnvironment, sedObjection } from './programs.ts';
 import { readRevision, restorePath } from './repository.ts';
-import { type Site, unknown } from './site.ts';
+import { runsCode, runsProgram, type Site, unknown } from './site.ts';
+import type { Outcome } from './state.ts';
 import { text, textOf, type Value } from './value.ts';
 
 /** One command, with its words sorted. */
@@ -25,7 +26,7 @@ export function sends(call: Call): boolean {
   const isRead = (method: Value): boolean => /^(?:GET|HEAD)$/.test(textOf(method) ?? '');
   return (
     call.does.has('sends') ||
-    valuesOf(call, 'body', 'bodyOrFile', 'upload').length > 0 ||
+    valuesOf(call, 'body', 'bodyOrFile', 'field', 'upload').length > 0 ||
     !valuesOf(call, 'method').every(isRead) ||
     !valuesOf(call, 'header').every(isPlainHeader)
   );
@@ -52,11 +53,25 @@ function changeMode(site: Site, value: Value, deep: boolean): void {
   }
 }
 
+const checkSed: Handler = (site, script, call) => {
+  program(sedObjection)(site, script, call);
+  const isBackup = (suffix: Value): boolean => /^(?:\.(?:bak|backup|orig|old|tmp)|~)?$/.test(textOf(suffix) ?? '/');
+  if (!valuesOf(call, 'attached').every(isBackup)) unknown(site, 'its backup could replace another file');
+  // BSD sed takes the word after -i for a suffix, and so the first file for its script.
+  const [first, second] = valuesOf(call, 'edit');
+  if (first && textOf(script) === '') program(sedObjection)(site, first, call);
+  else if (second && !textOf(script)?.includes('/')) runsCode(site);
+};
+
+/** Another shell starts with none of this one's variables, except those that are exported. */
+const runScript = (site: Site, source: string): Outcome =>
+  site.script(source, { ...site, state: { ...site.state, variables: new Map() }, exits: [] });
+
 /** Roles that are missing here have no effect, or are read by the command's traits. */
 const HANDLERS: Partial<Record<Role, Handler>> = {
   read: (site, value) => touch(site, 'reads', value),
   readTree: (site, value) => touch(site, 'reads', value, DEEP),
-  readVisibleTree: (site, value) => touch(site, 'reads', value, { deep: true, skipsHidden: true }),
+
   readLinkedTree: readThroughLinks,
   write: (site, value) => textOf(value) === '-' || touch(site, 'writes', value),
   edit(site, value) {
@@ -87,23 +102,26 @@ const HANDLERS: Partial<Record<Role, Handler>> = {
   }),
   host: known('a host', (site, host, call) => contactHost(site, host, sends(call))),
   header: (site, value) => sendFile(site, value, /^@(.*)/s),
-  bodyOrFile: (site, value) => sendFile(site, value, /^(?:[^=@]*@|[^=]*=[@<])(.*)/s),
+  bodyOrFile: (site, value) => sendFile(site, value, /^@(.*)/s),
+  field: (site, value) => sendFile(site, value, /^(?:[^=@]*@|[^=]*=[@<])(.*)/s),
   upload: (site, value) => sendFile(site, value, /^(.*)/s),
   curlFormat: program((format) => (/^@|%output/.test(format) ? 'its format names a file' : undefined)),
-  sed: program(sedObjection),
+  sed: checkSed,
   awk: program(awkObjection),
   jq(site, value, call) {
     if (jqReadsEnvironment(textOf(value) ?? '')) site.found.printsSecret = true;
     program(jqObjection)(site, value, call);
   },
-  script: known('the script', (site, source) => site.script(source, { ...site, exits: [] })),
-  projectScript(site, value) {
-    site.found.note(
-      /^(?:-|\/dev\/stdin)$/.test(textOf(value) ?? '') && !site.stdin ? 'interactive' : 'runs',
-      site.part,
-    );
-    if (value.kind === 'text') touch(site, 'reads', value);
-  },
+  script: known('the script', runScript),
+  posixScript: known('the script', (site, source) => {
+    if (/\$['"[]|\[\[|&>|(?<!\$)\(\(|\{[^\s{}]*(?:,|\.\.)/.test(source)) runsCode(site);
+    runScript(site, source);
+  }),
+  shellOption: program((name) =>
+    /^(?:pipefail|errexit|nounset|xtrace)$/.test(name) ? undefined : 'it changes how the shell works',
+  ),
+  code: runsProgram,
+  socketFilter: program((filter) => (filter.includes('@') ? 'it looks up a host' : undefined)),
   dateFormat: program((format) => (format.startsWith('+') ? undefined : 'it sets the clock')),
   processOptions(site, value) {
     // `ps e` shows each process's environment.
@@ -117,9 +135,11 @@ const HANDLERS: Partial<Record<Role, Handler>> = {
   configKey: program((key) => (key.includes('.') ? undefined : 'this form of git config is not described')),
   revision: readRevision,
   restore: restorePath,
-  refspec: known('a branch', (site, refspec, call) => {
-    if (call.does.has('sends') && /^[+:]/.test(refspec)) site.found.note('irreversible', site.part);
-  }),
+  refspec(site, value, call) {
+    if (value.kind !== 'text' && !(value.kind === 'opaque' && value.shape))
+      unknown(site, 'a branch is only known when it runs');
+    if (call.does.has('sends') && /^[+:]/.test(textOf(value) ?? '')) site.found.note('irreversible', site.part);
+  },
   unknown: (site) => unknown(site, 'an argument is not described'),
 };
 

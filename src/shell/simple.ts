@@ -2,7 +2,7 @@ import type { Assignment, Command, CommandArgument } from 'unbash';
 import { checkAssignable, walkInside } from './expansions.ts';
 import { redirect } from './redirect.ts';
 import { type Site, unknown } from './site.ts';
-import { either, type Outcome, type State, withVariable } from './state.ts';
+import { either, type Outcome, type State, withoutVariable, withVariable } from './state.ts';
 import { OPAQUE, text, textOf, type Value } from './value.ts';
 import { steers } from './variables.ts';
 import { expandWord, joinWord } from './words.ts';
@@ -44,17 +44,18 @@ export function simpleCommand(outer: Site, command: Command): Outcome {
   const assignments = command.prefix.filter((item) => item.type === 'Assignment');
   const assigned = withAssignments(site, assignments);
   // With no command, assignments come before redirections.
-  const { stdin, plain } = redirect(words.length > 0 ? site : { ...site, state: assigned }, command.redirects);
+  const redirected = redirect(words.length > 0 ? site : { ...site, state: assigned }, command.redirects, site.state);
 
   if (words.length === 0) {
     for (const { name } of assignments) checkAssignable(site, name);
-    return either([assigned]);
+    return redirected.finish(either([assigned]));
   }
   const names = assignments.map(({ name }) => name);
   const steering = [...site.steering, ...names.filter((name) => steers(name, textOf(assigned.variables.get(name))))];
+  const { stdin } = redirected;
   // A substitution shares the pipe, and may have taken some of it.
   const isIntact = stdin !== site.stdin || site.found.substitutions === substitutions;
-  const state = names.reduce((before, name) => withVariable(before, name, OPAQUE), site.state);
+  const state = names.reduce(withoutVariable, site.state);
   const outcome = site.invoke(words, { ...site, state, steering, stdin: stdin && !isIntact ? OPAQUE : stdin });
-  return plain ? outcome : { ...outcome, output: undefined };
+  return redirected.finish(outcome);
 }

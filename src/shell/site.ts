@@ -14,6 +14,8 @@ export interface Site {
   readonly stdin: Value | undefined;
   /** A pipe or substitution takes the output. */
   readonly isRead: boolean;
+  /** `find` runs this command. */
+  readonly inSearch?: boolean;
   /** The simple command at hand, for messages. */
   readonly part: string;
   readonly depth: number;
@@ -28,4 +30,15 @@ export interface Site {
 
 export function unknown(site: Site, why: string): undefined {
   site.found.note('unknown', site.part ? `${shorten(site.part, 200)}: ${why}` : why);
+}
+
+/** A program that the agent may have written. Hidden in a search, it is never what it seems. */
+export function runsProgram(site: Site): undefined {
+  return site.inSearch ? unknown(site, 'the search runs a program') : runsCode(site);
+}
+
+/** The command stays on this machine but cannot be followed, so it counts as code that a sandbox can hold. */
+export function runsCode(site: Site): undefined {
+  site.found.codeRuns++;
+  site.found.note('runs', site.part || 'a redirection or expansion');
 }

@@ -24,6 +24,11 @@ export const withVariable = (state: State, name: string, value: Value): State =>
   variables: new Map(state.variables).set(name, value),
 });
 
+export function withoutVariable(state: State, name: string): State {
+  const variables = new Map(state.variables);
+  return variables.delete(name) ? { ...state, variables } : state;
+}
+
 function join(a: State, b: State): State {
   if (a === b) return a;
   const variables = new Map<string, Value>();

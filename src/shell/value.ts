@@ -30,6 +30,8 @@ export const text = (known: string): Text => ({ kind: 'text', text: known });
 export const OPAQUE: Opaque = { kind: 'opaque', start: '', splits: false };
 export const ANY_WORDS: Opaque = { ...OPAQUE, splits: true };
 export const NUMBER: Opaque = { ...OPAQUE, shape: 'number' };
+/** `$!`, told from other numbers by identity. */
+export const LAST_JOB: Opaque = { ...NUMBER };
 export const REVISION: Opaque = { ...OPAQUE, shape: 'revision' };
 
 export const textOf = (value: Value | undefined): string | undefined =>
@@ -46,5 +48,5 @@ export function mayBeOption(value: Value): boolean {
   return !value.shape && (value.splits || /^(?:-|$)/.test(value.start));
 }
 
-/** Survives word splitting, pattern matching and `xargs` unchanged. */
-export const isTame = (path: string): boolean => !/[\s'"\\*?[]/.test(path);
+/** Every name is known to survive word splitting, pattern matching and `xargs` unchanged. */
+export const isTame = ({ paths, deep }: Paths): boolean => !deep && !paths.some((path) => /[\s'"\\*?[]/.test(path));

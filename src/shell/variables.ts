@@ -34,5 +34,5 @@ export const steers = (name: string, value: string | undefined): boolean =>
 /** Steers the shell, or is likely to be exported already, so that even a plain assignment changes later commands. */
 export const isSteeringVariable = anyOf(`
   *PATH path cdpath fpath IFS HOME PWD OLDPWD ENV SHELL SHELLOPTS BASH* ZDOTDIR PS0 PS1 PS2 PS4 PROMPT* GLOB* HIST*
-  EXECIGNORE POSIXLY_CORRECT OPTIND RANDOM SRANDOM SECONDS TMPDIR *NULLCMD LD_* DYLD_* GIT_* GH_* GITHUB_* SSH_* SSL_*
+  EXECIGNORE POSIXLY_CORRECT OPTIND UID EUID PPID LINENO RANDOM SRANDOM SECONDS TMPDIR *NULLCMD LD_* DYLD_* GIT_* GH_* GITHUB_* SSH_* SSL_*
   CURL_* WGET* XDG_* NODE_* RIPGREP_* GREP_* TAR_* LESS* *PAGER EDITOR VISUAL BROWSER *_PROXY *_proxy TIDEGATE_* _`);

@@ -99,11 +99,12 @@ function repeat(site: Site, round: (states: States) => States): Outcome {
   }
 }
 
-function forEach(site: Site, { name, wordlist, body }: For): Outcome {
+function forEach(outer: Site, { name, wordlist, body }: For): Outcome {
+  const site = { ...outer, part: `for ${name.text} in ${wordlist?.map((word) => word.text).join(' ')}` };
   checkAssignable(site, name.value);
   const items = (wordlist?.flatMap((word) => expandWord(site, word)) ?? [OPAQUE]).flatMap((value): Value[] => {
-    if (value.kind === 'paths') return value.paths.map(text);
-    return [value.kind === 'opaque' && !value.shape ? OPAQUE : value];
+    if (value.kind === 'paths') return value.paths.map((path) => text(value.deep ? `${path}/*` : path));
+    return [value.kind === 'opaque' ? { ...OPAQUE, shape: value.shape } : value];
   });
   const round = (states: States, item: Value): States =>
     afterwards(
@@ -155,11 +156,10 @@ function step(site: Site, node: SyntaxNode): Outcome {
       return either(here, walk(site, node.body, here).output);
     case 'BraceGroup':
       return walk(site, node.body, here);
-    case 'Redirected':
-      return {
-        ...walk({ ...site, stdin: redirect(site, node.redirects).stdin }, node.command, here),
-        output: undefined,
-      };
+    case 'Redirected': {
+      const { stdin, finish } = redirect(site, node.redirects);
+      return finish(walk({ ...site, stdin }, node.command, here));
+    }
     case 'If':
       return branches(shared, node);
     case 'Case':

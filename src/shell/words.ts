@@ -1,8 +1,8 @@
 import type { Word, WordPart } from 'unbash';
 import { expandBraces } from './braces.ts';
-import { expansion } from './expansions.ts';
+import { expansion, walkInside } from './expansions.ts';
 import { escapePattern, expandPattern, isPattern, unescapePattern } from './glob.ts';
-import { type Site, unknown } from './site.ts';
+import { runsCode, type Site, unknown } from './site.ts';
 import { ANY_WORDS, isTame, OPAQUE, type Opaque, type Paths, text, type Value } from './value.ts';
 
 const MAX_FIELDS = 1000;
@@ -24,13 +24,13 @@ function quoted(site: Site, part: WordPart): Piece[] {
     case 'LocaleString':
       return ['', ...part.parts.flatMap((child) => quoted(site, child))];
     case 'BraceExpansion':
-      return part.parts
-        ? [expansion(site, part, joinWord) as Opaque]
-        : [/[\\'"]/.test(part.text) ? OPAQUE : literal(part.text)];
+      walkInside(site, part, joinWord);
+      return [part.parts || /[\\'"]/.test(part.text) ? OPAQUE : literal(part.text)];
     default: {
       const value = expansion(site, part, joinWord);
       if (value.kind === 'paths') return [OPAQUE];
-      return [value.kind === 'text' ? literal(value.text) : value];
+      if (value.kind === 'text') return [literal(value.text)];
+      return [value.shape && value.splits ? { ...value, splits: false } : value];
     }
   }
 }
@@ -46,7 +46,8 @@ function unquoted(site: Site, part: WordPart): Piece[][] {
   }
   const value = expansion(site, part, joinWord);
   if (value.kind === 'opaque') return [[value.shape ? value : ANY_WORDS]];
-  if (value.kind === 'paths') return [[value.paths.every(isTame) ? value : ANY_WORDS]];
+  if (value.kind === 'paths' && !isTame(value)) runsCode(site);
+  if (value.kind === 'paths') return [[value]];
   // Shells disagree on what a backslash in such text escapes.
   if (value.text.includes('\\')) return [[ANY_WORDS]];
   const fields = value.text.split(/[ \t\n]+/);
@@ -97,6 +98,9 @@ function fieldValue(site: Site, pieces: readonly Piece[]): Value {
 
 /** A word as the arguments that it becomes. */
 export function expandWord(site: Site, word: Word): Value[] {
+  // Braces are expanded first, and can complete a variable's name or uncover a `~`.
+  const hasBraces = word.parts?.some(({ type }) => type === 'BraceExpansion');
+  if (hasBraces && /\$\w*\{[^{}]*,|\}~/.test(word.text)) unknown(site, `cannot expand ${word.text}`);
   let alternatives: Piece[][] = [[]];
   for (const part of partsOf(site, word)) {
     const choices = unquoted(site, part);
@@ -118,7 +122,10 @@ export function expandWord(site: Site, word: Word): Value[] {
 /** Parts as one string, with no splitting or matching, as in a here-document. */
 export function joinParts(site: Site, parts: readonly WordPart[]): Value {
   const pieces = parts.flatMap((part) => quoted(site, part));
-  if (pieces.some((piece) => typeof piece !== 'string')) return { ...(runTimeValue(pieces) as Opaque), splits: false };
+  if (pieces.some((piece) => typeof piece !== 'string')) {
+    const value = runTimeValue(pieces);
+    return value.kind === 'opaque' && value.splits ? { ...value, splits: false } : value;
+  }
   const joined = unescapePattern(pieces.join(''));
   site.found.spend(Math.floor(joined.length / 100));
   return text(joined);

@@ -1,7 +1,7 @@
 import type { Command } from './command.ts';
 import type { Parsed } from './options.ts';
-import { type Site, unknown } from './site.ts';
-import { afterwards, either, merge, type Outcome, withVariable } from './state.ts';
+import { runsCode, type Site, unknown } from './site.ts';
+import { afterwards, either, merge, type Outcome, withoutVariable } from './state.ts';
 import { ANY_WORDS, isOneWord, isTame, OPAQUE, text, textOf, type Value } from './value.ts';
 import { steers } from './variables.ts';
 
@@ -13,15 +13,16 @@ function withEnvironment(outer: Site, words: readonly Value[]): [Site, Value[]] 
     const [, name, value] = /^([^=]+)=(.*)/s.exec(start ?? '') ?? [];
     if (name === undefined) return [site, words.slice(at)];
     const steering = steers(name, word.kind === 'text' ? value : undefined) ? [...site.steering, name] : site.steering;
-    site = { ...site, steering, state: withVariable(site.state, name, OPAQUE) };
+    site = { ...site, steering, state: withoutVariable(site.state, name) };
   }
   return [site, []];
 }
 
 /** The command that xargs runs, with what it reads put in place. */
-function withInput({ stdin }: Site, { options, values }: Parsed, given: readonly Value[]): Value[] {
+function withInput(site: Site, { options, values }: Parsed, given: readonly Value[]): Value[] {
   const words = given.length > 0 ? given : [text('echo')];
-  const items = stdin?.kind === 'paths' && stdin.paths.every(isTame) ? stdin : ANY_WORDS;
+  const items = site.stdin?.kind === 'paths' ? site.stdin : ANY_WORDS;
+  if (items.kind === 'paths' && !isTame(items)) runsCode(site);
   if (!options.includes('-I')) return [...words, items];
   const marks = values.map(([, value]) => textOf(value) ?? '').filter((mark) => !/^\d+$/.test(mark));
   const [mark = ''] = marks.length === 1 && options.at(-1) === '-I' ? marks : [];
@@ -43,5 +44,5 @@ export function runWrapped(outer: Site, name: string, command: Command, parsed: 
   if (words.length === 0) return either([outer.state]);
   const outcome = site.invoke(words, site);
   // Some wrappers let a builtin such as cd act on this shell, and the rest do not.
-  return either(merge([outer.state], site.state === outer.state ? afterwards(outcome) : []), outcome.output);
+  return either(merge([outer.state], afterwards(outcome)), outcome.output);
 }

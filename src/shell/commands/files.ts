@@ -27,30 +27,27 @@ export const FILES: Table = {
   shred: { flags: '-fuvz', takes: { text: '-n' }, rest: 'write', does: ['irreversible'] },
   cp: { flags: '-afinprRuv --recursive --force --archive --no-clobber --preserve', rest: 'copy', last: 'text' },
   mv: { flags: '-finuv --force --no-clobber', rest: 'move', last: 'text' },
-  ln: {
-    flags: '-fnv --force',
-    first: 'edit',
-    rest: 'unknown',
-    when: { '-s --symbolic': { first: 'link', rest: 'text' } },
-  },
+  // Later calls see through a symbolic link, but a hard link is a second name that no rule covers.
+  ln: { flags: '-fnv --force', rest: 'code', last: 'text', when: { '-s --symbolic': { rest: 'link' } } },
   'chmod chown chgrp': {
     flags: '-fv',
     first: 'text',
     rest: 'changeMode',
-    when: { '-R --recursive': { rest: 'changeTreeMode' } },
+    when: { '-R --recursive': { rest: 'changeTreeMode' }, '-rwx': { first: 'none' } },
   },
   tar: {
     dashless: true,
-    flags: '-zjJv --gzip --zstd',
-    takes: { text: '--exclude', archive: '-f --file' },
-    rest: 'text',
+    flags: '-zjJv --gzip --zstd --strip-components',
+    takes: { text: '--exclude', archive: '-f --file', code: '-C --directory' },
+    rest: 'unknown',
     when: {
       '-c --create': { rest: 'readTree', does: ['packs'] },
-      '-t --list': {},
-      '-x --extract': { does: ['unknown'] },
+      '-t --list': { rest: 'text' },
+      '-x --extract': { rest: 'text', does: ['runs'] },
     },
   },
   zip: { flags: '-#qrj', takes: { text: '-x' }, first: 'write', rest: 'readLinkedTree' },
   zipinfo: { flags: '-1lms', first: 'read', rest: 'text' },
-  'unzip gzip gunzip bzip2 xz zstd dd install split patch rsync': { flags: '*', rest: 'text', does: ['unknown'] },
+  // What these write depends on their input, so only a sandbox can hold them.
+  'unzip gzip gunzip bzip2 xz zstd 7z dd install split patch': { does: ['runs'] },
 };

@@ -78,7 +78,7 @@ export const GH: Command = {
         method: '-X --method',
         header: '-H --header',
         body: '-f --raw-field',
-        bodyOrFile: '-F --field',
+        field: '-F --field',
         upload: '--input',
       },
       first: 'endpoint',

@@ -50,7 +50,11 @@ export const GIT: Command = {
       attached: '-u',
     },
     'log show rev-list whatchanged diff-tree diff-index range-diff': history,
-    diff: { ...history, when: { '--no-index': { rest: 'readTree' } } },
+    diff: {
+      ...history,
+      prints: ['trackedFiles', '--name-only --cached --staged --diff-filter'],
+      when: { '--no-index': { rest: 'readTree' } },
+    },
     shortlog: {
       ...history,
       flags: `${LOG_FLAGS} -sne --summary --numbered --email`,
@@ -71,9 +75,12 @@ export const GIT: Command = {
       when: { '-e': { first: 'none' } },
     },
     'cat-file': { ...looks('-epst'), rest: 'revision' },
-    'ls-files': looks(
-      '-cdimostuz --cached --others --modified --deleted --ignored --stage --exclude-standard --error-unmatch',
-    ),
+    'ls-files': {
+      ...looks(
+        '-cdimostuz --cached --others --modified --deleted --ignored --stage --exclude-standard --error-unmatch',
+      ),
+      prints: ['trackedFiles', '-cmoz --cached --others --modified --exclude-standard'],
+    },
     'ls-tree': looks('-dlrtz --name-only --full-tree --long'),
     'rev-parse': {
       ...looks(

@@ -13,7 +13,8 @@ export const NETWORK: Table = {
       method: '-X --request',
       header: '-H --header',
       body: '-Aeu --user-agent --referer --user --data-raw --form-string --oauth2-bearer',
-      bodyOrFile: '-dF --data --data-binary --data-ascii --data-urlencode --json --form',
+      bodyOrFile: '-d --data --data-binary --data-ascii --json',
+      field: '-F --form --data-urlencode',
       upload: '-T --upload-file',
     },
     rest: 'url',
@@ -22,7 +23,7 @@ export const NETWORK: Table = {
   wget: {
     flags: '-46cqSv --quiet --no-verbose --continue --server-response --no-check-certificate --show-progress',
     takes: {
-      text: '-tT --tries --timeout',
+      text: '-ntT --tries --timeout',
       write: '-O --output-document',
       method: '--method',
       header: '--header',

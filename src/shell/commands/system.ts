@@ -1,13 +1,14 @@
 import type { Command, Table } from '../command.ts';
 
-const SHELL: Command = {
-  flags: '-eluxv --login --noprofile --norc',
-  takes: { text: '-o' },
+const shell = (script: 'script' | 'posixScript'): Command => ({
+  ordered: true,
+  flags: '-elnuxv --login --noprofile --norc',
+  takes: { shellOption: '-o' },
+  first: 'code',
   rest: 'text',
-  when: { '-c': { first: 'script' }, '-i': { does: ['interactive'] }, '-s': { does: ['runs', 'interprets'] } },
-  first: 'projectScript',
+  when: { '-c': { first: script }, '-i': { does: ['interactive'] }, '-s': { does: ['runs', 'interprets'] } },
   bare: { does: ['runs', 'interprets'] },
-};
+});
 
 const unhooked = (options: string, subcommands: string): Command => ({
   does: ['runs'],
@@ -35,17 +36,20 @@ export const SYSTEM: Table = {
     takes: { text: '-opCU --sort --pid --ppid' },
     rest: 'processOptions',
   },
-  lsof: { flags: '-nPt', attached: '-is', takes: { text: '-pc' }, rest: 'text' },
+  lsof: { flags: '-nPt', takes: { text: '-pcs', socketFilter: '-i' }, rest: 'socketFilter' },
   'ss netstat': { flags: '-46aelnptuw' },
   jobs: { flags: '-lp' },
   wait: { rest: 'text' },
-  'kill pkill killall crontab systemctl launchctl open xdg-open': { flags: '*', rest: 'text', does: ['unknown'] },
+  disown: { flags: '-ah', rest: 'text' },
+  'pkill killall crontab systemctl launchctl open xdg-open': { flags: '*', rest: 'text', does: ['unknown'] },
   'history pbpaste': { flags: '*', rest: 'text', does: ['printsSecret', 'unknown'] },
   'security secret-tool pass op vault gpg': { does: ['runs', 'printsSecret'] },
-  'vi vim nvim nano emacs ed ex less more top htop tmux screen script su watch': { does: ['runs', 'interactive'] },
+  'vi vim nvim nano emacs su': { does: ['runs', 'interactive'] },
+  'less more ed ex top htop watch': { does: ['runs'] },
 
-  'sh bash dash zsh ksh': SHELL,
-  'source .': { does: ['runs'] },
+  'bash zsh': shell('script'),
+  'sh dash ksh': shell('posixScript'),
+  'source . deactivate': { does: ['runs'] },
   env: { flags: '-i0', takes: { text: '-u --unset', folder: '-C --chdir' }, wraps: 'environment' },
   'sudo doas': {
     flags: '-nEH',

@@ -66,7 +66,7 @@ export const TEXT: Table = {
     prints: ['foundFiles', '-lrRiEFwe --include --exclude --exclude-dir'],
   },
   rg: {
-    flags: `-0abcFhHiIlnNoPpqsSUvwx --count --count-matches --column --fixed-strings --files-with-matches --json --text
+    flags: `-.0abcFhHiIlnNoPpqsSuUvwx --hidden --count --count-matches --column --fixed-strings --files-with-matches --json --text
       --files-without-match --heading --no-heading --ignore-case --smart-case --case-sensitive --invert-match --pcre2
       --line-number --no-line-number --multiline --multiline-dotall --only-matching --quiet --stats --trim --vimgrep
       --word-regexp --line-regexp --with-filename --no-filename --no-messages --no-ignore --no-ignore-vcs --null
@@ -77,12 +77,10 @@ export const TEXT: Table = {
       read: '-f --file --ignore-file',
     },
     first: 'text',
-    rest: 'readVisibleTree',
+    rest: 'readTree',
     implied: '.',
     when: {
       '-ef --regexp --file': { first: 'none' },
-      // A glob or type that fits a hidden file brings it in.
-      '-.ugt --hidden --unrestricted --glob --iglob --type': { rest: 'readTree' },
       '-L --follow': { rest: 'readLinkedTree' },
       '--files': { first: 'none', rest: 'text' },
     },

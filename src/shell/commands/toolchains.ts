@@ -34,7 +34,7 @@ const SYSTEM_PACKAGES = manager('system-packages', 'install add update upgrade s
 const service = (secrets: string): Command => ({ ...RUNS, registry: 'another-machine', sub: { [secrets]: SECRET } });
 
 export const TOOLCHAINS: Table = {
-  npm: { ...NODE_PACKAGES, ...TOOL },
+  npm: { ...NODE_PACKAGES, flags: '-v --version --help' },
   'pnpm bun': NODE_PACKAGES,
   yarn: { ...NODE_PACKAGES, bare: { registry: 'npm-registry' } },
   'npx bunx': { ...RUNS, when: { '-y --yes': { registry: 'npm-registry' } } },
@@ -49,10 +49,12 @@ export const TOOLCHAINS: Table = {
   'apt apt-get apk dnf yum brew': SYSTEM_PACKAGES,
 
   python: { ...INTERPRETER, sub: { pip: PIP } },
-  node: INTERPRETER,
-  'deno ruby irb php lua R Rscript julia ghci ipython tsx ts-node': INTERPRETER,
-  perl: { ...TOOL, does: ['runs', 'interprets'] },
-  'sqlite3 psql mysql redis-cli mongosh': { ...TOOL, does: ['runs', 'interprets'] },
+  node: { ...INTERPRETER, flags: '-v --version --help' },
+  'lua julia ipython tsx ts-node': INTERPRETER,
+  'deno ruby irb perl php R Rscript ghci sqlite3 psql mysql redis-cli mongosh': {
+    ...TOOL,
+    does: ['runs', 'interprets'],
+  },
   'make cmake ctest ninja meson gcc g++ cc c++ clang clang++ java javac': TOOL,
   'just task bazel mvn gradle sbt ant rake rails mix swift xcodebuild flutter dart zig rustc rustfmt gofmt': RUNS,
   'tsc eslint prettier biome jest vitest mocha playwright cypress vite next webpack rollup esbuild turbo nx prisma':
