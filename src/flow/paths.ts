@@ -54,6 +54,14 @@ export function guardTheGate(hearing: Hearing, guesses: readonly Touched[]): voi
     touch(argument, path, `${quoted(path)} holds the gate's policy or a host's permissions.`);
   }
   for (const { argument, effects } of scene.commands) {
+    for (const path of scene.sandboxed ? [] : effects.mentions) {
+      if (!files.isGateState(path, false) && !files.isGateRule(path, false)) continue;
+      touch(
+        argument,
+        path,
+        `Code that the gate cannot follow names ${quoted(path)}, which decides what the agent may do.`,
+      );
+    }
     for (const part of effects.touchesGate) touch(argument, part, `${quoted(part)} uses the gate's own controls.`);
   }
 }

@@ -41,17 +41,12 @@ export function labelOfTags(policy: Policy, tags: readonly Tag[], provenance = p
 export const labelOfRow = (policy: Policy, row: Row): Taint =>
   labelOfTags(policy, [...row.tags, ...row.addedTags], provenanceOf(row));
 
-const MAX_WORDS = 200;
-
 function labelOfCommand(scene: Scene, { line, effects }: CommandLine): Taint[] {
   const opaque = effects.runs.length + effects.unknown.length > 0;
-  // Code that the gate cannot follow may open any secret that its command line mentions.
-  const mentionsSecret = (): boolean =>
-    line.split(/[\s'"`(),;=<>|&]+/, MAX_WORDS).some((word) => {
-      const path = /[./]/.test(word) ? scene.locator.resolve(word) : undefined;
-      return path !== undefined && scene.files.isSecret(path) && scene.locator.context.read(path) !== undefined;
-    });
-  const secret = effects.printsSecret || (opaque && !scene.sandboxed && mentionsSecret());
+  // Code that the gate cannot follow may open any secret that it mentions.
+  const isSecretFile = (path: string): boolean =>
+    scene.files.isSecret(path) && scene.locator.context.read(path) !== undefined;
+  const secret = effects.printsSecret || (!scene.sandboxed && effects.mentions.some(isSecretFile));
   const fetches =
     effects.contacts.length > 0 ||
     effects.unknown.length > 0 ||

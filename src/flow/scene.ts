@@ -1,6 +1,7 @@
 import type { Policy } from '../policy/policy.ts';
 import { analyse } from '../shell/analyse.ts';
 import type { PathEffect, ShellContext, ShellEffects } from '../shell/effects.ts';
+import { isUnder } from '../values/path.ts';
 import { Arguments, type Given, spelling } from './arguments.ts';
 import type { FileMap } from './files.ts';
 import { Locator } from './locator.ts';
@@ -88,7 +89,12 @@ export class Scene {
       this.unresolved.push(given);
       return;
     }
-    const effects = analyse(given.value, { ...this.locator.context, cwd });
+    const ownsRepository = (root: string): boolean =>
+      this.files.workspace.some(
+        (folder) =>
+          isUnder(folder, root) || (isUnder(root, folder) && !this.files.is('untrusted', root.slice(folder.length))),
+      );
+    const effects = analyse(given.value, { ...this.locator.context, cwd, ownsRepository });
     const argument = given.path;
     this.commands.push({ argument, line: given.value, effects });
     for (const list of ['reads', 'writes', 'deletes'] as const) {

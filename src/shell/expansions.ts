@@ -37,7 +37,9 @@ export function arithmetic(site: Site, node: SyntaxNode | undefined, join: Join)
     if (!isNumber(substitute(site, node.script))) unknown(site, 'arithmetic on the output of a command');
   } else if (node?.type === 'ArithmeticWord') {
     const name = /^(?:\$?([a-z_]\w*)|\$([?#])|\$\{(\w+)\})$/i.exec(node.value)?.slice(1).join('');
-    const value = name ? variable(site, name) : join(site, { ...node, type: 'Word', text: node.value });
+    const value = name
+      ? variable(site, name)
+      : join(site, { ...node, type: 'Word', text: node.value, value: node.value, parts: node.parts });
     if (!isNumber(value)) unknown(site, `arithmetic on ${node.value}, which may not be a number`);
   } else if (node) forEachChild(node, (child) => arithmetic(site, child, join));
 }

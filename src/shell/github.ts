@@ -9,7 +9,10 @@ function ownRepositories(call: Call): string[] {
   const settings = settingsOf(call);
   const remotes = settings.flatMap(([key]) => /^remote\.(.*)\.url$/.exec(key)?.[1] ?? []);
   const chosen = remotes.filter((name) => settingsNamed(settings, `remote.${name}.gh-resolved`).includes('base'));
-  const urls = (chosen.length > 0 ? chosen : remotes).flatMap((name) => urlsOf(settings, name, false));
+  const usual = ['upstream', 'github', 'origin'].filter((name) => remotes.includes(name)).slice(0, 1);
+  const urls = ([chosen, usual].find((names) => names.length > 0) ?? remotes).flatMap((name) =>
+    urlsOf(settings, name, false),
+  );
   return urls.flatMap((url) => webAddress(url, true) ?? []);
 }
 

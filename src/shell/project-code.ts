@@ -23,13 +23,11 @@ function isGateProgram(site: Site, word: string): boolean {
 }
 
 /** Files named anywhere in the words or inline code, so that `python -c 'open(".env")'` at least gets its label. */
-function readMentioned(site: Site, source: string): void {
+function noteMentions(site: Site, source: string): void {
   const names = new Set(source.match(/[\w.~/+@-]+/g)?.filter((name) => /[./]/.test(name) && name.length < 1000));
   for (const name of [...names].slice(0, MAX_MENTIONS)) {
     const real = site.disk.resolve(name.replace(/^@/, '').replace(/^~(?=\/)/, site.disk.context.home), site.state.cwd);
-    if (!real || real.startsWith('/dev/') || real === site.state.cwd) continue;
-    site.found.note('mentions', real);
-    if (site.disk.exists(real)) site.found.path('reads', { path: real });
+    if (real) site.found.note('mentions', real);
   }
 }
 
@@ -41,7 +39,7 @@ export function inspectUndescribed(site: Site, words: readonly Value[]): void {
   const rest = gate < 0 ? [] : known.slice(gate + 1).filter((word) => word !== '--');
   const usesGate = rest.length > 0 && (rest[0] === undefined || IS_CONTROL.test(rest[0])) && rest[1] !== '--help';
   if (usesGate || GATE_IN_CODE.test(source) || UNHOOKED_HOST.test(source)) site.found.note('touchesGate', site.part);
-  readMentioned(site, [...known.slice(1), textOf(site.stdin)].join(' '));
+  noteMentions(site, [...known.slice(1), textOf(site.stdin)].join(' '));
 }
 
 const SYSTEM_FOLDER = /^\/(?:usr\/(?:local\/)?|opt\/homebrew\/)?s?bin$/;

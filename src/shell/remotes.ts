@@ -102,7 +102,7 @@ export function reachRemote(call: Call): void {
 export function printGitConfig(call: Call): void {
   const holdsSecret = ([key, value]: Setting): boolean =>
     /https?:\/\/[^/]*@/.test(key + value) || /token|pass|secret|extraheader/.test(key.slice(key.lastIndexOf('.')));
-  if (settingsOf(call).some(holdsSecret)) call.site.found.printsSecret = true;
+  if (!call.does.has('writesGitConfig') && settingsOf(call).some(holdsSecret)) call.site.found.printsSecret = true;
 }
 
 export function writeGitConfig({ site, does }: Call): undefined {

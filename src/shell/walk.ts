@@ -100,20 +100,21 @@ function repeat(site: Site, round: (states: States) => States): Outcome {
 }
 
 function forEach(outer: Site, { name, wordlist, body }: For): Outcome {
-  const site = { ...outer, part: `for ${name.text} in ${wordlist?.map((word) => word.text).join(' ')}` };
+  const site = { ...outer, part: `for ${name.text} in ${wordlist?.map((word) => word.text).join(' ') ?? '"$@"'}` };
   checkAssignable(site, name.value);
-  const items = (wordlist?.flatMap((word) => expandWord(site, word)) ?? [OPAQUE]).flatMap((value): Value[] => {
+  const values = wordlist?.flatMap((word) => expandWord(site, word)) ?? [OPAQUE];
+  const from = site.exits.length;
+  const round = (states: States, item: Value): States => {
+    const entering = states.map((state) => withVariable(state, name.value, item));
+    return merge(afterwards(walk(site, body, entering)), site.exits.slice(from));
+  };
+  if (values.length > 0 && values.every(({ kind }) => kind === 'text'))
+    return either(values.reduce(round, [site.state]));
+
+  const items = values.flatMap((value): Value[] => {
     if (value.kind === 'paths') return value.paths.map((path) => text(value.deep ? `${path}/*` : path));
     return [value.kind === 'opaque' ? { ...OPAQUE, shape: value.shape } : value];
   });
-  const round = (states: States, item: Value): States =>
-    afterwards(
-      walk(
-        site,
-        body,
-        states.map((state) => withVariable(state, name.value, item)),
-      ),
-    );
   return repeat(site, (states) => merge(...(items.length > 0 ? items : [OPAQUE]).map((item) => round(states, item))));
 }
 

@@ -58,14 +58,18 @@ function unquoted(site: Site, part: WordPart): Piece[][] {
 
 /** The parts of a word, with a leading `~` replaced. */
 function partsOf(site: Site, word: Word): readonly WordPart[] {
-  const parts = word.parts ?? [{ ...word, type: 'Literal', parts: undefined } as WordPart];
+  // Some fields are getters, which a spread would lose.
+  const parts = word.parts ?? [{ type: 'Literal', text: word.text, value: word.value, pos: word.pos, end: word.end }];
   const [first, ...rest] = parts;
   if (first?.type !== 'Literal') return parts;
   if (/^=[a-z]/i.test(first.text)) unknown(site, `zsh reads ${word.text} as the path of a program`);
   const [, name = '', after] = /^(\w+=)?~(\/|$|.)/s.exec(first.text) ?? [];
   if (after === undefined) return parts;
   if (after !== '/' && (after !== '' || rest.length > 0)) unknown(site, `cannot tell whose folder ${word.text} is`);
-  return [{ ...first, value: name + site.disk.context.home + first.value.slice(name.length + 1) }, ...rest];
+  return [
+    { ...first, text: first.text, value: name + site.disk.context.home + first.value.slice(name.length + 1) },
+    ...rest,
+  ];
 }
 
 function runTimeValue(pieces: readonly Piece[]): Value {
@@ -100,7 +104,7 @@ function fieldValue(site: Site, pieces: readonly Piece[]): Value {
 export function expandWord(site: Site, word: Word): Value[] {
   // Braces are expanded first, and can complete a variable's name or uncover a `~`.
   const hasBraces = word.parts?.some(({ type }) => type === 'BraceExpansion');
-  if (hasBraces && /\$\w*\{[^{}]*,|\}~/.test(word.text)) unknown(site, `cannot expand ${word.text}`);
+  if (hasBraces && /\$\w+\{|\}~/.test(word.text)) unknown(site, `cannot expand ${word.text}`);
   let alternatives: Piece[][] = [[]];
   for (const part of partsOf(site, word)) {
     const choices = unquoted(site, part);
