@@ -34,6 +34,11 @@ export class Conversation {
     this.#agent = agent;
   }
 
+  /** @internal Where its calls are judged. */
+  get place(): { gate: Agent['gate']; cwd: string } {
+    return { gate: this.#agent.gate, cwd: this.#agent.surroundings.disk.cwd };
+  }
+
   /** Gives the gate a request in the user's own words. Never pass text that a tool, a model or a host wrote. */
   async hear(words: string): Promise<void> {
     if (typeof words !== 'string' || words.length > MAX_CHARACTERS) {

@@ -165,6 +165,12 @@ export class Gate {
     return record;
   }
 
+  /** @internal Tells the operator, once. */
+  warn(warning: string): void {
+    if (!this.#warned.has(warning)) this.#parts.onWarning?.(warning);
+    this.#warned.add(warning);
+  }
+
   async close(): Promise<void> {
     clearInterval(this.#sweeper);
     await this.store.close();
@@ -172,10 +178,7 @@ export class Gate {
 
   #enforce(check: SpawnCheck): SpawnCheck {
     if (check.decision === 'refused') throw new TidegateError('spawn_refused', describeSpawn(check));
-    for (const warning of spawnWarnings(check).filter((text) => !this.#warned.has(text))) {
-      this.#warned.add(warning);
-      this.#parts.onWarning?.(warning);
-    }
+    for (const warning of spawnWarnings(check)) this.warn(warning);
     return check;
   }
 

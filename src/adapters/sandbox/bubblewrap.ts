@@ -1,11 +1,20 @@
-import { existsSync, statSync } from 'node:fs';
+import { existsSync, readFileSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { isUnder } from '../../values/path.ts';
 import { type Rules, realPath } from './rules.ts';
 import type { Survey } from './survey.ts';
 
-export const ISOLATION = [
-  ...['--unshare-all', '--die-with-parent', '--new-session', '--cap-drop', 'ALL'],
+/** Codex's own sandbox has cut the network already, and forbids what setting up a second empty one takes. */
+function isCutOff(): boolean {
+  if (process.env.CODEX_SANDBOX_NETWORK_DISABLED !== '1') return false;
+  const devices = readFileSync('/proc/self/net/dev', 'utf8').match(/^ *[^\s:]+(?=:)/gm) ?? [];
+  return devices.length === 1 && devices[0].trim() === 'lo';
+}
+
+export const isolation = (): string[] => [
+  '--unshare-all',
+  ...(isCutOff() ? ['--share-net'] : []),
+  ...['--die-with-parent', '--new-session', '--cap-drop', 'ALL'],
   ...['--ro-bind', '/', '/', '--dev', '/dev', '--proc', '/proc'],
   // Root may write to these without any capability.
   ...['/proc/sys', '/proc/sysrq-trigger'].flatMap((path) => ['--ro-bind-try', path, path]),

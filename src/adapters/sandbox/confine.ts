@@ -3,7 +3,7 @@ import { constants } from 'node:os';
 import type { Duplex } from 'node:stream';
 import { TidegateError } from '../../base/errors.ts';
 import { visible } from '../../base/text.ts';
-import { ISOLATION, mountsFor } from './bubblewrap.ts';
+import { isolation, mountsFor } from './bubblewrap.ts';
 import { environmentFor, toolchainsIn } from './environment.ts';
 import { reserveSettings, watchProtected } from './newcomers.ts';
 import { ownCode } from './own-code.ts';
@@ -42,7 +42,7 @@ async function underBubblewrap(
     const found = survey(rules, [...rules.scratch, ...toolchains]);
     const setAside = watchProtected(rules, found);
     const mounts = mountsFor(rules, { ...found, readOnly: [...found.readOnly, ...settings.folders] }, toolchains);
-    const options = Buffer.from([...ISOLATION, ...mounts, '--chdir', process.cwd(), ''].join('\0'));
+    const options = Buffer.from([...isolation(), ...mounts, '--chdir', process.cwd(), ''].join('\0'));
     const inputs = [options, socketFilter(process.arch)];
     const code = await run(bwrap, ['--args', '3', '--seccomp', '4', '--', ...program], rules, inputs);
     const moved = setAside();

@@ -40,8 +40,11 @@ export function reserveSettings(rules: Rules): { folders: string[]; release(): v
   const folders = rules.workspace.flatMap((root) => [...new Set(names)].map((name) => join(root, name)));
   const missing = folders.filter((folder) => !existsSync(folder));
   const leases = join(rules.gateHome, 'sandbox', 'running');
-  mkdirSync(leases, { recursive: true, mode: 0o700 });
-  writeFileSync(join(leases, String(process.pid)), missing.join('\0'), { mode: 0o600 });
+  // Inside a host's own sandbox the gate's home is read-only, and the empty folders then stay.
+  attempt(() => {
+    mkdirSync(leases, { recursive: true, mode: 0o700 });
+    writeFileSync(join(leases, String(process.pid)), missing.join('\0'), { mode: 0o600 });
+  });
   for (const folder of missing) attempt(() => mkdirSync(folder));
 
   // Removing a folder would lift its mount in every sandbox, so the last one out does it.

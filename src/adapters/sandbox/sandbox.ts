@@ -4,7 +4,7 @@ import { delimiter, isAbsolute, join } from 'node:path';
 import { messageOf } from '../../base/errors.ts';
 import { packageRoot } from '../../base/package.ts';
 import { isUnder } from '../../values/path.ts';
-import { ISOLATION } from './bubblewrap.ts';
+import { isolation } from './bubblewrap.ts';
 import { type Rules, realPath, rulesFor, type SandboxOptions, saveRules } from './rules.ts';
 import { SEATBELT } from './seatbelt.ts';
 import { hasSocketFilter } from './seccomp.ts';
@@ -44,7 +44,7 @@ export function sandboxProgram(rules: Rules): { path: string } | NoSandbox {
     return { missing: `there is no sandbox for ${process.platform} on ${process.arch}` };
   }
   const bwrap = findBubblewrap(rules);
-  return bwrap ? tryOut(bwrap, ISOLATION) : { missing: 'bubblewrap is not installed (apt install bubblewrap)' };
+  return bwrap ? tryOut(bwrap, isolation()) : { missing: 'bubblewrap is not installed (apt install bubblewrap)' };
 }
 
 /** A way to run commands with no network, no secrets and no writes outside the workspace and scratch folders. */

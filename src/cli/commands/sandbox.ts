@@ -22,7 +22,7 @@ export default defineCommand({
       throw usageError('name the program after --, as in: sandbox -- npm test');
     const rules = values.rules ? loadRules(values.rules) : await rulesOfPolicy(values.policy);
     const code = await confine(rules, rest, warn);
-    if (code !== 0) warn('this ran in a sandbox with no network or secrets, where .git and settings are read-only');
+    if (code !== 0) warn('this ran in a sandbox: no network, no secrets, and .git is read-only, so run git by itself');
     return code;
   },
 });

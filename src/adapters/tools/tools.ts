@@ -1,0 +1,40 @@
+import { TidegateError } from '../../base/errors.ts';
+import type { Conversation } from '../../gate/conversation.ts';
+import { toolDefinitions } from './definitions.ts';
+import { fetchPage, type Page } from './fetch.ts';
+import { listFolder, readFile, writeFile } from './files.ts';
+import { type CommandResult, runCommand } from './shell.ts';
+
+const MAX_TIMEOUT_MS = 24 * 60 * 60_000;
+
+export interface GuardedTools {
+  file_read(args: { path: string }): Promise<string>;
+  file_list(args: { path: string }): Promise<string[]>;
+  file_write(args: { path: string; content: string }): Promise<string>;
+  http_get(args: { url: string }): Promise<Page>;
+  shell_run(args: { command: string }): Promise<CommandResult>;
+}
+
+export interface ToolOptions {
+  /** The limit for one command or request. Default: two minutes. */
+  readonly timeoutMs?: number | undefined;
+}
+
+/** File, fetch and shell tools in the conversation's workspace. A call that may not run throws a `Refusal`. */
+export function guardedTools(conversation: Conversation, { timeoutMs = 120_000 }: ToolOptions = {}): GuardedTools {
+  const { gate, cwd } = conversation.place;
+  if (!toolDefinitions.every(({ name }) => gate.policy.tools.some((tool) => tool.name === name))) {
+    throw new TidegateError('invalid_policy', "these tools need their pack: createGate({ packs: ['tools'] })");
+  }
+  if (!Number.isInteger(timeoutMs) || timeoutMs < 1 || timeoutMs > MAX_TIMEOUT_MS) {
+    throw new TidegateError('invalid_input', `timeoutMs must be a whole number from 1 to ${MAX_TIMEOUT_MS}`);
+  }
+  const bench = { conversation, cwd, timeoutMs };
+  return {
+    file_read: (args) => readFile(bench, args),
+    file_list: (args) => listFolder(bench, args),
+    file_write: (args) => writeFile(bench, args),
+    http_get: (args) => fetchPage(bench, args),
+    shell_run: (args) => runCommand(gate, bench, args),
+  };
+}

@@ -1,0 +1,126 @@
+import { execFile } from 'node:child_process';
+import { existsSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { createServer } from 'node:net';
+import { join } from 'node:path';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { sandboxFor } from '../../../src/adapters/sandbox/sandbox.ts';
+import { createGate } from '../../../src/exports/index.ts';
+import { guardedTools } from '../../../src/exports/tools.ts';
+import { loadPolicy } from '../../../src/policy/load.ts';
+import { scratch, tidegate } from '../../support/cli.ts';
+
+// Every file, variable and listener that a command reaches for is one that the test made.
+function setUp() {
+  const root = scratch({
+    'home/notes.txt': 'home-text',
+    'home/.cargo/bin/tool': 'tool-text',
+    'home/.cargo/credentials.toml': 'secret-text',
+    'home/app/.env': 'secret-text',
+    'home/app/.env.example': 'example-text',
+    'home/app/deep/er/id_rsa': 'secret-text',
+    'home/app/deep/er/.git/config': 'kept',
+    'home/app/.git/config': 'kept',
+    'home/app/CLAUDE.md': 'kept',
+    'home/app/state/key': 'secret-text',
+    'home/app/package.json': '{"scripts": {"test": "node --test"}}',
+    'home/app/a.test.js': "require('node:test')('runs', () => require('node:child_process').execSync('true'));",
+    'scratch/input': 'scratch-text',
+    'outside/file': 'kept',
+  });
+  vi.stubEnv('HOME', join(root, 'home'));
+  vi.stubEnv('PAY_KEY', 'secret-text');
+  onTestFinished(() => vi.unstubAllEnvs());
+  const cwd = join(root, 'home/app');
+  const base = loadPolicy();
+  const policy = { ...base, files: { ...base.files, scratch: [join(root, 'scratch')] } };
+  const options = { policy, cwd, home: join(cwd, 'state') };
+  const run = (command, more = {}) => {
+    const sandbox = sandboxFor({ ...options, ...more });
+    expect(sandbox.missing).toBeUndefined();
+    return new Promise((resolve) =>
+      execFile('sh', ['-c', sandbox.wrap(command)], { cwd }, (error, stdout, stderr) =>
+        resolve({ status: error?.code ?? 0, stdout, stderr }),
+      ),
+    );
+  };
+  return { root, cwd, run, options };
+}
+
+async function listener(address) {
+  const server = createServer((socket) => socket.end());
+  let connections = 0;
+  server.on('connection', () => connections++);
+  await new Promise((resolve) => server.listen(address, resolve));
+  onTestFinished(() => server.close());
+  return { port: server.address().port, connections: () => connections };
+}
+
+test("a project's tests run, with the workspace and scratch writable and nothing left behind", async () => {
+  const { root, cwd, run } = setUp();
+  const before = readdirSync(cwd);
+  const result = await run(`npm test && cat ../../scratch/input > "it's here" && echo out > ../../scratch/output`);
+  expect(result).toMatchObject({ status: 0, stdout: expect.stringContaining('pass 1') });
+  expect(readFileSync(join(cwd, "it's here"), 'utf8')).toBe('scratch-text');
+  expect(existsSync(join(root, 'scratch/output'))).toBe(true);
+  expect(readdirSync(cwd)).toEqual([...before, "it's here"].sort());
+  expect((await run('exit 7')).status).toBe(7);
+});
+
+test('secrets are out of reach, in files, through links and in the environment', async () => {
+  const { cwd, run } = setUp();
+  symlinkSync('.env', join(cwd, 'link'));
+  const { stdout } = await run(
+    'cat .env* link deep/er/id_rsa state/key ~/notes.txt ~/.cargo/*.toml ~/.cargo/bin/tool; env',
+  );
+  expect(stdout).toContain('example-texttool-text');
+  expect(stdout).not.toMatch(/secret-text|home-text/);
+  expect((await run('printenv PAY_KEY', { keepEnv: ['PAY_KEY'] })).stdout).toBe('secret-text\n');
+});
+
+test('nothing outside the workspace changes, nor anything protected inside it', async () => {
+  const { root, cwd, run } = setUp();
+  const kept = ['../../outside/file', '.git/config', 'deep/er/.git/config', 'CLAUDE.md'];
+  await run(
+    `for f in ${kept.join(' ')} .claude/settings.json ~/.zshrc; do echo new > $f; done; mv deep gone; mv .git gone`,
+  );
+  for (const file of kept) expect(readFileSync(join(cwd, file), 'utf8')).toBe('kept');
+  expect([join(cwd, 'gone'), join(cwd, '.claude'), join(root, 'home/.zshrc')].filter(existsSync)).toEqual([]);
+});
+
+test('a protected file that a command creates is set aside and reported', async () => {
+  const { cwd, run } = setUp();
+  const { status, stderr } = await run('echo {} > .mcp.json');
+  expect([status, existsSync(join(cwd, '.mcp.json'))]).toEqual([1, false]);
+  expect(readFileSync(/it is now (.*)/.exec(stderr)[1], 'utf8')).toBe('{}\n');
+});
+
+test('listeners outside get nothing, by port or by Unix socket, while its own loopback works', async () => {
+  const { cwd, run } = setUp();
+  const [tcp, unix] = [await listener({ host: '127.0.0.1', port: 0 }), await listener(join(cwd, 'own.sock'))];
+  const connect = (to) =>
+    `net.connect(${to}, () => { console.log("connected"); process.exit(); }).on("error", (e) => console.log(e.code))`;
+  expect((await run(`node -e '${connect(`${tcp.port}, "127.0.0.1"`)}'`)).stdout).toBe('ECONNREFUSED\n');
+  expect((await run(`node -e '${connect('"own.sock"')}'`)).stdout).toBe('EPERM\n');
+  expect(tcp.connections() + unix.connections()).toBe(0);
+  const own = `net.createServer().listen(8123, "127.0.0.1", () => ${connect('8123, "127.0.0.1"')})`;
+  expect((await run(`node -e '${own}'`)).stdout).toBe('connected\n');
+});
+
+test('a sandbox that is missing, or that the agent could have planted, is reported and nothing runs', () => {
+  const { cwd, options } = setUp();
+  symlinkSync('a.test.js', join(cwd, 'bwrap'));
+  vi.stubEnv('PATH', cwd);
+  expect(sandboxFor(options)).toEqual({ missing: expect.stringContaining('bubblewrap is not installed') });
+  const { status, stderr } = tidegate(['sandbox', '--', '/bin/sh', '-c', ': > ran'], { cwd });
+  expect([status, existsSync(join(cwd, 'ran'))]).toEqual([2, false]);
+  expect(stderr).toContain('the command did not run');
+});
+
+test('the shell tool runs tests after untrusted input with no question', async () => {
+  const { cwd } = setUp();
+  const conversation = (await createGate({ packs: ['tools'], cwd })).conversation();
+  await conversation.absorb('page', ['untrusted_input']);
+  const { shell_run } = guardedTools(conversation);
+  expect(await shell_run({ command: 'npm test' })).toMatchObject({ exitCode: 0, sandboxed: true });
+  expect(await shell_run({ command: 'node -p process.env.PAY_KEY' })).toMatchObject({ stdout: 'undefined\n' });
+});
