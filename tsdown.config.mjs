@@ -1,22 +1,70 @@
 import { existsSync, readdirSync } from 'node:fs';
+import { resolve } from 'node:path';
 
 const modulesIn = (folder) => (existsSync(folder) ? readdirSync(folder) : []).map((file) => file.replace(/\.ts$/, ''));
 const named = (folder, prefix) =>
   Object.fromEntries(modulesIn(folder).map((name) => [`${prefix}/${name}`, `${folder}/${name}.ts`]));
 
-export default {
-  entry: {
-    cli: 'src/cli/main.ts',
-    'demo-server': 'src/cli/demo/server.ts',
-    ...named('src/cli/commands', 'commands'),
-    ...named('src/exports', 'exports'),
-  },
-  format: 'esm',
-  platform: 'node',
-  target: 'node20',
-  fixedExtension: false,
-  dts: false,
-  logLevel: 'warn',
-  outputOptions: { chunkFileNames: 'chunks/[name]-[hash].js' },
-  clean: ['dist/chunks', 'dist/commands', 'dist/exports'],
+const common = { platform: 'node', target: 'node20', fixedExtension: false, dts: false, logLevel: 'warn' };
+
+// Parts that few hook calls need. Each is a script of its own, so that what it imports is loaded only then.
+const SELDOM = {
+  'load.cjs': 'src/policy/load.ts',
+  'jsonc.cjs': 'src/adapters/hooks/jsonc.ts',
+  'sandbox.cjs': 'src/adapters/sandbox/sandbox.ts',
+  'postgres.cjs': 'src/store/postgres.ts',
 };
+
+/** Leaves each source file of `built` to be loaded at run time, under the name that it is built to. */
+const leaveOut = (built) => ({
+  name: 'leave-out',
+  resolveId(id, importer) {
+    const name = importer && Object.keys(built).find((key) => resolve(built[key]) === resolve(importer, '..', id));
+    return name ? { id: `./${name}`, external: true } : null;
+  },
+});
+
+// The hook is made of whole CommonJS scripts: they load faster than modules, and V8 can keep their compiled code.
+const script = (name, file, { output, ...options } = {}) => ({
+  ...common,
+  entry: { [name.replace(/\.cjs$/, '')]: file },
+  format: 'cjs',
+  clean: false,
+  deps: { alwaysBundle: [/^unbash/], onlyBundle: false },
+  define: { 'import.meta.url': '__url' },
+  outputOptions: {
+    codeSplitting: false,
+    comments: false,
+    intro: "const __url = require('node:url').pathToFileURL(__filename).href;",
+    ...output,
+  },
+  ...options,
+});
+
+export default [
+  {
+    ...common,
+    entry: {
+      cli: 'src/cli/main.ts',
+      dispatch: 'src/cli/dispatch.ts',
+      'demo-server': 'src/cli/demo/server.ts',
+      ...named('src/cli/commands', 'commands'),
+      ...named('src/exports', 'exports'),
+    },
+    format: 'esm',
+    outputOptions: { chunkFileNames: 'chunks/[name]-[hash].js' },
+    clean: ['dist/chunks', 'dist/commands', 'dist/exports'],
+  },
+  script('cli.cjs', 'src/cli/bin.ts', {
+    plugins: [leaveOut({ 'dispatch.js': 'src/cli/dispatch.ts' })],
+    output: { intro: '' },
+  }),
+  script('hook/bundle.cjs', 'src/cli/hook/command.ts', {
+    plugins: [leaveOut(SELDOM)],
+    minify: true,
+    output: { dynamicImportInCjs: false },
+  }),
+  ...Object.entries(SELDOM).map(([name, file]) =>
+    script(`hook/${name}`, file, { output: { dynamicImportInCjs: false } }),
+  ),
+];

@@ -2,6 +2,9 @@
 # base.yaml. Tools that can change or send anything name each argument, so one that a newer host adds is questioned.
 version: 1
 
+listed: {"id:search_engine": [provider]}
+owned: {"id:search_engine": [provider]}
+
 tools:
   # A command is judged by its effects, and its output is labelled by what it read.
   - name: [Bash, Monitor]
@@ -14,11 +17,9 @@ tools:
       persistent: option
       run_in_background: option
       dangerouslyDisableSandbox: option
-    result: {paths: [$text]}
   - name: run_shell_command
     capabilities: []
     args: {command: command, dir_path: cwd, description: query, is_background: option, delay_ms: option}
-    result: {paths: [$text]}
 
   - name: Read
     capabilities: [private_data]
@@ -46,7 +47,7 @@ tools:
   - name: [Glob, LS, glob, list_directory]
     capabilities: [private_data]
     effect: read
-    args: {path: read_path, dir_path: read_path, "*": query}
+    args: {"*": query}
 
   - name: [Write, write_file]
     capabilities: []
@@ -82,12 +83,13 @@ tools:
     capabilities: [untrusted_input, external_comm]
     effect: fetch
     args: {url: recipient url, prompt: query, offset: option}
-  # A search goes to the model's provider, which has seen the whole conversation, and to its search engine.
-  - name: [WebSearch, google_web_search, web_search]
+  # A query goes to the search engine of the model's provider, which the hook names as `engine`. The provider has
+  # seen the whole conversation, so it may read private data, but no secret is handed on unasked.
+  - name: [WebSearch, google_web_search]
     capabilities: [untrusted_input, external_comm]
-    effect: send
+    effect: fetch
     audience: recipients
-    args: {query: content, allowed_domains: content, blocked_domains: content}
+    args: {engine: "recipient id:search_engine", query: content, allowed_domains: content, blocked_domains: content}
 
   # A sub-agent shares the conversation, and each of its calls is judged. One that runs elsewhere is out of sight.
   - name: [Agent, Task]

@@ -1,6 +1,6 @@
 import { dirname, join } from 'node:path';
 import { isObject, type JsonObject } from '../../base/json.ts';
-import { mcpNamed, objectOr, type ToolUse, textField, textOr, toolInput } from './event.ts';
+import { mcpNamed, objectOr, SEARCH_ENGINE, type ToolUse, textField, textOr, toolInput } from './event.ts';
 import type { Host, Place, ServerEntry } from './host.ts';
 import { readPrompt } from './prompt.ts';
 import { dig, filesIn, readSettings, textsIn, toolRules, userHome, withAncestors } from './settings.ts';
@@ -21,7 +21,8 @@ export function claudeUse(name: string, input: JsonObject, server: JsonObject = 
   const mcp = mcpNamed(name, textOr(server.name));
   if (mcp) return { name, args: input, mcp: { ...mcp, source: textOr(server.source) } };
   if (name === 'Bash' || name === 'Monitor') return { name, args: input, command: textOr(input.command) };
-  return { name, args: name === 'Grep' || name === 'Glob' ? { path: '.', ...input } : input };
+  if (name === 'WebSearch') return { name, args: { ...input, ...SEARCH_ENGINE } };
+  return { name, args: name === 'Grep' ? { path: '.', ...input } : input };
 }
 
 export const claudeCode: Host = {

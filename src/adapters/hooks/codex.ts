@@ -37,7 +37,6 @@ export const codex: Host = {
   events: { SessionStart: 'start', UserPromptSubmit: 'prompt', PreToolUse: 'before', PostToolUse: 'after' },
   asks: false,
   hostedCalls: /"type":"web_search_call"/,
-  unhookedInput: true,
   folder,
 
   read(kind, payload) {

@@ -22,7 +22,7 @@ const objectsIn = (value: Json | undefined): JsonObject[] => (isList(value) ? va
 
 export function entriesIn(host: HostName, settings: JsonObject): Entry[] {
   const ours = new RegExp(
-    `(?:\\btidegate(?:@[\\w.-]+|\\.cmd)?|[/\\\\]dist[/\\\\]cli\\.js)['"]? hook ${host}\\b| hook ${host} --home `,
+    `(?:\\btidegate(?:@[\\w.-]+|\\.cmd)?|[/\\\\]dist[/\\\\]cli\\.c?js)['"]? hook ${host}\\b| hook ${host} --home `,
   );
   return Object.entries(objectOr(settings.hooks)).flatMap(([event, groups]) =>
     objectsIn(groups).flatMap(({ hooks, matcher: spelt }, group) => {

@@ -50,6 +50,9 @@ export type Reply =
 
 export const PASS: Reply = { kind: 'pass' };
 
+/** The recipient of a web search, which the call itself does not name. */
+export const SEARCH_ENGINE = { engine: 'provider' };
+
 export const PROBE_EVENT = 'TidegateProbe';
 
 export const badEvent = (why: string): TidegateError => new TidegateError('invalid_event', `the hook event ${why}`);

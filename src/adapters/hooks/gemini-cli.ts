@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { isList, type Json, type JsonObject, own } from '../../base/json.ts';
-import { type McpUse, objectOr, type ToolUse, textField, textOr, toolInput } from './event.ts';
+import { type McpUse, objectOr, SEARCH_ENGINE, type ToolUse, textField, textOr, toolInput } from './event.ts';
 import type { Host, Place, ServerEntry } from './host.ts';
 import { type Prompt, readPrompt } from './prompt.ts';
 import { dig, filesIn, readSettings, rulePattern, textsIn, toolRules, userHome, withAncestors } from './settings.ts';
@@ -43,11 +43,12 @@ function useOf(payload: JsonObject): ToolUse {
   const mcp = mcpOf(objectOr(payload.mcp_context));
   if (mcp) return { name, args, mcp };
   if (name === 'run_shell_command') return { name, args, command: textOr(args.command) };
+  if (name === 'google_web_search') return { name, args: { ...args, ...SEARCH_ENGINE } };
   if (name === 'web_fetch')
     return { name, args: { ...args, url: [...textsIn(args.url), ...linksIn(textOr(args.prompt) ?? '')] } };
   return {
     name,
-    args: ['grep_search', 'search_file_content', 'glob'].includes(name) ? { dir_path: '.', ...args } : args,
+    args: ['grep_search', 'search_file_content'].includes(name) ? { dir_path: '.', ...args } : args,
   };
 }
 

@@ -22,8 +22,6 @@ export interface Host {
   readonly projectVariable?: string;
   /** It has tools that the provider runs, which show only in the transcript. */
   readonly hostedCalls?: RegExp;
-  /** The model can type into a running command with no hook in between. */
-  readonly unhookedInput?: true;
   read(kind: Kind, payload: JsonObject): Happening | undefined;
   answer(reply: Exclude<Reply, { kind: 'pass' }>, payload: JsonObject): JsonObject;
   /** The user's own settings folder. */

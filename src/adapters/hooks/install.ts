@@ -31,7 +31,8 @@ const LIMITS: Readonly<Record<HostName, JsonObject>> = {
 
 function commandLine(host: HostName, { argv, policy = [], home = defaultHome() }: HookLaunch): string {
   // The state folder is spelt out and NODE_OPTIONS is cleared, because a project's files can set a host's variables.
-  const words = [...argv, 'hook', host, '--home', home, ...policy.flatMap((path) => ['--policy', path])];
+  const program = argv.map((word) => word.replace(/(?<=[/\\]dist[/\\])cli\.js$/, 'cli.cjs'));
+  const words = [...program, 'hook', host, '--home', home, ...policy.flatMap((path) => ['--policy', path])];
   const line = (quote: (word: string) => string): string =>
     words.map((word) => (/^[\w./-]+$/.test(word) ? word : quote(word))).join(' ');
   if (process.platform === 'win32' && host === 'codex') return line((word) => `"${word}"`);

@@ -1,0 +1,89 @@
+import { existsSync } from 'node:fs';
+import type { Conversation } from '../../gate/conversation.ts';
+import type { Gate } from '../../gate/gate.ts';
+import { openGate } from '../../gate/open.ts';
+import { openStore } from '../../store/open.ts';
+import { afterCall, beforeCall } from './calls.ts';
+import { hookFile } from './entries.ts';
+import { type HookEvent, PASS, type Reply } from './event.ts';
+import type { Host, Place } from './host.ts';
+import { cachedPolicy } from './policy-cache.ts';
+import { BUILT_IN, type Route, routeOf } from './route.ts';
+import { keepSession, type Recalled, recall } from './session.ts';
+import { ANYTHING, absorbUnlabelled } from './unseen.ts';
+
+export interface HookOptions {
+  readonly policy: readonly string[];
+  readonly home: string;
+  readonly env: NodeJS.ProcessEnv;
+  /** How long to wait for the store's lock. */
+  readonly waitMs: number;
+}
+
+/** All that one event is handled with. */
+export interface Visit extends Recalled {
+  readonly host: Host;
+  readonly gate: Gate;
+  readonly conversation: Conversation;
+  readonly place: Place;
+  readonly route: Route;
+  readonly home: string;
+}
+
+/** Whether the model starts with a history that no hook has recorded under this id, as in a fork. */
+function hasUnknownHistory(source: string, isNew: boolean): boolean {
+  if (source === 'startup' || source === 'clear') return false;
+  return isNew || (source !== 'resume' && source !== 'compact');
+}
+
+async function begin({ host, gate, conversation, place, session, isNew }: Visit, event: HookEvent): Promise<void> {
+  if (event.kind === 'start' && hasUnknownHistory(event.source, isNew)) {
+    await conversation.absorb('the history of an earlier conversation', ANYTHING);
+  }
+  const instructions = host.instructions(place, event.transcript).filter((path) => existsSync(path));
+  if (instructions.length > 0) await conversation.loaded(instructions);
+  await keepSession(gate.store, conversation.id, session);
+}
+
+async function respond(visit: Visit, event: HookEvent): Promise<Reply> {
+  const { host, gate, conversation, place } = visit;
+  if (event.kind === 'probe') {
+    const args = { file_path: hookFile(host.name, place.env), content: '' };
+    const { verdict, reasons } = await conversation.preview({ tool: 'Write', args });
+    return verdict === 'allow' ? PASS : { kind: 'deny', reason: reasons.join(', ') };
+  }
+  await absorbUnlabelled(visit.home, conversation);
+  if (event.kind === 'start' || visit.isNew) await begin(visit, event);
+  // No hook lives long enough for the gate's own timer to drop what has expired.
+  if (event.kind === 'start') await gate.store.sweep(gate.now());
+  if (event.kind === 'before') return beforeCall(visit, event);
+  if (event.kind === 'after') return afterCall(visit, event);
+  if (event.kind === 'loaded') await conversation.loaded(event.paths, event.cwd);
+  if (event.kind === 'prompt') {
+    const { words, files, foreign } = event.prompt;
+    if (words !== '') await conversation.hear(words);
+    if (files.length > 0) await conversation.loaded(files, event.cwd);
+    if (foreign) await conversation.absorb('text that the host added to a prompt', ['untrusted_input', 'private_data']);
+  }
+  return PASS;
+}
+
+/** Takes one event through the gate. It throws if anything fails. */
+export async function handle(
+  host: Host,
+  event: HookEvent,
+  { policy: files, home, env, waitMs }: HookOptions,
+): Promise<Reply> {
+  const store = await openStore({ home, url: env.TIDEGATE_STORE, waitMs });
+  try {
+    const recalled = await recall(store, host, event, env);
+    const place = { workspace: recalled.session.workspace, env };
+    const route = 'use' in event ? await routeOf(host, event.use, place, home) : BUILT_IN;
+    const policy = await cachedPolicy({ policy: files, packs: route.packs, cwd: place.workspace, home });
+    const gate = await openGate({ policy, home, store, cwd: place.workspace });
+    const conversation = gate.conversation({ id: event.conversation });
+    return await respond({ ...recalled, host, gate, conversation, place, route, home }, event);
+  } finally {
+    await store.close();
+  }
+}

@@ -1,0 +1,62 @@
+import { createHash } from 'node:crypto';
+import { existsSync, mkdirSync, realpathSync, renameSync, statSync, writeFileSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import { packageRoot } from '../../base/package.ts';
+import { digest, sha256 } from '../../base/signing.ts';
+import type { PackChoice } from '../../policy/layers.ts';
+import type { Policy } from '../../policy/policy.ts';
+import { filesIn, readIfFile } from './settings.ts';
+
+// Parsing and validating YAML costs more than all the rest of a hook call, so the loaded policy is kept as JSON.
+
+const VERSION = 1;
+
+export interface PolicyRequest {
+  readonly policy: readonly string[];
+  readonly packs: readonly PackChoice[];
+  readonly cwd: string;
+  readonly home: string;
+}
+
+/** Changes with the content of anything that loading reads, and with the program itself. */
+function fingerprint({ policy, cwd, home }: PolicyRequest): string {
+  const found = join(cwd, 'tidegate.yaml');
+  const places = [
+    join(packageRoot(), 'packs'),
+    ...policy,
+    ...(existsSync(found) ? [found, join(home, 'policy-pins')] : []),
+  ];
+  const hash = createHash('sha256').update(
+    `${statSync(join(packageRoot(), 'dist/cli.js'), { throwIfNoEntry: false })?.ctimeMs}`,
+  );
+  for (const file of places.flatMap((place) => [place, ...filesIn(place)])) {
+    const bytes = readIfFile(file);
+    hash.update(`\0${existsSync(file) && realpathSync.native(file)}\0${bytes?.length}\0`).update(bytes ?? '');
+  }
+  return hash.digest('base64url');
+}
+
+/** The first line vouches for the second, so a stale, damaged or newer file is simply a miss. */
+const header = (inputs: string, body: string): string => `${VERSION} ${inputs} ${sha256(body)}`;
+
+function keep(file: string, text: string): void {
+  const draft = `${file}.${process.pid}`;
+  mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+  writeFileSync(draft, text, { mode: 0o600 });
+  renameSync(draft, file);
+}
+
+export async function cachedPolicy(given: PolicyRequest): Promise<Policy> {
+  const request = { ...given, policy: given.policy.map((path) => resolve(path)) };
+  // Folders with no policy of their own share one entry.
+  const cwd = existsSync(join(request.cwd, 'tidegate.yaml')) ? request.cwd : '';
+  const file = join(request.home, 'cache', `policy-${digest('policy-cache', JSON.stringify({ ...request, cwd }))}`);
+  const inputs = fingerprint(request);
+  const [first, body = ''] = readIfFile(file)?.toString().split('\n') ?? [];
+  if (first === header(inputs, body)) return JSON.parse(body);
+
+  const policy = (await import('../../policy/load.ts')).loadPolicy(request);
+  const text = JSON.stringify(policy);
+  if (fingerprint(request) === inputs) keep(file, `${header(inputs, text)}\n${text}`);
+  return policy;
+}

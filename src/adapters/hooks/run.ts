@@ -1,0 +1,78 @@
+import { messageOf } from '../../base/errors.ts';
+import { isObject, type JsonObject } from '../../base/json.ts';
+import { decodeText, visible } from '../../base/text.ts';
+import { badEvent, type Kind, PASS, type Reply } from './event.ts';
+import { type HookOptions, handle } from './handle.ts';
+import type { Host } from './host.ts';
+import { conversationOf, kindOf, readEvent } from './hosts.ts';
+import { lateError } from './stdio.ts';
+import { markUnlabelled } from './unseen.ts';
+
+/** What the process prints and exits with. Code 2 with a message blocks in every host. */
+export interface HookOutput {
+  readonly stdout?: string;
+  readonly stderr?: string;
+  readonly code: 0 | 2;
+}
+
+function parse(bytes: Uint8Array): JsonObject {
+  let payload: unknown;
+  try {
+    payload = JSON.parse(decodeText(bytes));
+  } catch {
+    throw badEvent('on standard input is not JSON');
+  }
+  if (!isObject(payload)) throw badEvent('is not a JSON object');
+  return payload;
+}
+
+const answer = (host: Host, reply: Reply, payload: JsonObject): HookOutput =>
+  reply.kind === 'pass' ? { code: 0 } : { code: 0, stdout: JSON.stringify(host.answer(reply, payload)) };
+
+function failure(host: Host, kind: Kind | undefined, payload: JsonObject, home: string, cause: unknown): HookOutput {
+  const why = `${visible(messageOf(cause)).replace(/\.$/, '')}. Ask the user to run: tidegate doctor`;
+  if (kind === 'before') {
+    return answer(
+      host,
+      { kind: 'deny', reason: `Tidegate could not check this call, so it did not run: ${why}` },
+      payload,
+    );
+  }
+  // A blocked prompt never reaches the model, but a result or a history may.
+  if (kind === 'after' || kind === 'loaded' || (kind === 'start' && payload.source !== 'startup')) {
+    try {
+      markUnlabelled(home, conversationOf(host, payload));
+    } catch {
+      // With no writable state folder, every later call fails too.
+    }
+  }
+  return { code: 2, stderr: `Tidegate could not record this step: ${why}` };
+}
+
+/** One event in, one answer out, by the deadline. It never throws. */
+export async function runHook(
+  host: Host,
+  input: Uint8Array,
+  { deadlineMs, ...options }: Omit<HookOptions, 'waitMs'> & { readonly deadlineMs: number },
+): Promise<HookOutput> {
+  let payload: JsonObject = {};
+  let kind: Kind | undefined;
+  let timer: NodeJS.Timeout | undefined;
+  const late = new Promise<never>((_, fail) => {
+    timer = setTimeout(() => fail(lateError(deadlineMs)), deadlineMs);
+  });
+  const work = async (): Promise<Reply> => {
+    payload = parse(input);
+    kind = kindOf(host, payload);
+    const event = kind && readEvent(host, kind, payload);
+    return event ? handle(host, event, { ...options, waitMs: deadlineMs * 0.8 }) : PASS;
+  };
+  try {
+    const reply = await Promise.race([work(), late]);
+    return answer(host, reply, payload);
+  } catch (cause) {
+    return failure(host, kind, payload, options.home, cause);
+  } finally {
+    clearTimeout(timer);
+  }
+}

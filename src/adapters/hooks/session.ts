@@ -1,0 +1,73 @@
+import { realpathSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { digest } from '../../base/signing.ts';
+import type { Store } from '../../store/store.ts';
+import { isUnder } from '../../values/path.ts';
+import type { HookEvent, ToolUse } from './event.ts';
+import type { Host } from './host.ts';
+
+// Each hook call is a new process. This is what one must tell the next, besides the gate's own labels.
+
+const SESSIONS = 'hook-session';
+const CALLS = 'hook-call';
+const CALL_LIFETIME_MS = 24 * 60 * 60 * 1000;
+
+export type Session = {
+  /** The folder that the host was started in. An event's own `cwd` goes wherever the model sends it. */
+  readonly workspace: string;
+  /** By transcript: how many bytes are known to hold no call that the provider ran. */
+  readonly scanned: Readonly<Record<string, number>>;
+  /** Servers whose proxy turned out not to share this gate's state. */
+  readonly unshared: readonly string[];
+};
+
+/** What was true before a call ran, kept until its result arrives. */
+export type Pending = {
+  readonly cwd: string;
+  /** The command as the model wrote it, if it was wrapped in the sandbox. */
+  readonly sandboxed?: string;
+  /** The question that the host put to the user. A result means that they said yes. */
+  readonly question?: string;
+};
+
+export interface Recalled {
+  readonly session: Session;
+  readonly isNew: boolean;
+  readonly pending: Pending | undefined;
+}
+
+const callKey = (conversation: string, { id, name, command }: ToolUse): string =>
+  digest('hook-call', JSON.stringify([conversation, id ?? [name, command]]));
+
+function workspaceOf(host: Host, { cwd }: HookEvent, env: NodeJS.ProcessEnv): string {
+  const named = host.projectVariable && env[host.projectVariable];
+  const folder = named && isUnder(resolve(cwd), resolve(named)) ? named : cwd;
+  try {
+    return realpathSync(folder);
+  } catch {
+    return resolve(folder);
+  }
+}
+
+export async function recall(store: Store, host: Host, event: HookEvent, env: NodeJS.ProcessEnv): Promise<Recalled> {
+  const { kept, pending } = await store.transact((tx) => {
+    const key = event.kind === 'after' ? callKey(event.conversation, event.use) : undefined;
+    const pending = key === undefined ? undefined : (tx.get(CALLS, key) as Pending | undefined);
+    if (key !== undefined && pending) tx.delete(CALLS, key);
+    return { kept: tx.get(SESSIONS, event.conversation) as Session | undefined, pending };
+  });
+  const restarted = event.kind === 'start' && event.source === 'resume';
+  const workspace = kept && !restarted ? kept.workspace : workspaceOf(host, event, env);
+  return { session: { scanned: {}, unshared: [], ...kept, workspace }, isNew: !kept, pending };
+}
+
+export const keepSession = (store: Store, conversation: string, session: Session): Promise<void> =>
+  store.transact((tx) => tx.put(SESSIONS, conversation, session));
+
+export const keepPending = (
+  store: Store,
+  conversation: string,
+  use: ToolUse,
+  pending: Pending,
+  now: number,
+): Promise<void> => store.transact((tx) => tx.put(CALLS, callKey(conversation, use), pending, now + CALL_LIFETIME_MS));
