@@ -155,9 +155,9 @@ export class Catalog {
   }
 
   async #checkSpawn(items: readonly Item[]): Promise<void> {
-    const { gate, authority, warn } = this.#setup;
+    const { gate, scope, warn } = this.#setup;
     const tools = items
-      .filter(({ upstream, name }) => inScope(authority.scope, name, upstream.name))
+      .filter(({ upstream, name }) => inScope(scope, name, upstream.name))
       .map(({ upstream, name, definition }) => ({ name, server: upstream.name, hints: hintsOf(definition) }));
     if (JSON.stringify(tools) === this.#checked) return;
     const check = await gate.checkSpawn(tools, { guarded: true });

@@ -3,8 +3,7 @@ import { isObject, type JsonObject } from '../../base/json.ts';
 import type { Call, Decision } from '../../gate/contract.ts';
 import type { Conversation } from '../../gate/conversation.ts';
 import type { Gate } from '../../gate/gate.ts';
-import type { Authority } from '../../gate/inherited.ts';
-import type { Tag } from '../../policy/policy.ts';
+import type { Tag, ToolScope } from '../../policy/policy.ts';
 import { claimCall } from '../handoff.ts';
 import type { Greeting } from './connect.ts';
 import { type Channel, type Exchange, showsForms } from './exchange.ts';
@@ -19,7 +18,8 @@ const MOST_CONVERSATIONS = 256;
 export interface ProxySetup {
   readonly gate: Gate;
   readonly servers: readonly ServerEntry[];
-  readonly authority: Authority;
+  /** The tools that the gate lets this agent call. */
+  readonly scope: ToolScope;
   /** The conversation of a request that names none. */
   readonly conversation: string;
   /** The client is the host that started the proxy, so its word on which conversation a call belongs to counts. */
@@ -57,10 +57,14 @@ export class Checkpoint {
 
   /** The conversation of a request, with everything that the model has been shown recorded in it. */
   async enter(exchange?: Exchange): Promise<Conversation> {
-    this.#latest = (exchange && (await this.#namedFor(exchange))) ?? this.#unnamed(exchange);
+    // Transactions that start together share one commit.
+    const [named, others] = await Promise.all([
+      exchange && this.#namedFor(exchange),
+      shownByOthers(this.#setup.gate, this.#audience),
+    ]);
+    this.#latest = named ?? this.#unnamed(exchange);
     const conversation = this.#open(this.#latest);
-    const others = await shownByOthers(this.#setup.gate, this.#audience);
-    for (const { name, tags } of [...this.#shown.values(), ...others]) await conversation.absorb(name, tags);
+    await Promise.all([...this.#shown.values(), ...others].map(({ name, tags }) => conversation.absorb(name, tags)));
     return conversation;
   }
 
@@ -113,7 +117,7 @@ export class Checkpoint {
     let conversation = this.#conversations.get(id);
     if (!conversation) {
       if (this.#conversations.size >= MOST_CONVERSATIONS) this.#conversations.clear();
-      conversation = this.#setup.gate.conversation({ id, ...this.#setup.authority });
+      conversation = this.#setup.gate.conversation({ id });
       this.#conversations.set(id, conversation);
     }
     return conversation;

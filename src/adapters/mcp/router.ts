@@ -201,7 +201,7 @@ export class Router {
     const [upstream] = upstreams;
     if (item) return item;
     // A name that is out of scope goes to the gate in any case, to be denied and logged.
-    const toGate = upstream && (setup.servers.length === 1 || !inScope(setup.authority.scope, name, upstream.name));
+    const toGate = upstream && (setup.servers.length === 1 || !inScope(setup.scope, name, upstream.name));
     if (toGate && !isReserved(name)) {
       return { upstream, name, definition: {}, reviewed: false, withheld: false };
     }
