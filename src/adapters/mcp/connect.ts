@@ -36,12 +36,18 @@ function remoteTransport({ name, url, headers, sse }: RemoteServer): Transport {
   return transport;
 }
 
+/** `fetch` keeps the reason for a failed connection out of its message. */
+export function unreachable(cause: unknown): string | undefined {
+  if (!(cause instanceof TypeError && cause.cause instanceof Error)) return undefined;
+  return `it cannot be reached (${codeOf(cause.cause) ?? cause.cause.message})`;
+}
+
 function explain(server: ServerEntry, cause: unknown, transport: Transport | undefined): string {
   if ('command' in server && codeOf(cause) === 'ENOENT') {
     return `there is no command "${server.command}"${server.cwd ? `, or no folder ${server.cwd}` : ''}`;
   }
   if (transport instanceof ServerProcess && transport.ending) return `it ${transport.ending}`;
-  return shorten(messageOf(cause), 300);
+  return shorten(unreachable(cause) ?? messageOf(cause), 300);
 }
 
 /** Opens a connection in the revision that the client speaks if the server has it, and else in the other. */

@@ -37,7 +37,7 @@ export class Passage {
   logLevel = 'debug';
   readonly #checkpoint: Checkpoint;
   readonly #back: Backchannel;
-  readonly #folders = new Map<Upstream, { readonly start: string; readonly followsRoots: boolean }>();
+  readonly #folders = new Map<Upstream, { readonly start: string | undefined; readonly followsRoots: boolean }>();
 
   constructor(checkpoint: Checkpoint, back: Backchannel) {
     this.#checkpoint = checkpoint;
@@ -97,12 +97,15 @@ export class Passage {
   }
 
   /** Where this server's relative paths start. The filesystem server uses the first folder that it serves. */
-  #folderOf(upstream: Upstream): string {
+  #folderOf(upstream: Upstream): string | undefined {
     let folder = this.#folders.get(upstream);
     if (!folder) {
       const { server } = upstream;
       const start = resolve(('cwd' in server && server.cwd) || '', expandHome(servedFolders(server)[0] ?? ''));
-      folder = { start, followsRoots: packForLaunch(server) === 'filesystem' };
+      folder = {
+        start: start === process.cwd() ? undefined : start,
+        followsRoots: packForLaunch(server) === 'filesystem',
+      };
       this.#folders.set(upstream, folder);
     }
     return (folder.followsRoots && this.#back.firstRoot(upstream)) || folder.start;

@@ -1,12 +1,12 @@
-import { INVALID_PARAMS, METHOD_NOT_FOUND, ProtocolError } from '@modelcontextprotocol/server';
-import { isObject, type Json, type JsonObject } from '../../base/json.ts';
+import { METHOD_NOT_FOUND, ProtocolError } from '@modelcontextprotocol/server';
+import type { JsonObject } from '../../base/json.ts';
 import { shorten } from '../../base/text.ts';
 import { inScope } from '../../spawn/scope.ts';
 import { type Catalog, type Item, type Kind, LISTS } from './catalog.ts';
 import { type Checkpoint, logRefusal, type ProxySetup } from './checkpoint.ts';
 import type { Exchange } from './exchange.ts';
-import { foldCase } from './framing.ts';
 import { disagreeingHeader, paramHeaders } from './param-headers.ts';
+import { disguisedArgument, invalid, objectAt, textAt } from './params.ts';
 import { type Passage, refusal } from './passage.ts';
 import { declaration, hintsOf, isDefaultRow, isReserved, labelsOf } from './rows.ts';
 import type { Upstream } from './upstream.ts';
@@ -14,25 +14,9 @@ import type { Upstream } from './upstream.ts';
 const HEADER_MISMATCH = -32020;
 const KINDS = new Map(Object.entries(LISTS).map(([kind, { method }]) => [method as string, kind as Kind]));
 
-const invalid = (problem: string): ProtocolError => new ProtocolError(INVALID_PARAMS, problem);
-
-function textAt(value: Json | undefined, place: string): string {
-  if (typeof value !== 'string') throw invalid(`params.${place} must be a string`);
-  return value;
-}
-
-function objectAt(value: Json | undefined, place: string): JsonObject {
-  if (value !== undefined && value !== null && !isObject(value)) throw invalid(`params.${place} must be an object`);
-  return value ?? {};
-}
-
-/** An argument that the policy would not know, but that a server which ignores case would take for one of its own. */
-function disguisedArgument(schema: Json | undefined, args: JsonObject): string | undefined {
-  const properties = isObject(schema) && isObject(schema.properties) ? schema.properties : {};
-  const strays = Object.keys(args).filter((key) => !Object.hasOwn(properties, key));
-  const known = new Set(strays.length > 0 ? Object.keys(properties).map(foldCase) : []);
-  return strays.find((key) => known.has(foldCase(key)));
-}
+// The server's own error is text that nothing has labelled, so it goes to the operator alone.
+const unlisted = ({ name, gone }: Upstream, kind: Kind): Error =>
+  new Error(gone ?? `${LISTS[kind].method} failed on the server ${name}. The proxy's stderr says why.`);
 
 export interface Parts {
   readonly setup: ProxySetup;
@@ -78,8 +62,7 @@ export class Router {
     const offering = catalog.offering(kind);
     if (offering.length === 0) throw new ProtocolError(METHOD_NOT_FOUND, 'Method not found');
     const { items, ttlMs, failed } = await catalog.refresh(kind);
-    if (failed.length === offering.length)
-      throw new Error(failed[0]?.gone ?? `${method} failed. The proxy's log says why.`);
+    if (failed[0] && failed.length === offering.length) throw unlisted(failed[0], kind);
     const shown = [...items].filter(([, item]) => !item.withheld);
     for (const { name } of new Set(shown.filter(([, item]) => !item.reviewed).map(([, item]) => item.upstream))) {
       const row = kind === 'resource' ? declaration(setup.gate.policy, method, name) : undefined;
@@ -200,13 +183,15 @@ export class Router {
     const item = await catalog.find(kind, name);
     const [upstream] = upstreams;
     if (item) return item;
+    // Without its server's list, a name could be that of something withheld.
+    const [failed] = (await catalog.shelf(kind)).failed;
+    if (failed) throw unlisted(failed, kind);
     // A name that is out of scope goes to the gate in any case, to be denied and logged.
     const toGate = upstream && (setup.servers.length === 1 || !inScope(setup.scope, name, upstream.name));
     if (toGate && !isReserved(name)) {
       return { upstream, name, definition: {}, reviewed: false, withheld: false };
     }
-    const gone = upstreams.map((server) => (server.gone ? ` ${server.gone}` : '')).join('');
-    throw invalid(`No server offers the ${kind} "${shorten(name, 100)}".${gone}`);
+    throw invalid(`No server offers the ${kind} "${shorten(name, 100)}".`);
   }
 
   async #holder(uri: string): Promise<{ upstream: Upstream; listed: boolean }> {

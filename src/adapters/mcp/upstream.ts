@@ -11,7 +11,7 @@ import {
 import { messageOf } from '../../base/errors.ts';
 import { isList, isObject, type Json, type JsonObject } from '../../base/json.ts';
 import { packageVersion } from '../../base/package.ts';
-import { connect, type Greeting } from './connect.ts';
+import { connect, type Greeting, unreachable } from './connect.ts';
 import { AS_IT_IS, type Message, NO_TIMEOUT } from './exchange.ts';
 import { ServerProcess } from './process.ts';
 import type { ServerEntry } from './servers.ts';
@@ -111,7 +111,8 @@ export class Upstream {
     } catch (cause) {
       // The server has forgotten the session, so only a new connection can help.
       if (cause instanceof SdkHttpError && cause.status === 404 && !this.modern) await this.client.close();
-      throw this.gone ? new Error(this.gone) : cause;
+      if (this.gone) throw new Error(this.gone);
+      throw unreachable(cause) ? new Error(`The server ${this.name} failed: ${unreachable(cause)}.`) : cause;
     }
   }
 

@@ -142,7 +142,14 @@ export default defineCommand({
       const fixed = values.conversation ?? TIDEGATE_CONVERSATION;
       const hostNames = !fixed && !http;
       const conversation = fixed || (hostNames && session ? `claude-code:${session}` : 'default');
-      const setup = { gate, servers, conversation, hostNames, scope: inheritedAuthority(process.env).scope, warn: tell };
+      const setup = {
+        gate,
+        servers,
+        conversation,
+        hostNames,
+        scope: inheritedAuthority(process.env).scope,
+        warn: tell,
+      };
       if (http) return await (await import('../../adapters/mcp/serve-http.ts')).proxyOnHttp(setup, http, stop);
       return await (await import('../../adapters/mcp/serve-stdio.ts')).proxyOnStdio(setup, stop);
     } catch (cause) {

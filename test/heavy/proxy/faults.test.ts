@@ -28,6 +28,19 @@ test('a malformed message from either side gets an error, and the connection goe
   expect(place.calls('notes')).toEqual(['garbled', 'empty', 'list']);
 });
 
+test('nothing is called on a server whose list cannot be checked', async () => {
+  const place = project({ policy, notes: { tools, fails: 'tools/list' } });
+  await expect((await place.connect()).call('list')).rejects.toThrow('tools/list failed on the server notes');
+  expect(place.calls('notes')).toEqual([]);
+});
+
+test('a damaged store is reported, and no server is started', () => {
+  const place = project({ policy, notes: { tools } });
+  writeFileSync(join(place.home, 'state.db'), 'not a database'.repeat(500), { mode: 0o600 });
+  expect(place.cli('proxy', ...place.usual)).toMatchObject({ status: 2, stderr: expect.stringContaining('damaged') });
+  expect(place.received('notes')).toEqual([]);
+});
+
 describe('a crashed server', () => {
   test('gives the client an error, and the proxy ends with it', async () => {
     const place = project({ policy, notes: { tools } });
