@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { ROOT } from '../support/cli.ts';
+import { BIN, ROOT } from '../support/cli.ts';
 import { FILESYSTEM, MEMORY, NOTES, newUser } from './user.ts';
 
 const CURSOR = '.cursor/mcp.json';
@@ -76,7 +76,7 @@ test('all six clients are set up, with hooks for three, and restored exactly', (
   };
   const user = newUser(files);
   const { changes } = JSON.parse(user.run(['init', '--yes', '--json']).stdout);
-  expect(changes.filter(({ servers }) => servers[0]?.after.includes('--pack memory'))).toHaveLength(6);
+  expect(changes.filter(({ servers }) => servers[0]?.after.includes(' proxy --name memory '))).toHaveLength(6);
   expect(
     changes
       .filter(({ hooks }) => hooks)
@@ -181,4 +181,26 @@ test('a remote server works through the proxy with its token, and one that wants
   expect(servers.notes.args.join(' ')).not.toContain('tok-123');
   const notes = await user.connect(servers.notes);
   expect(await notes('list')).toEqual({ isError: false, text: '["a"]' });
+});
+
+test('a proxy that a person wrote for a file of servers is tested by doctor, and left alone by init and undo', () => {
+  const args = [BIN, 'proxy', '--conversation', 'mine', '--pack', 'notes=memory', '--config', '../servers.json'];
+  const config = listing({ gate: { command: 'node', args } });
+  const user = newUser({
+    [CURSOR]: config,
+    'servers.json': listing({ memory, notes: { command: 'node', args: [NOTES] } }),
+  });
+  for (const flags of [['--yes'], ['--yes', '--undo']]) {
+    expect([user.run(['init', ...flags]).status, String(user.read(CURSOR))]).toEqual([0, config]);
+  }
+  expect(statuses(user.run(['doctor', '--json']))).toEqual(['gate ok']);
+});
+
+test('undo takes the proxy out even if the record was lost between two runs', () => {
+  const user = newUser({ [CURSOR]: listing({ memory }), 'p.yaml': 'version: 1' });
+  user.run(['init', '--yes']);
+  fs.rmSync(join(user.home, '.local'), { recursive: true });
+  expect(user.run(['init', '--yes', '--policy', '../p.yaml']).stdout).toContain('p.yaml -- node');
+  user.run(['init', '--undo', '--yes']);
+  expect(String(user.read(CURSOR))).toBe(listing({ memory }));
 });

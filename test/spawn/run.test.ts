@@ -98,6 +98,12 @@ describe('tidegate run', () => {
     expect(run('--tools', 'fs.read', ...SHOW_ENV)).toMatchObject({ status: 2, stdout: '' });
   });
 
+  test('with no sandbox to be had, --sandbox never runs the agent unconfined', (context) => {
+    context.skip(process.platform !== 'linux', 'hides bubblewrap, which only Linux uses');
+    const result = tidegate(['run', '--sandbox', '--tools', 'fs.read', ...SHOW_ENV], { env: { PATH: '' } });
+    expect(result).toMatchObject({ status: 2, stdout: '', stderr: expect.stringContaining('bubblewrap') });
+  });
+
   test.each(['SIGTERM', 'SIGINT'])('%s reaches the agent', async (signal) => {
     const code = `process.on("${signal}", () => process.exit(42)); console.log("ready"); setTimeout(() => {}, 60000)`;
     const env = { ...process.env, TIDEGATE_HOME: scratch() };

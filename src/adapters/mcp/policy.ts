@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { packForLaunch, servedFolders } from '../../policy/launch.ts';
+import { type Launch, packForLaunch, servedFolders } from '../../policy/launch.ts';
 import type { PackChoice } from '../../policy/layers.ts';
 import { loadPolicy } from '../../policy/load.ts';
 import type { Policy } from '../../policy/policy.ts';
@@ -14,7 +14,10 @@ export interface PolicyChoice {
 }
 
 /** A pack is confined to its server wherever that is known, so that no other server can borrow its rows. */
-function packsFor(servers: readonly ServerEntry[], named: readonly string[]): PackChoice[] {
+export function packsFor(
+  servers: readonly (Launch & { readonly name: string })[],
+  named: readonly string[],
+): PackChoice[] {
   const recognised = servers.flatMap((server) => {
     const pack = packForLaunch(server);
     return pack ? [{ pack, server: server.name }] : [];

@@ -3,6 +3,7 @@ import { dirname } from 'node:path';
 import { codeOf, messageOf } from '../../base/errors.ts';
 import { sha256 } from '../../base/signing.ts';
 import { findTool } from '../../policy/rows.ts';
+import { withoutHooks } from '../hooks/install.ts';
 import { listTools } from '../mcp/upstream.ts';
 import type { FileChange } from './change.ts';
 import type { Entry } from './config.ts';
@@ -10,10 +11,11 @@ import { draftFor, EMPTY_DRAFT } from './drafts.ts';
 import { eachThatWorks } from './faults.ts';
 import { installLauncher } from './launcher.ts';
 import { type Plan, planSetup, type Setup, type Survey } from './plan.ts';
-import { entryHash, entryKey, type FileRecord, hasChanged, writeRecord } from './record.ts';
+import { proxyCallOf } from './proxy-call.ts';
+import { entryHash, entryKey, type FileRecord, hasChanged, type SetupRecord, writeRecord } from './record.ts';
 import { inTime, serverOf } from './server.ts';
 import { encodeLike, writeWhole } from './settings-file.ts';
-import { headersOf } from './wrapping.ts';
+import { headersOf, isOurs } from './wrapping.ts';
 
 export interface Finding extends Survey {
   /** The tools that were given a row. */
@@ -54,17 +56,27 @@ async function survey({ selection, policy }: Setup, planned: Survey, asked: bool
   }
 }
 
-function recordOf({ target, file }: FileChange, written: Buffer, earlier: FileRecord | undefined): FileRecord {
-  const record = { client: target.place.client, written: sha256(written) };
+function holdsOurs({ target, file, before }: FileChange, { scripts }: SetupRecord): boolean {
+  const isWrapped = (entry: Entry): boolean => {
+    const call = proxyCallOf(entry, scripts);
+    return call !== undefined && isOurs(entry, call);
+  };
+  return before.some(isWrapped) || (target.host !== undefined && withoutHooks(target.host, file.text) !== file.text);
+}
+
+function recordOf(change: FileChange, written: Buffer, setupRecord: SetupRecord): FileRecord {
+  const { target, file, hooksChanged } = change;
+  const earlier = setupRecord.files[file.path];
+  const record = { client: target.place.client, written: sha256(written), hooks: hooksChanged || earlier?.hooks };
   if (!file.bytes) return { ...record, original: null, madeFolder: !existsSync(dirname(file.path)) };
-  if (!earlier) return { ...record, original: file.bytes.toString('base64') };
-  return earlier.written === sha256(file.bytes) ? { ...earlier, ...record } : record;
+  if (earlier?.written === sha256(file.bytes)) return { ...earlier, ...record };
+  return holdsOurs(change, setupRecord) ? record : { ...record, original: file.bytes.toString('base64') };
 }
 
 function write({ selection, record }: Setup, change: FileChange, asked: boolean): FileChange {
   const { file, text, before, after, rewritten } = change;
   const bytes = encodeLike(file, text);
-  if (text !== file.text) record.files[file.path] = recordOf(change, bytes, record.files[file.path]);
+  if (text !== file.text) record.files[file.path] = recordOf(change, bytes, record);
   for (const [index, entry] of after.entries()) {
     const earlier = rewritten.find((one) => one.entry === before[index])?.entry;
     // Init's own edit is no change to agree to, but it must not cover up someone else's.

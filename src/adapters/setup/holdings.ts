@@ -1,11 +1,12 @@
 import { resolve } from 'node:path';
 import { own } from '../../base/json.ts';
-import { packForLaunch } from '../../policy/launch.ts';
+import type { Launch } from '../../policy/launch.ts';
 import { loadPolicy } from '../../policy/load.ts';
 import type { Policy, Tool } from '../../policy/policy.ts';
 import { findTool } from '../../policy/rows.ts';
 import { checkSpawn, gateSuffices, type SpawnCheck } from '../../spawn/check.ts';
 import { ANY_TOOL } from '../../spawn/roles.ts';
+import { packsFor } from '../mcp/policy.ts';
 import { namedConfig } from './clients.ts';
 import { type Entry, offers, readConfig } from './config.ts';
 import { expand, folderOf, type Surroundings } from './placeholders.ts';
@@ -45,32 +46,35 @@ function declaredTools(policy: Policy, server: string, hasPack: boolean): string
   return [...here, ...anywhere, ...(whole ? [ANY_TOOL] : [])];
 }
 
-function holding(entry: Entry, options: HoldingOptions, call?: ProxyCall, files: readonly string[] = []): Holding {
-  const server = call?.name ?? entry.name;
-  const packs = call?.packs.length ? call.packs : [packForLaunch(call?.launch ?? entry) ?? []].flat();
-  const policy = loadPolicy({
-    policy: [...options.policy, ...files.filter((file) => !options.policy.some((named) => resolve(named) === file))],
-    packs: packs.map((pack) => ({ pack, server })),
-    cwd: options.cwd,
-    home: options.home,
-  });
-  const tools = declaredTools(policy, server, packs.length > 0).filter(
-    (name) => name === ANY_TOOL || offers(entry, name),
-  );
-  return { entry, server, packs, proxied: call !== undefined, policy, tools: [...new Set(tools)] };
+/** The servers behind one entry, each with the name that its policy knows it by. */
+function serversBehind(
+  entry: Entry,
+  call: ProxyCall | undefined,
+  config: string | undefined,
+): (Launch & { name: string; entry: Entry })[] {
+  if (config === undefined) return [{ ...(call?.launch ?? entry), name: call?.name ?? entry.name, entry }];
+  const { entries } = readConfig(namedConfig(config, process.env));
+  // A file often lists the proxy that reads it.
+  const servers = entries.filter((inner) => inner.enabled && proxyCallOf(inner)?.config === undefined);
+  return servers.map((inner) => ({ ...inner, entry: inner }));
 }
 
 /** One holding for an entry, or several where it is a proxy for a file of servers. */
-export function holdingsOf(entry: Entry, options: HoldingOptions): Holding[] {
-  const call = proxyCallOf(entry);
-  if (!call) return [holding(entry, options)];
-  const locate = (path: string): string => resolve(folderOf(entry, options), expand(path, entry, options));
-  const files = call.policies.map(locate);
-  if (call.config === undefined) return [holding(entry, options, call, files)];
-  const { entries } = readConfig(namedConfig(locate(call.config), options.env));
-  return entries
-    .filter(({ enabled }) => enabled)
-    .map((inner) => holding(inner, options, { ...call, name: inner.name, packs: [], launch: inner }, files));
+export function holdingsOf(outer: Entry, options: HoldingOptions): Holding[] {
+  const { cwd, home } = options;
+  const call = proxyCallOf(outer);
+  const locate = (path: string): string => resolve(folderOf(outer, options), expand(path, outer, options));
+  const files = new Set([...(call?.policies ?? []).map(locate), ...options.policy.map((path) => resolve(path))]);
+  const servers = serversBehind(outer, call, call?.config && locate(call.config));
+  const choices = packsFor(servers, call?.packs ?? []);
+  const policy = loadPolicy({ policy: [...files], packs: choices, cwd, home });
+  return servers.map(({ name: server, entry }) => {
+    const packs = choices.filter((choice) => choice.server === server).map(({ pack }) => pack);
+    const tools = declaredTools(policy, server, packs.length > 0).filter(
+      (name) => name === ANY_TOOL || offers(entry, name),
+    );
+    return { entry, server, packs, proxied: call !== undefined, policy, tools: [...new Set(tools)] };
+  });
 }
 
 /** The Rule of Two for a client that holds all these servers. `policy` gives the mode. */

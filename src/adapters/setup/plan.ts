@@ -55,7 +55,7 @@ export function planSetup(setup: Setup, excluded: (entry: Entry) => string | und
     const draft = drafted ? draftPath(selection.home, entry.name, launch) : undefined;
     const wanted = draft !== undefined && needsDrafting(draft) ? draft : undefined;
     if (wanted || entry.url !== undefined) surveys.push({ entry, call, draft: wanted });
-    const options = { launcher, pack, policies: [...(draft ? [draft] : []), ...policyFiles] };
+    const options = { launcher, policies: [...(draft ? [draft] : []), ...policyFiles] };
     return call ? refresh(editor, entry, call, options) : wrap(editor, entry, options);
   };
 

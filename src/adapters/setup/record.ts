@@ -12,6 +12,8 @@ export interface FileRecord {
   readonly client: Client | undefined;
   /** A hash of what init wrote. */
   readonly written: string;
+  /** It has our hooks. */
+  readonly hooks?: boolean | undefined;
   /** The bytes before init, in base64; null if it made the file. Absent once others have edited it between two runs. */
   readonly original?: string | null | undefined;
   /** Init made the file's folder too. */

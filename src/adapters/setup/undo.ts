@@ -38,8 +38,9 @@ export function planUndo(selection: Selection, record: SetupRecord, faults: stri
 }
 
 /** A file that nobody has touched since gets its very bytes back. Any other loses only what init put in. */
-function restore({ file, text }: FileChange, record: SetupRecord, wholly: boolean): void {
-  const { written, original, madeFolder } = record.files[file.path] ?? {};
+function restore({ file, text, hooksChanged }: FileChange, record: SetupRecord): void {
+  const { written, original, madeFolder, hooks } = record.files[file.path] ?? {};
+  const wholly = hooksChanged || !hooks;
   const untouched = wholly && file.bytes !== undefined && written === sha256(file.bytes);
   if (untouched && original === null) {
     rmSync(file.path);
@@ -58,7 +59,7 @@ export function applyUndo(
   const agreed = shown.map(({ file }) => file.path);
   const changes = planUndo(selection, record, faults).filter(({ file }) => agreed.includes(file.path));
   return eachThatWorks(changes, faults, (change) => {
-    restore(change, record, selection.hooks);
+    restore(change, record);
     delete record.files[change.file.path];
     for (const entry of change.before) delete record.entries[entryKey(entry)];
     if (Object.keys(record.files).length === 0) record.policy = [];

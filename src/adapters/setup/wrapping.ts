@@ -72,7 +72,6 @@ export interface Rewrite {
 
 export interface ProxyOptions {
   readonly launcher: Launcher;
-  readonly pack: string | undefined;
   readonly policies: readonly string[];
 }
 
@@ -105,13 +104,13 @@ function wrapRemote(editor: Editor, entry: Entry, front: readonly string[]): Rew
 const originOf = ({ place, project = '' }: Entry): string =>
   `${place.client ?? 'config'}-${sha256(`${place.path}\0${project}`).slice(0, 4)}`;
 
-export function wrap(editor: Editor, entry: Entry, { launcher, pack, policies }: ProxyOptions): Rewrite {
+/** It names no pack: the proxy picks one by what is launched, so an edited command never keeps the old one's rows. */
+export function wrap(editor: Editor, entry: Entry, { launcher, policies }: ProxyOptions): Rewrite {
   const front = [
     ...[launcher.node, launcher.script, 'proxy'],
     ...option('name', entry.name),
     ...option('from', originOf(entry)),
     ...option('home', launcher.home),
-    ...option('pack', pack),
     ...policies.flatMap((file) => option('policy', file)),
   ];
   const { command, args = [] } = launchOf(entry);
