@@ -50,7 +50,11 @@ export class Approvals {
   }
 
   /** After a yes the same call passes once, within ten minutes. Gives the signed confirmation, which the gate keeps too. */
-  async answer(id: string, answer: Answer): Promise<{ readonly question: Question; readonly confirmation?: string }> {
+  async answer(
+    id: string,
+    answer: Answer,
+    by?: string,
+  ): Promise<{ readonly question: Question; readonly confirmation?: string }> {
     if (!ANSWERS.includes(answer))
       throw new TidegateError('invalid_input', `answer must be one of ${ANSWERS.join(', ')}`);
     const now = this.#now();
@@ -64,7 +68,7 @@ export class Approvals {
       const { subject, object, right } = bundle.request;
       const question: Question = { ...stored.question, status: answer === 'refuse' ? 'refused' : 'approved' };
       writeQuestion(tx, { ...stored, question });
-      record({ type: 'approval', id, conversation, subject, object, action: right, tool, answer });
+      record({ type: 'approval', id, conversation, subject, object, action: right, tool, answer, by });
       if (answer === 'refuse') return { question };
 
       const facts = factsAt(tx, prefix);

@@ -76,6 +76,8 @@ export class Gate {
   readonly hash: (text: string) => string;
   readonly #parts: GateParts;
   readonly #surroundings = new Map<string, Surroundings>();
+  /** Verifying tokens is costly, so conversations that are given one frozen list share the work. */
+  readonly #wallets = new WeakMap<readonly string[], Wallet>();
   readonly #warned = new Set<string>();
   readonly #sweeper: NodeJS.Timeout;
   #inherited: Wallet | undefined;
@@ -183,7 +185,11 @@ export class Gate {
   }
 
   #walletOf(tokens: readonly string[] | undefined): Wallet {
-    if (tokens !== undefined) return Wallet.fromTokens(tokens ?? [], this.keys);
+    if (tokens !== undefined) {
+      const wallet = this.#wallets.get(tokens) ?? Wallet.fromTokens(tokens ?? [], this.keys);
+      if (Array.isArray(tokens) && Object.isFrozen(tokens)) this.#wallets.set(tokens, wallet);
+      return wallet;
+    }
     const inherited = this.#parts.authority?.tokens;
     this.#inherited ??= inherited ? Wallet.fromTokens(inherited, this.keys) : Wallet.selfIssued();
     return this.#inherited;

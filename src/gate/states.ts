@@ -152,6 +152,9 @@ export const summaryOf = (
   secret: secrets > 0,
 });
 
+export const hasConversation = ({ store }: Journal, id: string): Promise<boolean> =>
+  store.transact((tx) => tx.get(SUMMARIES, id) !== undefined);
+
 export async function listConversations({ store }: Journal): Promise<ConversationSummary[]> {
   const all: ConversationSummary[] = [];
   for await (const [id, row] of store.list(SUMMARIES)) {
