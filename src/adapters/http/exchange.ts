@@ -1,0 +1,122 @@
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { join } from 'node:path';
+import { pipeline } from 'node:stream/promises';
+import { packageRoot } from '../../base/package.ts';
+import { shorten } from '../../base/text.ts';
+import { CONTENT_SECURITY_POLICY, consoleFiles } from './console-files.ts';
+import { type Credential, KINDS } from './credentials.ts';
+import { DEMO_WARNING } from './demo.ts';
+import { Doorkeeper } from './doorkeeper.ts';
+import { checkBodyHeaders, parseJson, parseQuery, readBytes, validate } from './input.ts';
+import { originCheck } from './origins.ts';
+import { failureOf, Problem } from './problem.ts';
+import { Reply } from './route.ts';
+import { decodeParams, type Match, Router } from './router.ts';
+import { ROUTES } from './routes/table.ts';
+import type { Service } from './service.ts';
+
+export interface Limits {
+  readonly address: string;
+  /** Where clients reach the service, if not at its address. */
+  readonly publicUrls: readonly URL[];
+  readonly maxBody: number;
+  /** Requests a second, for each credential. */
+  readonly rate: number;
+}
+
+const NOBODY: Credential = { name: '', kind: 'monitor', created: 0, binding: {} };
+
+const json = (status: number, value: unknown): Reply => new Reply(status, 'application/json', JSON.stringify(value));
+
+/** Answers each request. The order is the point: Host and Origin, then the credential and its rate, and only then the body. */
+export function exchanges(
+  service: Service,
+  limits: Limits,
+): (request: IncomingMessage, response: ServerResponse) => Promise<void> {
+  const router = new Router(ROUTES);
+  const files = consoleFiles(join(packageRoot(), 'dist', 'console'));
+  const checkOrigin = originCheck(limits.address, limits.publicUrls);
+  const doorkeeper = new Doorkeeper(service.credentials, limits.rate);
+
+  async function bodyOf(request: IncomingMessage, response: ServerResponse): Promise<unknown> {
+    checkBodyHeaders(request, limits.maxBody);
+    if (request.headers.expect) response.writeContinue();
+    return parseJson(await readBytes(request, limits.maxBody));
+  }
+
+  async function run(
+    { route, params }: Match,
+    search: string,
+    request: IncomingMessage,
+    response: ServerResponse,
+  ): Promise<Reply> {
+    const caller = route.access === 'public' ? NOBODY : await doorkeeper.admit(request, route.access);
+    const result = await route.handle({
+      service,
+      caller,
+      params: decodeParams(params),
+      query: route.query && validate(route.query, parseQuery(search), 'query'),
+      body: route.body && validate(route.body, await bodyOf(request, response), 'body'),
+      gone: () => service.stopping || request.socket.destroyed,
+    });
+    return result instanceof Reply ? result : json(200, result ?? { ok: true });
+  }
+
+  async function refuse(path: string, request: IncomingMessage, response: ServerResponse): Promise<never> {
+    await doorkeeper.admit(request, KINDS);
+    const methods = router.methodsAt(path).join(', ');
+    if (!methods) throw new Problem('not_found', `there is no route ${shorten(path, 100)}; see /openapi.json`);
+    response.setHeader('allow', methods);
+    throw new Problem('method_not_allowed', `this route takes ${methods}`);
+  }
+
+  async function send(
+    { status, type, content }: Reply,
+    request: IncomingMessage,
+    response: ServerResponse,
+  ): Promise<void> {
+    const isWhole = typeof content === 'string' || content instanceof Uint8Array;
+    const headers: Record<string, string | number> = {
+      'content-type': type,
+      'cache-control': 'no-store',
+      'x-content-type-options': 'nosniff',
+    };
+    if (isWhole) headers['content-length'] = Buffer.byteLength(content);
+    if (content instanceof Uint8Array) {
+      headers['content-security-policy'] = CONTENT_SECURITY_POLICY;
+      headers['cross-origin-opener-policy'] = 'same-origin';
+      headers['referrer-policy'] = 'no-referrer';
+    }
+    if (status === 401) headers['www-authenticate'] = 'Bearer';
+    if (status === 429 || status === 503) headers['retry-after'] = 1;
+    if (service.demo) headers['tidegate-demo'] = DEMO_WARNING;
+    if (service.stopping || !isWhole) headers.connection = 'close';
+    response.writeHead(status, headers);
+    if (isWhole || request.method === 'HEAD') response.end(isWhole ? content : undefined);
+    // A stream that breaks is closed, and its client reconnects.
+    else await pipeline(content, response).catch(() => undefined);
+  }
+
+  return async (request, response) => {
+    const { url = '/', method = '' } = request;
+    const mark = url.includes('?') ? url.indexOf('?') : url.length;
+    const path = url.slice(0, mark);
+    const reads = method === 'GET' || method === 'HEAD';
+    const match = router.find(reads ? 'GET' : method, path);
+    const file = reads ? files.get(path) : undefined;
+    let reply: Reply;
+    try {
+      checkOrigin(request.headers);
+      if (service.stopping) throw new Problem('shutting_down', 'the service is shutting down');
+      reply = match
+        ? await run(match, url.slice(mark), request, response)
+        : (file ?? (await refuse(path, request, response)));
+    } catch (cause) {
+      const { status, error, detail } = failureOf(cause);
+      if (detail !== undefined) service.warn(detail);
+      reply = json(status, { ...match?.route.onFailure, error });
+    }
+    service.metrics.request(match?.route.name ?? (file ? 'console' : 'unknown'), reply.status);
+    await send(reply, request, response);
+  };
+}

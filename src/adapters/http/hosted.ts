@@ -1,0 +1,98 @@
+import { canonicalJson, type Json } from '../../base/json.ts';
+import type { Conversation } from '../../gate/conversation.ts';
+import type { Gate } from '../../gate/gate.ts';
+import { checkVersion } from '../../gate/states.ts';
+import { DEFAULT_SUBJECT } from '../../machine/vocabulary.ts';
+import { narrow } from '../../spawn/scope.ts';
+import type { Binding, Credential } from './credentials.ts';
+import { Problem } from './problem.ts';
+import type { TokenSets } from './token-sets.ts';
+
+/** What a host asked for when it opened a conversation. Its credential's binding is laid over this at each call. */
+export interface Terms extends Binding {
+  readonly cwd?: string | undefined;
+}
+
+export interface Hosted {
+  readonly conversation: Conversation;
+  /** Where its capabilities come from. */
+  readonly authority: 'tokens' | 'issued' | 'none';
+}
+
+const TERMS = 'service-conversation';
+const FIXED = ['role', 'scope', 'subject', 'cwd'] as const;
+const NO_TOKENS: readonly string[] = Object.freeze([]);
+
+/** A credential's name holds no slash, so no id that a host chooses can name another's conversation. */
+export const fullId = (host: Credential, id: string): string => `${host.name}/${id}`;
+
+function termsOf(row: Json | undefined): Terms | undefined {
+  checkVersion(row, "a conversation's options");
+  return (row as { terms: Terms } | undefined)?.terms;
+}
+
+/** Tokens expire, so they may be replaced. Anything else that is given again must be the same. */
+function reopened(kept: Terms, given: Terms): Terms {
+  const spelling = (value: unknown): string => canonicalJson((value ?? null) as Json);
+  const changed = FIXED.find((field) => given[field] !== undefined && spelling(given[field]) !== spelling(kept[field]));
+  if (changed) throw new Problem('conflict', `this conversation was opened with another ${changed}`, changed);
+  return { ...kept, tokenSet: given.tokenSet ?? kept.tokenSet };
+}
+
+/** The conversations of agent hosts. Their options are in the store, so they hold after a restart and on any instance. */
+export class HostedConversations {
+  readonly #gate: Gate;
+  readonly #tokenSets: TokenSets;
+  readonly #issuesToAll: boolean;
+
+  constructor(gate: Gate, tokenSets: TokenSets, issuesToAll: boolean) {
+    this.#gate = gate;
+    this.#tokenSets = tokenSets;
+    this.#issuesToAll = issuesToAll;
+  }
+
+  async open(host: Credential, id: string, given: Terms): Promise<Hosted> {
+    const key = fullId(host, id);
+    const terms = await this.#gate.journal.transact(this.#gate.now(), (tx, record) => {
+      const kept = termsOf(tx.get(TERMS, key));
+      const terms = kept ? reopened(kept, given) : given;
+      const { role, subject } = this.#permitted(host, terms);
+      tx.put(TERMS, key, JSON.parse(JSON.stringify({ version: 1, terms })));
+      if (!kept) record({ type: 'conversation_opened', conversation: key, credential: host.name, role, subject });
+      return terms;
+    });
+    return this.#under(host, key, terms);
+  }
+
+  /** An unknown id is refused: were it opened on the spot, a misspelt one would start clean. */
+  async find(host: Credential, id: string): Promise<Hosted> {
+    const key = fullId(host, id);
+    const terms = termsOf(await this.#gate.store.transact((tx) => tx.get(TERMS, key)));
+    if (terms) return this.#under(host, key, terms);
+    const message = `this host has no conversation ${JSON.stringify(id)}; open it with POST /v1/conversations`;
+    throw new Problem('no_such_conversation', message, 'id');
+  }
+
+  #permitted({ binding }: Credential, terms: Terms): Terms {
+    if (binding.role !== undefined && (terms.role ?? binding.role) !== binding.role) {
+      throw new Problem('forbidden', `this host is bound to the role "${binding.role}"`, 'role');
+    }
+    const tokenSet = terms.tokenSet ?? binding.tokenSet;
+    // Where the gate issues the capabilities, a free choice of subject would slip past a revocation.
+    const subject = binding.subject ?? (tokenSet === undefined ? DEFAULT_SUBJECT : terms.subject);
+    if ((terms.subject ?? subject) !== subject) {
+      throw new Problem('forbidden', `this host acts as "${subject}" only`, 'subject');
+    }
+    const scope = binding.scope && terms.scope ? narrow(binding.scope, terms.scope) : (binding.scope ?? terms.scope);
+    return { role: binding.role ?? terms.role, scope, subject, tokenSet, cwd: terms.cwd };
+  }
+
+  async #under(host: Credential, id: string, terms: Terms): Promise<Hosted> {
+    const { role, scope, subject, tokenSet, cwd } = this.#permitted(host, terms);
+    const issues = this.#issuesToAll || host.binding.role !== undefined || host.binding.scope !== undefined;
+    const authority = tokenSet !== undefined ? 'tokens' : issues ? 'issued' : 'none';
+    const held = tokenSet === undefined ? NO_TOKENS : await this.#tokenSets.load(tokenSet);
+    const tokens = authority === 'issued' ? undefined : held;
+    return { conversation: this.#gate.conversation({ id, role, scope, subject, tokens, cwd }), authority };
+  }
+}

@@ -1,0 +1,49 @@
+const BUCKETS = [0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5];
+
+const family = (name: string, type: string, help: string, samples: Iterable<readonly [string, number]>): string =>
+  `# HELP ${name} ${help}\n# TYPE ${name} ${type}\n${[...samples].map(([rest, value]) => `${name}${rest} ${value}\n`).join('')}`;
+
+const count = (counters: Map<string, number>, labels: string): void =>
+  void counters.set(labels, (counters.get(labels) ?? 0) + 1);
+
+/** This instance's counters. Every label comes from a fixed set, and never from a client. */
+export class Metrics {
+  readonly #requests = new Map<string, number>();
+  readonly #decisions = new Map(['allow', 'escalate', 'deny'].map((verdict) => [`{verdict="${verdict}"}`, 0]));
+  readonly #webhooks = new Map<string, number>();
+  readonly #buckets = BUCKETS.map((bound) => ({ bound, count: 0 }));
+  readonly #timed = { seconds: 0, count: 0 };
+
+  request(route: string, status: number): void {
+    count(this.#requests, `{route="${route}",status="${status}"}`);
+  }
+
+  decision(verdict: string, seconds: number): void {
+    count(this.#decisions, `{verdict="${verdict}"}`);
+    for (const bucket of this.#buckets) if (seconds <= bucket.bound) bucket.count++;
+    this.#timed.seconds += seconds;
+    this.#timed.count++;
+  }
+
+  webhook(outcome: 'delivered' | 'failed'): void {
+    count(this.#webhooks, `{outcome="${outcome}"}`);
+  }
+
+  /** Prometheus's text format. */
+  render(waiting: number, demo: boolean): string {
+    return [
+      family('tidegate_http_requests_total', 'counter', 'Requests, by route and status.', this.#requests),
+      family('tidegate_decisions_total', 'counter', 'Decisions, by verdict.', this.#decisions),
+      family('tidegate_decision_seconds', 'histogram', 'Time to decide and record a call.', [
+        ...this.#buckets.map(({ bound, count }) => [`_bucket{le="${bound}"}`, count] as const),
+        ['_bucket{le="+Inf"}', this.#timed.count],
+        ['_sum', this.#timed.seconds],
+        ['_count', this.#timed.count],
+      ]),
+      family('tidegate_webhooks_total', 'counter', 'Webhooks, by outcome.', this.#webhooks),
+      family('tidegate_questions_waiting', 'gauge', 'Questions that wait in the store.', [['', waiting]]),
+      family('tidegate_demo_mode', 'gauge', '1 if issuer labels are trusted.', [['', Number(demo)]]),
+      family('process_resident_memory_bytes', 'gauge', 'Resident memory.', [['', process.memoryUsage.rss()]]),
+    ].join('');
+  }
+}

@@ -1,0 +1,53 @@
+import type { z } from 'zod';
+import type { Credential, Kind } from './credentials.ts';
+import type { Service } from './service.ts';
+
+export const HOSTS: readonly Kind[] = ['host'];
+export const REVIEWERS: readonly Kind[] = ['approver', 'admin'];
+export const ADMINS: readonly Kind[] = ['admin'];
+
+type Placeholders<Path> = Path extends `${string}{${infer Name}}${infer Rest}` ? Name | Placeholders<Rest> : never;
+
+/** A request whose credential, parameters and body have passed. */
+export interface Asked<Path = string, Body = unknown, Query = unknown> {
+  readonly service: Service;
+  readonly caller: Credential;
+  readonly params: Readonly<Record<Placeholders<Path>, string>>;
+  readonly body: Body;
+  readonly query: Query;
+  /** Whether the client has gone, or the service is stopping. */
+  gone(): boolean;
+}
+
+/** What is not sent as JSON with the status 200. */
+export class Reply {
+  readonly status: number;
+  readonly type: string;
+  readonly content: string | Uint8Array | AsyncIterable<string>;
+
+  constructor(status: number, type: string, content: Reply['content']) {
+    this.status = status;
+    this.type = type;
+    this.content = content;
+  }
+}
+
+/** One line of the table from which routing, credential checks, validation and the OpenAPI document all come. */
+export interface Route<Path extends string = string, Body = unknown, Query = unknown> {
+  readonly name: string;
+  readonly method: 'GET' | 'POST' | 'PUT' | 'DELETE';
+  readonly path: Path;
+  readonly summary: string;
+  readonly access: 'public' | readonly Kind[];
+  readonly body?: z.ZodType<Body>;
+  readonly query?: z.ZodType<Query>;
+  /** A JSON schema, or another media type. */
+  readonly gives: z.ZodType | string;
+  /** Fields added to its errors, so that a client that reads only the verdict still fails closed. */
+  readonly onFailure?: object;
+  handle(asked: Asked<Path, Body, Query>): unknown;
+}
+
+export const route = <Path extends string, Body = undefined, Query = undefined>(
+  definition: Route<Path, Body, Query>,
+): Route => definition as Route;

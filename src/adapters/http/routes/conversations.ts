@@ -1,0 +1,112 @@
+import { randomUUID } from 'node:crypto';
+import { z } from 'zod';
+import type { Conversation } from '../../../gate/conversation.ts';
+import { hasConversation } from '../../../gate/states.ts';
+import { bindingOf, checkRole } from '../binding.ts';
+import { LABELLED_CAPABILITIES, signLabelled } from '../demo.ts';
+import { fullId } from '../hosted.ts';
+import { Problem } from '../problem.ts';
+import { BINDING, CONVERSATION_ID, limit, NAME, PATH } from '../requests.ts';
+import { DONE, EVENT, QUESTION, STEP, SUMMARY, TEXTS, TIME } from '../responses.ts';
+import { type Asked, HOSTS, REVIEWERS, route } from '../route.ts';
+import { shown } from './approvals.ts';
+
+/** A host names its own conversations. A reviewer names any, by the id that the log has. */
+async function visibleTo({ service, caller, params }: Asked<'{id}'>): Promise<Conversation> {
+  if (caller.kind === 'host') return (await service.hosted.find(caller, params.id)).conversation;
+  if (await hasConversation(service.gate.journal, params.id)) return service.gate.conversation({ id: params.id });
+  throw new Problem('no_such_conversation', `there is no conversation ${JSON.stringify(params.id)}`, 'id');
+}
+
+const SPAWN_TOOL = z.union(
+  [NAME, z.strictObject({ name: NAME, server: NAME.optional() })],
+  'must be a name, or {name, server}',
+);
+
+export const CONVERSATION_ROUTES = [
+  route({
+    name: 'checkSpawn',
+    method: 'POST',
+    path: '/v1/spawns',
+    summary: 'Apply the Rule of Two to a set of tools, and record a manifest. A refusal is a 403, spawn_refused.',
+    access: [...HOSTS, 'admin'],
+    body: z.strictObject({
+      tools: z.array(SPAWN_TOOL).max(10_000),
+      role: NAME.optional(),
+      guarded: z.boolean().optional().describe('False if any call can go round the gate. Default: true.'),
+    }),
+    gives: z.looseObject({ decision: z.enum(['pass', 'guarded', 'warned']), reason: z.string(), triggered: TEXTS }),
+    async handle({ service, body: { tools, ...options } }) {
+      const { chain: _, ...check } = await service.gate.checkSpawn(tools, options);
+      return check;
+    },
+  }),
+  route({
+    name: 'openConversation',
+    method: 'POST',
+    path: '/v1/conversations',
+    summary: 'Open a conversation, or resume one by its id. On resuming, only its tokens can be changed.',
+    access: HOSTS,
+    body: BINDING.extend({
+      id: CONVERSATION_ID.optional().describe('From the host, never from the model. Default: a new one.'),
+      cwd: PATH.optional().describe('Its workspace, unless the policy names one.'),
+      capabilities: LABELLED_CAPABILITIES.optional(),
+    }),
+    gives: SUMMARY.extend({ authority: z.enum(['tokens', 'issued', 'none']) }),
+    async handle({ service, caller, body: { id = randomUUID(), cwd, capabilities, ...given } }) {
+      checkRole(service.gate.policy, given.role);
+      const labelled = capabilities && (await signLabelled(service, capabilities, given.subject));
+      const tokens = labelled ? [...(given.tokens ?? []), ...labelled] : given.tokens;
+      const terms = { ...(await bindingOf(service.tokenSets, { ...given, tokens })), cwd };
+      const { conversation, authority } = await service.hosted.open(caller, id, terms);
+      return { ...(await conversation.summary()), id, authority };
+    },
+  }),
+  route({
+    name: 'listConversations',
+    method: 'GET',
+    path: '/v1/conversations',
+    summary: 'List conversations, the latest first. A host sees only its own.',
+    access: [...HOSTS, ...REVIEWERS],
+    query: z.strictObject({ limit: limit(200), offset: z.coerce.number().int().min(0).default(0) }),
+    gives: z.looseObject({ conversations: z.array(SUMMARY.extend({ updated: TIME })), total: z.number() }),
+    async handle({ service, caller, query: { limit, offset } }) {
+      const prefix = caller.kind === 'host' ? fullId(caller, '') : '';
+      const all = (await service.gate.conversations()).filter(({ id }) => id.startsWith(prefix));
+      const page = all.slice(offset, offset + limit).map((each) => ({ ...each, id: each.id.slice(prefix.length) }));
+      return { conversations: page, total: all.length };
+    },
+  }),
+  route({
+    name: 'getConversation',
+    method: 'GET',
+    path: '/v1/conversations/{id}',
+    summary: "A conversation's labels, what its model read, its latest events in the log, and its stopped calls.",
+    access: [...HOSTS, ...REVIEWERS],
+    query: z.strictObject({ limit: limit(200) }),
+    gives: SUMMARY.extend({ steps: z.array(STEP), events: z.array(EVENT), questions: z.array(QUESTION) }),
+    async handle(asked) {
+      const { gate } = asked.service;
+      const conversation = await visibleTo(asked);
+      const events = await gate.audit.latest(asked.query.limit, { conversation: conversation.id });
+      const stopped = new Set(events.flatMap(({ id, verdict }) => (id && verdict && verdict !== 'allow' ? id : [])));
+      const questions = await Promise.all([...stopped].map((id) => gate.approvals.get(id)));
+      return {
+        ...(await conversation.summary()),
+        id: asked.params.id,
+        steps: await conversation.steps(),
+        events,
+        questions: questions.flatMap((question) => (question ? shown(question) : [])),
+      };
+    },
+  }),
+  route({
+    name: 'resetConversation',
+    method: 'POST',
+    path: '/v1/conversations/{id}/reset',
+    summary: "Forget what a conversation has read. Do this only when its model's context is gone too.",
+    access: REVIEWERS,
+    gives: DONE,
+    handle: async (asked) => (await visibleTo(asked)).reset(),
+  }),
+];

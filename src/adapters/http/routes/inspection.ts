@@ -1,0 +1,154 @@
+import { z } from 'zod';
+import type { LoggedEvent } from '../../../audit/event.ts';
+import { OBJECTION_CODES } from '../../../flow/objection.ts';
+import { auditManifests } from '../../../gate/manifest-audit.ts';
+import { actionOf, vocabularyOf } from '../../../machine/vocabulary.ts';
+import { assess, legsIn } from '../../../spawn/legs.ts';
+import { Problem } from '../problem.ts';
+import { BUNDLE, limit, NAME } from '../requests.ts';
+import { ANY, EVENT, QUESTION, TEXTS, WALK } from '../responses.ts';
+import { REVIEWERS, route } from '../route.ts';
+import { shown } from './approvals.ts';
+
+const MOST_EVENTS = 20;
+const COUNT = z.coerce.number().int().min(0);
+
+async function firstOf(count: number, events: AsyncIterable<LoggedEvent>): Promise<LoggedEvent[]> {
+  const first: LoggedEvent[] = [];
+  for await (const event of events) if (first.push(event) >= count) break;
+  return first;
+}
+
+export const INSPECTION_ROUTES = [
+  route({
+    name: 'inspectDecision',
+    method: 'GET',
+    path: '/v1/decisions/{id}',
+    summary:
+      "A decision's events. For a call stopped in the last day, also the call, the machine's input and its walk.",
+    access: REVIEWERS,
+    gives: z.looseObject({
+      events: z.array(EVENT),
+      question: QUESTION.optional(),
+      bundle: BUNDLE.optional(),
+      walk: WALK.optional(),
+    }),
+    async handle({ service, params: { id } }) {
+      const question = await service.gate.approvals.get(id);
+      const events = await service.gate.audit.latest(MOST_EVENTS, { id });
+      if (!question && events.length === 0)
+        throw new Problem('no_such_decision', `no decision has the id ${JSON.stringify(id)}`, 'id');
+      if (!question) return { events };
+      return {
+        events,
+        question: shown(question),
+        bundle: question.bundle,
+        walk: service.inspection.walk(question.bundle),
+      };
+    },
+  }),
+  route({
+    name: 'describeMachine',
+    method: 'GET',
+    path: '/v1/machine',
+    summary: "The compiled machine's columns and heads, and the words that a bundle can use.",
+    access: REVIEWERS,
+    gives: z.looseObject({ digest: z.string(), columns: TEXTS, heads: TEXTS, vocabulary: ANY, objections: TEXTS }),
+    handle({ service }) {
+      const { digest, columns, heads } = service.inspection;
+      return { digest, columns, heads, vocabulary: vocabularyOf(service.gate.policy), objections: OBJECTION_CODES };
+    },
+  }),
+  route({
+    name: 'walkBundle',
+    method: 'POST',
+    path: '/v1/playground',
+    summary: 'Walk any bundle through the machine, from tokens to logits. It records and grants nothing.',
+    access: REVIEWERS,
+    body: z.strictObject({ bundle: BUNDLE }),
+    gives: z.looseObject({ walk: WALK }),
+    handle: ({ service, body }) => ({ walk: service.inspection.walk(body.bundle) }),
+  }),
+  route({
+    name: 'getMatrix',
+    method: 'GET',
+    path: '/v1/matrix',
+    summary: "The policy's tools by legs, and its agents.",
+    access: REVIEWERS,
+    gives: z.looseObject({
+      policy: z.string(),
+      tools: z.array(z.looseObject({ name: z.string(), server: z.string().optional(), legs: TEXTS, tags: TEXTS })),
+      agents: z.array(ANY),
+    }),
+    handle({ service }) {
+      const { policy } = service.gate;
+      const tools = policy.tools.map(({ name, server, row }) => ({
+        name,
+        server,
+        legs: legsIn(assess(policy, { name, server }).legs),
+        tags: [...new Set([...row.tags, ...row.addedTags])],
+        effect: row.effect,
+        ...actionOf(name, row),
+        confirm: row.confirm === true,
+        deny: row.deny === true,
+      }));
+      const { digest, profile, onObjection, ruleOfTwo, agents } = policy;
+      return { policy: digest, profile, onObjection, ruleOfTwo, tools, agents };
+    },
+  }),
+  route({
+    name: 'listSpawns',
+    method: 'GET',
+    path: '/v1/spawns',
+    summary: "The latest spawn manifests in this instance's home, each checked against the log and replayed.",
+    access: REVIEWERS,
+    query: z.strictObject({ limit: limit(200) }),
+    gives: z.looseObject({
+      spawns: z.array(
+        z.looseObject({
+          id: z.string(),
+          manifest: ANY.optional(),
+          replay: ANY.optional(),
+          fault: z.string().optional(),
+        }),
+      ),
+    }),
+    async handle({ service, query }) {
+      const { policy, audit, home } = service.gate;
+      const findings = home === undefined ? [] : await auditManifests(policy, audit, home);
+      return { spawns: findings.slice(-query.limit).map(({ path: _, ...finding }) => finding) };
+    },
+  }),
+  route({
+    name: 'readLog',
+    method: 'GET',
+    path: '/v1/log',
+    summary: 'Events that match, oldest first: the latest ones, or with "from" those from that seq on.',
+    access: REVIEWERS,
+    query: z.strictObject({
+      limit: limit(100),
+      from: COUNT.optional(),
+      since: COUNT.optional().describe('Epoch milliseconds.'),
+      id: NAME.optional(),
+      conversation: NAME.optional(),
+      type: NAME.optional(),
+      tool: NAME.optional(),
+      verdict: NAME.optional(),
+    }),
+    gives: z.looseObject({ events: z.array(EVENT) }),
+    handle: async ({ service: { gate }, query: { limit, ...filter } }) => ({
+      events: await (filter.from === undefined
+        ? gate.audit.latest(limit, filter)
+        : firstOf(limit, gate.audit.events(filter))),
+    }),
+  }),
+  route({
+    name: 'verifyLog',
+    method: 'GET',
+    path: '/v1/log/verify',
+    summary: 'Check the whole chain, and name the first event that was edited, removed, reordered or cut off.',
+    access: REVIEWERS,
+    gives: z.looseObject({ ok: z.boolean(), events: z.number(), problem: ANY.optional() }),
+    handle: ({ service }) => service.gate.audit.verify(),
+  }),
+];

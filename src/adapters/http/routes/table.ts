@@ -1,0 +1,67 @@
+import { z } from 'zod';
+import { openApi } from '../openapi.ts';
+import { ANY } from '../responses.ts';
+import { ADMINS, Reply, type Route, route } from '../route.ts';
+import { APPROVAL_ROUTES } from './approvals.ts';
+import { CALL_ROUTES } from './calls.ts';
+import { CONVERSATION_ROUTES } from './conversations.ts';
+import { CREDENTIAL_ROUTES } from './credentials.ts';
+import { INSPECTION_ROUTES } from './inspection.ts';
+import { TOKEN_ROUTES } from './tokens.ts';
+
+const PROMETHEUS = 'text/plain; version=0.0.4';
+const HEALTH = z.looseObject({ status: z.literal('ok'), demo: z.boolean() });
+
+let document: string | undefined;
+
+export const ROUTES: readonly Route[] = [
+  ...CALL_ROUTES,
+  ...CONVERSATION_ROUTES,
+  ...APPROVAL_ROUTES,
+  ...TOKEN_ROUTES,
+  ...INSPECTION_ROUTES,
+  ...CREDENTIAL_ROUTES,
+  route({
+    name: 'metrics',
+    method: 'GET',
+    path: '/metrics',
+    summary: "This instance's counters, for Prometheus.",
+    access: ['monitor', ...ADMINS],
+    gives: PROMETHEUS,
+    handle: async ({ service: { metrics, waiting, demo } }) =>
+      new Reply(200, PROMETHEUS, metrics.render((await waiting.current()).length, demo)),
+  }),
+  route({
+    name: 'health',
+    method: 'GET',
+    path: '/health',
+    summary: 'Whether calls can be decided: 503 while the store cannot be used.',
+    access: 'public',
+    gives: HEALTH,
+    async handle({ service: { gate, demo } }) {
+      await gate.journal.transact(gate.now(), (tx) => tx.lastEntry());
+      return { status: 'ok', demo };
+    },
+  }),
+  route({
+    name: 'live',
+    method: 'GET',
+    path: '/health/live',
+    summary: 'Whether the process answers. It does not touch the store.',
+    access: 'public',
+    gives: HEALTH,
+    handle: ({ service: { demo } }) => ({ status: 'ok', demo }),
+  }),
+  route({
+    name: 'openApi',
+    method: 'GET',
+    path: '/openapi.json',
+    summary: 'This document.',
+    access: 'public',
+    gives: ANY,
+    handle() {
+      document ??= JSON.stringify(openApi(ROUTES));
+      return new Reply(200, 'application/json', document);
+    },
+  }),
+];

@@ -1,0 +1,119 @@
+import { rmSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { bindingOf } from '../../adapters/http/binding.ts';
+import { credentialPath, readSecret, setUpCredentials, writeSecret } from '../../adapters/http/credential-files.ts';
+import { type Binding, type Credential, Credentials } from '../../adapters/http/credentials.ts';
+import { validate } from '../../adapters/http/input.ts';
+import { BINDING } from '../../adapters/http/requests.ts';
+import { NEW_CREDENTIAL } from '../../adapters/http/routes/credentials.ts';
+import { TokenSets } from '../../adapters/http/token-sets.ts';
+import { defaultHome } from '../../base/home.ts';
+import { visible } from '../../base/text.ts';
+import { openGate } from '../../gate/open.ts';
+import { loadPolicy } from '../../policy/load.ts';
+import { columns, print, usageError } from '../command.ts';
+import { allowOnly, BINDING_OPTIONS, type ServeValues } from './options.ts';
+
+interface Context {
+  readonly home: string;
+  readonly credentials: Credentials;
+  readonly name: string;
+  readonly values: ServeValues;
+  readonly binding: Binding;
+}
+
+interface Action {
+  readonly takesName: boolean;
+  readonly options: readonly string[];
+  run(context: Context): Promise<{ readonly data: object; readonly text: string }>;
+}
+
+const BINDS = Object.keys(BINDING_OPTIONS);
+
+const allOrNames = (text: string | undefined): string | string[] | undefined =>
+  text === undefined || text === 'all'
+    ? text
+    : text
+        .split(',')
+        .map((name) => name.trim())
+        .filter(Boolean);
+
+function bindingIn({ role, tools, servers, subject, tokens }: ServeValues): object {
+  const scope =
+    (tools ?? servers) === undefined ? undefined : { tools: allOrNames(tools), servers: allOrNames(servers) };
+  return { role, scope, subject, tokens: tokens === undefined ? undefined : readSecret(tokens).split(/\s+/) };
+}
+
+function describe({ kind, binding: { role, scope, subject, tokenSet } }: Credential): string {
+  const parts = [
+    role && `role ${role}`,
+    scope && `tools ${scope.tools}`,
+    scope && scope.servers !== 'all' && `servers ${scope.servers}`,
+    subject && `subject ${subject}`,
+    tokenSet && 'tokens',
+  ];
+  return visible(parts.filter(Boolean).join('; ')) || (kind === 'host' ? 'unbound' : '');
+}
+
+export const ACTIONS: Readonly<Record<string, Action>> = {
+  credentials: {
+    takesName: false,
+    options: [],
+    async run({ credentials }) {
+      const all = await credentials.list();
+      return { data: { credentials: all }, text: columns(all.map((each) => [each.name, each.kind, describe(each)])) };
+    },
+  },
+  add: {
+    takesName: true,
+    options: ['kind', ...BINDS],
+    async run({ home, credentials, name, values, binding }) {
+      const { kind } = validate(NEW_CREDENTIAL, { name, kind: values.kind ?? 'host' }, 'name');
+      if (kind !== 'host') allowOnly(values, `--kind ${kind}`, ['kind']);
+      const file = credentialPath(home, name);
+      writeSecret(file, await credentials.add(name, kind, binding));
+      return { data: { name, kind, file }, text: `The ${kind} credential "${name}" is in ${visible(file)}` };
+    },
+  },
+  bind: {
+    takesName: true,
+    options: BINDS,
+    async run({ credentials, name, binding }) {
+      const credential = await credentials.bind(name, binding);
+      return { data: credential, text: `${name}: ${describe(credential)}` };
+    },
+  },
+  withdraw: {
+    takesName: true,
+    options: [],
+    async run({ home, credentials, name }) {
+      await credentials.withdraw(name);
+      rmSync(credentialPath(home, name), { force: true });
+      return { data: { withdrawn: name }, text: `The credential "${name}" is withdrawn.` };
+    },
+  },
+};
+
+/** Works on the store itself, so it needs no credential and no running service. */
+export async function manage(
+  verb: string,
+  action: Action,
+  words: readonly string[],
+  values: ServeValues,
+): Promise<void> {
+  allowOnly(values, `serve ${verb}`, action.options);
+  if (words.length !== Number(action.takesName))
+    throw usageError(`"serve ${verb}" takes ${action.takesName ? 'one name' : 'no name'}`);
+  const given = validate(BINDING, bindingIn(values), 'binding');
+  const home = resolve(defaultHome());
+  const gate = await openGate({ policy: loadPolicy(), home, store: values.store });
+  try {
+    const credentials = new Credentials(gate.journal, gate.now);
+    await setUpCredentials(credentials, home);
+    const binding = await bindingOf(new TokenSets(gate.store), given);
+    const { data, text } = await action.run({ home, credentials, name: words[0] ?? '', values, binding });
+    print(values.json ? JSON.stringify(data) : text);
+  } finally {
+    await gate.close();
+  }
+}
