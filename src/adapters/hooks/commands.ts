@@ -1,5 +1,6 @@
 import type { Json } from '../../base/json.ts';
 import type { Call } from '../../gate/contract.ts';
+import type { Conversation } from '../../gate/conversation.ts';
 import { diskAt } from '../../gate/disk.ts';
 import { analyse } from '../../shell/analyse.ts';
 import { PASS, type Reply } from './event.ts';
@@ -18,17 +19,21 @@ export interface Confinement {
   readonly why?: string;
 }
 
+export const isSparedBySandbox = async (conversation: Conversation, call: Call): Promise<boolean> =>
+  (await conversation.preview(call)).verdict !== 'allow' &&
+  (await conversation.preview({ ...call, sandboxed: true })).verdict === 'allow';
+
+export const needsNetwork = (command: string, cwd: string): boolean =>
+  analyse(command, diskAt(cwd)).contacts.length > 0;
+
 /** A command goes into the sandbox only if that is what spares a question. */
 export async function confinementFor(
   { host, gate, conversation, place, home }: Visit,
   call: Call,
   command: string,
 ): Promise<Confinement> {
-  if (command.trimEnd().endsWith(OPT_OUT)) return {};
-  if ((await conversation.preview(call)).verdict === 'allow') return {};
-  if ((await conversation.preview({ ...call, sandboxed: true })).verdict !== 'allow') return {};
-
-  if (analyse(command, diskAt(call.cwd ?? place.workspace)).contacts.length > 0) {
+  if (command.trimEnd().endsWith(OPT_OUT) || !(await isSparedBySandbox(conversation, call))) return {};
+  if (needsNetwork(command, call.cwd ?? place.workspace)) {
     return { why: 'part of it needs the network, so run that part as a call of its own' };
   }
   // Every host matches its own rules against the rewritten line, where they would no longer see the command.

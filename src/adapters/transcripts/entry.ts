@@ -2,12 +2,15 @@ import { TidegateError } from '../../base/errors.ts';
 import type { JsonObject } from '../../base/json.ts';
 import type { Call, ToolResult } from '../../gate/contract.ts';
 import type { Tag } from '../../policy/policy.ts';
+import type { ToolUse } from '../hooks/event.ts';
 
 /** What a recorded conversation holds, in order. Calls that the model made together come before any of their results. */
 export type Entry =
   | { readonly type: 'start'; readonly id: string | number; readonly cwd?: string | undefined }
   | { readonly type: 'words'; readonly text: string }
   | { readonly type: 'call'; readonly id: string; readonly call: Call }
+  /** A coding agent's call, as its hook would see it. */
+  | { readonly type: 'use'; readonly id: string; readonly use: ToolUse; readonly cwd: string | undefined }
   | { readonly type: 'result'; readonly id: string; readonly result: ToolResult }
   | { readonly type: 'content'; readonly name: string; readonly tags: readonly Tag[]; readonly text?: string }
   | { readonly type: 'files'; readonly paths: readonly string[] };

@@ -6,6 +6,8 @@ import { QUESTIONS } from '../../gate/questions.ts';
 import { STATE_SPACES } from '../../gate/states.ts';
 import type { Policy } from '../../policy/policy.ts';
 import { MemoryStore } from '../../store/memory.ts';
+import { isSparedBySandbox, needsNetwork } from '../hooks/commands.ts';
+import { callOf } from '../hooks/route.ts';
 import type { Entry } from './entry.ts';
 
 export interface Judged {
@@ -27,9 +29,12 @@ interface Current extends Replayed {
 /** Runs recorded conversations through the one path. Each starts from empty state, and nothing is stored. */
 export class Replay {
   readonly #gate: Gate;
+  readonly #sandbox: boolean;
   #current: Current | undefined;
 
-  constructor(policy: Policy) {
+  /** `sandbox`: take it that a coding agent's commands could have run in the sandbox. */
+  constructor(policy: Policy, { sandbox = false } = {}) {
+    this.#sandbox = sandbox;
     this.#gate = new Gate({ policy, store: new MemoryStore(), keys: memoryKeys() });
   }
 
@@ -45,9 +50,10 @@ export class Replay {
     if (entry.type === 'words') await conversation.hear(entry.text);
     else if (entry.type === 'content') await conversation.absorb(entry.name, entry.tags, entry.text);
     else if (entry.type === 'files') await conversation.loaded(entry.paths);
-    else if (entry.type === 'call') {
-      calls.push({ call: entry.call, decision: await conversation.admit(entry.call) });
-      unanswered.set(entry.id, [...(unanswered.get(entry.id) ?? []), entry.call]);
+    else if (entry.type === 'call' || entry.type === 'use') {
+      const call = entry.type === 'call' ? entry.call : await this.#callOf(conversation, entry);
+      calls.push({ call, decision: await conversation.admit(call) });
+      unanswered.set(entry.id, [...(unanswered.get(entry.id) ?? []), call]);
     } else {
       const call = unanswered.get(entry.id)?.shift();
       if (call) await conversation.observe(call, entry.result);
@@ -62,6 +68,16 @@ export class Replay {
     this.#current = undefined;
     for (const space of [...STATE_SPACES, QUESTIONS]) await this.#gate.store.clear(space, '');
     return ended;
+  }
+
+  async #callOf(
+    conversation: Conversation,
+    { use, cwd = process.cwd() }: Extract<Entry, { type: 'use' }>,
+  ): Promise<Call> {
+    const call = callOf(this.#gate.policy, use, cwd);
+    if (!this.#sandbox || use.command === undefined) return call;
+    const sandboxed = (await isSparedBySandbox(conversation, call)) && !needsNetwork(use.command, cwd);
+    return { ...call, sandboxed };
   }
 
   async #start(id: string | number, cwd: string | undefined): Promise<Replayed | undefined> {

@@ -53,10 +53,11 @@ async function printJson({ id, calls }: Replayed): Promise<void> {
 
 export default defineCommand({
   summary: 'Judge recorded conversations, to see what a policy would ask before you switch it on',
-  usage: ['replay [--policy PATH] [--pack NAME] [--json] FILE...'],
+  usage: ['replay [--policy PATH] [--pack NAME] [--sandbox] [--json] FILE...'],
   options: {
     policy: POLICY_OPTION,
     pack: { type: 'string', multiple: true, value: 'NAME', help: 'a bundled pack; may be repeated' },
+    sandbox: { type: 'boolean', help: "judge a coding agent's commands as if the sandbox were there" },
     json: { type: 'boolean', help: 'print one line of JSON for each conversation' },
   },
   async run({ values, words, rest }) {
@@ -69,7 +70,7 @@ export default defineCommand({
       if (known) return known;
       const policy = loadPolicy({ policy: values.policy, packs, cwd: process.cwd(), home: defaultHome() });
       if (replays.size === 0) for (const warning of policy.warnings) warn(warning);
-      return replays.set(formatPacks.join(), new Replay(policy)).get(formatPacks.join()) as Replay;
+      return replays.set(formatPacks.join(), new Replay(policy, values)).get(formatPacks.join()) as Replay;
     };
     const report = new Report();
     const emit = async (replayed: Replayed | undefined): Promise<void> => {
