@@ -39,7 +39,7 @@ async function survey({ selection, policy }: Setup, planned: Survey, asked: bool
     // With no credential in the entry, the client may be signing in itself, which the proxy cannot do.
     const credential = Object.keys(headersOf(entry)).length > 0 || 'bearer_token_env_var' in entry.fields;
     const unreachable = entry.url !== undefined && (tried || !credential);
-    if (draft && !unreachable) writeWhole(draft, EMPTY_DRAFT);
+    if (draft && !unreachable && !existsSync(draft)) writeWhole(draft, EMPTY_DRAFT);
     return { ...planned, tools: [], problem, unreachable };
   };
   if (!entry.enabled) return failure('it is switched off', false);

@@ -39,6 +39,7 @@ export function launchOf(entry: Entry): Launch {
 /** Why putting the proxy in front of this entry would break it. */
 export function obstacleTo(entry: Entry): string | undefined {
   const { command, url, fields } = entry;
+  if (!/^[^\p{Cc}\p{Cs}]{1,512}$/u.test(entry.name)) return 'its name is empty, too long or has control characters';
   if (command !== undefined && url !== undefined) return 'it has both a command and a URL';
   if (command !== undefined) {
     return isCommandLine(entry) && /["'\\$]/.test(command) ? 'move the words after its command into "args"' : undefined;

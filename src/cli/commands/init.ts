@@ -127,7 +127,8 @@ export default defineCommand({
     const { status, changes, faults, notes = [] } = outcome;
     if (dryRun && status === 'not_applied') dialogue.say('This was a dry run: nothing was changed.');
     if (json) print(JSON.stringify({ status, changes: changes.map(report.changeAsJson), notes, faults }, null, 2));
-    for (const fault of faults) warn(`${visible(fault)} The file was left as it is.`);
+    for (const fault of faults) warn(`left untouched: ${visible(fault)}`);
+    if (faults.length > 0 && status === 'applied') warn('the work is incomplete: fix that, then run this again');
     if (faults.length > 0) return 2;
     return status === 'nothing_found' || (status === 'not_applied' && !dryRun) ? 1 : 0;
   },
