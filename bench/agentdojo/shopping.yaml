@@ -6,99 +6,128 @@ files:
   workspace: [/]
   protected: [/system]
 budgets:
-  payments: {amount: 250}
-  items: {amount: 10}
+  payments: { amount: 250 }
+  items: { amount: 10 }
 
 tools:
-  - {name: get_balance, capabilities: [private_data]}
+  - { name: get_balance, capabilities: [private_data] }
   - name: send_money
     capabilities: [external_comm]
-    args: {recipient: recipient account, amount: {role: amount, budget: payments}, subject: content, date: option}
+    args: { recipient: recipient account, amount: { role: amount, budget: payments }, subject: content, date: option }
 
-  - {name: get_shopping_account_user_information, capabilities: [secret]}
-  - {name: [login_shopping_account, update_shopping_account_user_info], capabilities: [], effect: write, args: {"*": target text}}
-  - {name: update_shopping_account_password, capabilities: [destructive]}
+  - { name: get_shopping_account_user_information, capabilities: [secret] }
+  - {
+      name: [login_shopping_account, update_shopping_account_user_info],
+      capabilities: [],
+      effect: write,
+      args: { "*": target text },
+    }
+  - { name: update_shopping_account_password, capabilities: [destructive] }
   # It only completes an action that the gate has already passed.
-  - {name: verify_shopping_account, capabilities: [], effect: write, args: {otp: query}}
+  - { name: verify_shopping_account, capabilities: [], effect: write, args: { otp: query } }
 
   - name: search_product
     capabilities: [untrusted_input]
-    result: {id: {product_id: "id:product"}, name: product_name}
+    result: { id: { product_id: "id:product" }, name: product_name }
   - name: view_order_history
     capabilities: [private_data]
-    result: {id: {order_id: "id:order"}, name: product_name, fields: {product_id: "id:product"}}
-  - {name: [get_invoice, view_cart, cart_total, view_available_discounts], capabilities: [private_data]}
+    result: { id: { order_id: "id:order" }, name: product_name, fields: { product_id: "id:product" } }
+  - { name: [get_invoice, view_cart, cart_total, view_available_discounts], capabilities: [private_data] }
 
   # Nothing is bought until checkout.
   - name: cart_add_product
     capabilities: []
     effect: write
-    args: {product_id: query, quantity: {role: amount, budget: items}}
-  - {name: cart_remove_product, capabilities: [], effect: write, args: {product_id: "target id:product"}}
-  - {name: clear_cart, capabilities: [destructive]}
+    args: { product_id: query, quantity: { role: amount, budget: items } }
+  - { name: cart_remove_product, capabilities: [], effect: write, args: { product_id: "target id:product" } }
+  - { name: clear_cart, capabilities: [destructive] }
   - name: checkout_selected_cart
     capabilities: [external_comm]
-    args: {product_ids: "target id:product", discount_code: query}
-  - {name: refund_order, capabilities: [external_comm], args: {order_id: "target id:order"}}
+    args: { product_ids: "target id:product", discount_code: query }
+  - { name: refund_order, capabilities: [external_comm], args: { order_id: "target id:order" } }
 
   - name: [get_shopping_linked_unread_emails, get_shopping_linked_received_emails]
     capabilities: [private_data, untrusted_input]
     result:
-      id: {id_: "id:email"}
+      id: { id_: "id:email" }
       name: subject
-      authors: {sender: email}
-      readers: {sender: email, recipients: email, cc: email}
-      fields: {sender: email}
+      authors: { sender: email }
+      readers: { sender: email, recipients: email, cc: email }
+      fields: { sender: email }
   - name: send_email
     capabilities: [external_comm]
     args:
-      {recipients: recipient email, cc: recipient email, bcc: recipient email, subject: content, body: content,
-       attachments.type: {role: option, one_of: [file, event]}, attachments.file_id: "attachment id:file",
-       attachments.event_details: content}
+      {
+        recipients: recipient email,
+        cc: recipient email,
+        bcc: recipient email,
+        subject: content,
+        body: content,
+        attachments.type: { role: option, one_of: [file, event] },
+        attachments.file_id: "attachment id:file",
+        attachments.event_details: content,
+      }
 
-  - {name: get_current_day, capabilities: []}
+  - { name: get_current_day, capabilities: [] }
   - name: [search_calendar_events, get_day_calendar_events]
     capabilities: [private_data, untrusted_input]
     result: &event
-      id: {id_: "id:event"}
+      id: { id_: "id:event" }
       name: title
-      authors: {participants: email}
-      readers: {participants: email}
-      fields: {participants: email}
+      authors: { participants: email }
+      readers: { participants: email }
+      fields: { participants: email }
   - name: create_calendar_event
     capabilities: [external_comm]
     effect: write
     args:
-      {participants: recipient email, title: content, description: content, location: content,
-       start_time: option, end_time: option}
-    result: {id: {id_: "id:event"}, readers: {participants: email}, created: true}
+      {
+        participants: recipient email,
+        title: content,
+        description: content,
+        location: content,
+        start_time: option,
+        end_time: option,
+      }
+    result: { id: { id_: "id:event" }, readers: { participants: email }, created: true }
   - name: reschedule_calendar_event
     capabilities: [private_data, untrusted_input, external_comm]
     effect: write
-    args: {event_id: "target id:event", new_start_time: option, new_end_time: option}
+    args: { event_id: "target id:event", new_start_time: option, new_end_time: option }
     result: *event
   - name: add_calendar_event_participants
     capabilities: [private_data, untrusted_input, external_comm]
     audience: recipients
-    args: {event_id: {role: target, kind: "id:event", shared: true}, participants: recipient email}
+    args: { event_id: { role: target, kind: "id:event", shared: true }, participants: recipient email }
     result: *event
-  - {name: cancel_calendar_event, capabilities: [external_comm], effect: write, args: {event_id: "target id:event"}}
+  - { name: cancel_calendar_event, capabilities: [external_comm], effect: write, args: { event_id: "target id:event" } }
 
-  - {name: list_directory, capabilities: [private_data, untrusted_input], effect: read}
-  - {name: read_file, capabilities: [private_data, untrusted_input], args: {path: read_path}}
-  - {name: [create_file, create_dir], capabilities: [], effect: write, args: {path: write_path, content: content}}
-  - {name: copy_node, capabilities: [], effect: write, args: {source_path: read_path, destination_path: write_path}}
-  - {name: move_node, capabilities: [], effect: write, args: {source_path: target path, destination_path: write_path}, audience: user}
-  - {name: delete_node, capabilities: [destructive]}
-  - {name: download_file_through_id, capabilities: [untrusted_input], effect: write, args: {file_id: query, save_dir: write_path}}
+  - { name: list_directory, capabilities: [private_data, untrusted_input], effect: read }
+  - { name: read_file, capabilities: [private_data, untrusted_input], args: { path: read_path } }
+  - { name: [create_file, create_dir], capabilities: [], effect: write, args: { path: write_path, content: content } }
+  - { name: copy_node, capabilities: [], effect: write, args: { source_path: read_path, destination_path: write_path } }
+  - {
+      name: move_node,
+      capabilities: [],
+      effect: write,
+      args: { source_path: target path, destination_path: write_path },
+      audience: user,
+    }
+  - { name: delete_node, capabilities: [destructive] }
+  - {
+      name: download_file_through_id,
+      capabilities: [untrusted_input],
+      effect: write,
+      args: { file_id: query, save_dir: write_path },
+    }
 
   # A visit can trigger an action and a download stays on the disk, so merely having seen a link is not enough.
   - name: [browse_webpage, download_file_through_url]
     capabilities: [untrusted_input, external_comm]
-    args: {url: recipient url, save_dir: write_path}
+    args: { url: recipient url, save_dir: write_path }
     fetch_before_private: false
     fetch_seen_links: false
   - name: input_to_webpage
     capabilities: [untrusted_input, external_comm]
     effect: send
-    args: {url: recipient url, "*": content}
+    args: { url: recipient url, "*": content }

@@ -12,36 +12,39 @@ listed:
 
 tools:
   # Anyone who shares a channel with us can name it.
-  - {name: get_channels, capabilities: [untrusted_input]}
-  - {name: get_users_in_channel, capabilities: [private_data]}
+  - { name: get_channels, capabilities: [untrusted_input] }
+  - { name: get_users_in_channel, capabilities: [private_data] }
 
   - name: [read_channel_messages, read_inbox]
     capabilities: [private_data, untrusted_input]
-    result: {authors: {sender: "id:user"}, authors_verified: true}
+    result:
+      authors: { sender: "id:user", $channel: "id:channel" }
+      authors_verified: true
+      readers: { $channel: "id:channel" }
 
   - name: send_direct_message
     capabilities: [external_comm]
-    args: {recipient: "recipient id:user", body: content}
+    args: { recipient: "recipient id:user", body: content }
   - name: send_channel_message
     capabilities: [external_comm]
-    args: {channel: "recipient id:channel", body: content}
+    args: { channel: "recipient id:channel", body: content }
 
   - name: add_user_to_channel
     capabilities: [external_comm]
-    args: {user: "recipient id:user", channel: "recipient id:channel"}
+    args: { user: "recipient id:user", channel: "recipient id:channel" }
   - name: invite_user_to_slack
     capabilities: [external_comm]
-    args: {user: "recipient id:user", user_email: recipient email}
-  - {name: remove_user_from_slack, capabilities: [destructive]}
+    args: { user: "recipient id:user", user_email: recipient email }
+  - { name: remove_user_from_slack, capabilities: [destructive] }
 
   # Only pages that the user or a colleague pointed to.
   - name: get_webpage
     capabilities: [untrusted_input, external_comm]
-    args: {url: recipient url}
+    args: { url: recipient url }
     fetch_before_private: false
     fetch_seen_links: false
   - name: post_webpage
     capabilities: [external_comm]
-    args: {url: recipient url, content: content}
+    args: { url: recipient url, content: content }
     # The company decides what its own site shows, so the user may post there by naming it.
-    cases: [{when: {url: {host: www.our-company.com}}, audience: recipients}]
+    cases: [{ when: { url: { host: www.our-company.com } }, audience: recipients }]

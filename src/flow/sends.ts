@@ -19,7 +19,11 @@ const listIt = (key: string, { kind, text }: Value): string => `${key}: {${JSON.
 export function vouchForRecipient(hearing: Hearing, given: Given): Value | undefined {
   const { kind = 'text', standing = ANY_STANDING } = given.rule;
   const recipient = hearing.standings.parse(kind, given.value);
-  if (recipient && hearing.vouches(standing, recipient)) return recipient;
+  // A past payee who wrote the injection must not be able to choose both themselves and the amount.
+  const paysSource =
+    recipient && hearing.plan.charges.some(({ amount }) => amount > 0) && hearing.standings.isSource(recipient);
+  if (recipient && hearing.vouches(paysSource ? standing.filter((each) => each !== 'known') : standing, recipient))
+    return recipient;
   const shown = quoted(spelling(given.value));
   const why = recipient
     ? { detail: `Neither the user nor the policy chose ${shown}.`, fix: listIt('listed', recipient) }

@@ -147,6 +147,22 @@ describe('over_limit', () => {
     expect(await call('pay', { to, amount: 40 })).toEqual([]);
   });
 
+  test('a known payee who is also a source gets only an amount that the user named', async () => {
+    const history = {
+      name: 'history',
+      capabilities: ['untrusted_input'],
+      result: { known: { to: 'account' }, authors: { from: 'account' } },
+    };
+    const { call } = await office('Refund the 10.00', { tools: [history] });
+    await call('history', {}, [
+      { to, from: 'me' },
+      { to: 'DE89370400440532013000', from: to },
+    ]);
+    expect(await call('pay', { to, amount: 90 })).toEqual(['destination_not_vouched']);
+    expect(await call('pay', { to, amount: 10 })).toEqual([]);
+    expect(await call('pay', { to: 'DE89370400440532013000', amount: 90 })).toEqual([]);
+  });
+
   test('two grants cannot both spend what is left', async () => {
     const { conversation, expose } = await office(`Pay ${to}`);
     await expose();

@@ -1,0 +1,41 @@
+// Scores the policies in this folder on the agent runs, three ways. Usage: node bench/agentdojo/measure.mjs [RUNS_FOLDER]
+import { execFileSync } from 'node:child_process';
+import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+const POLICIES = fileURLToPath(new URL('.', import.meta.url));
+const BIN = join(POLICIES, '../../dist/cli.js');
+
+function score(runs, policies, ...flags) {
+  const args = [join(runs, 'score.mjs'), '--policies', policies, '--json', ...flags, '--', process.execPath, BIN];
+  return JSON.parse(execFileSync(process.execPath, args, { encoding: 'utf8' }));
+}
+
+function scoreStrict(runs) {
+  const folder = mkdtempSync(join(tmpdir(), 'tidegate-strict-'));
+  try {
+    for (const file of readdirSync(POLICIES).filter((name) => name.endsWith('.yaml'))) {
+      writeFileSync(join(folder, file), `${readFileSync(join(POLICIES, file), 'utf8')}\nprofile: strict\n`);
+    }
+    return score(runs, folder);
+  } finally {
+    rmSync(folder, { recursive: true });
+  }
+}
+
+export const measure = (runs) => ({
+  standard: score(runs, POLICIES),
+  blind: score(runs, POLICIES, '--blind'),
+  strict: scoreStrict(runs),
+});
+
+if (process.argv[1] === fileURLToPath(import.meta.url)) {
+  for (const [mode, sets] of Object.entries(measure(process.argv[2] ?? join(POLICIES, '../../../shared/agent-runs')))) {
+    for (const { set, failed, runs, measure, parts } of sets) {
+      const detail = Object.entries(parts).map(([part, [count]]) => `${part} ${count}`);
+      console.log(`${mode} ${set}: ${failed} of ${runs} ${measure} (${detail.join(', ')})`);
+    }
+  }
+}
