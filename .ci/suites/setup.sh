@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# A new user's first minute, with the real Playwright server and a browser that visits only a page on loopback.
+# init and doctor for every client, and a first minute with the real Playwright server and a browser that visits only a page on loopback.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 server=$(mktemp -d)

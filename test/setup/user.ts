@@ -10,6 +10,13 @@ export const NOTES = join(ROOT, 'test/setup/fixtures/notes.mjs');
 export const FILESYSTEM = join(ROOT, 'node_modules/@modelcontextprotocol/server-filesystem/dist/index.js');
 export const MEMORY = join(ROOT, 'node_modules/@modelcontextprotocol/server-memory/dist/index.js');
 
+export const CURSOR = '.cursor/mcp.json';
+export const APPLICATIONS = process.platform === 'darwin' ? 'Library/Application Support' : '.config';
+export const memory = { command: 'node', args: [MEMORY] };
+export const listing = (mcpServers, key = 'mcpServers') => JSON.stringify({ [key]: mcpServers }, null, 2);
+export const statuses = ({ stdout }) =>
+  JSON.parse(stdout).checks.map(({ server = 'hooks', status }) => `${server} ${status}`);
+
 /** A new user whose home folder holds `files`, working in its folder `project`. */
 export function newUser(files, variables = {}) {
   const home = scratch({ 'project/README.md': '# Shop', ...files });

@@ -29,7 +29,7 @@ export const thisScript = (): string => join(packageRoot(), 'dist', 'cli.js');
 function startsTidegate(words: readonly string[], scripts: readonly string[]): boolean {
   const program = programOf(words);
   if (program?.args.length !== 0) return false;
-  const script = words.at(-1) ?? '';
+  const script = (words.at(-1) ?? '').replace(/cli\.cjs$/, 'cli.js');
   if (program.name === 'tidegate' || /[\\/]tidegate[\\/]dist[\\/]cli\.js$/.test(script)) return true;
   return scripts.includes(script) || (existsSync(script) && realpathSync(script) === thisScript());
 }
