@@ -73,10 +73,10 @@ export class Credentials {
     return stored && sameSecret(stored.hash, hashOfSecret(secret)) ? stored.credential : undefined;
   }
 
-  /** Whether a credential that passed earlier has been neither withdrawn nor replaced. */
-  async stands({ name, created }: Credential): Promise<boolean> {
+  /** A credential that passed earlier, as it is now. Undefined if it was withdrawn. */
+  async current({ name, created }: Credential): Promise<Credential | undefined> {
     const stored = storedOf(await this.#journal.store.transact((tx) => tx.get(CREDENTIALS, name)));
-    return stored?.credential.created === created;
+    return stored?.credential.created === created ? stored.credential : undefined;
   }
 
   async list(): Promise<Credential[]> {

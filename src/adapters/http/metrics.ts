@@ -31,6 +31,7 @@ export class Metrics {
 
   /** Prometheus's text format. */
   render(waiting: number, demo: boolean): string {
+    const { userCPUTime, systemCPUTime, maxRSS } = process.resourceUsage();
     return [
       family('tidegate_http_requests_total', 'counter', 'Requests, by route and status.', this.#requests),
       family('tidegate_decisions_total', 'counter', 'Decisions, by verdict.', this.#decisions),
@@ -44,6 +45,10 @@ export class Metrics {
       family('tidegate_questions_waiting', 'gauge', 'Questions that wait in the store.', [['', waiting]]),
       family('tidegate_demo_mode', 'gauge', '1 if issuer labels are trusted.', [['', Number(demo)]]),
       family('process_resident_memory_bytes', 'gauge', 'Resident memory.', [['', process.memoryUsage.rss()]]),
+      family('process_peak_resident_memory_bytes', 'gauge', 'The most that it has been.', [['', maxRSS * 1024]]),
+      family('process_cpu_seconds_total', 'counter', 'User and system time.', [
+        ['', (userCPUTime + systemCPUTime) / 1e6],
+      ]),
     ].join('');
   }
 }

@@ -21,9 +21,11 @@ const STATUSES = {
   too_large: 413,
   unsupported_media_type: 415,
   rate_limited: 429,
-  internal_error: 500,
+
   shutting_down: 503,
 } as const;
+
+const STATE_FAULT = /^(?:store_|log_|keys_|damaged_key|unknown_version|invalid_store|manifest_unwritable)/;
 
 /** A request that the service turns down. */
 export class Problem extends TidegateError {
@@ -44,12 +46,12 @@ export interface Failure {
 }
 
 export function failureOf(cause: unknown): Failure {
-  if (!(cause instanceof TidegateError)) {
+  if (!(cause instanceof TidegateError) || cause.code === 'internal_error') {
     const error = { code: 'internal_error', message: 'the service failed; its standard error says why' };
     return { status: 500, error, detail: messageOf(cause) };
   }
   const { code, message } = cause;
-  if (/^(?:store|keys?|log)_/.test(code)) {
+  if (STATE_FAULT.test(code)) {
     const error = { code, message: "the gate cannot use its state; the service's standard error says why" };
     return { status: 503, error, detail: message };
   }

@@ -1,7 +1,8 @@
 import { once } from 'node:events';
-import { createServer, type RequestListener } from 'node:http';
+import { createServer, type RequestListener, STATUS_CODES } from 'node:http';
 import { createServer as createTlsServer } from 'node:https';
 import { type AddressInfo, isIPv6 } from 'node:net';
+import type { Duplex } from 'node:stream';
 import { codeOf, messageOf, TidegateError } from '../../base/errors.ts';
 import { exchanges, type Limits } from './exchange.ts';
 import { isLoopback } from './origins.ts';
@@ -20,13 +21,28 @@ export interface Listening {
 
 const GRACE_MS = 10_000;
 const MOST_CONNECTIONS = 4096;
-// An idle connection outlasts a load balancer's usual minute, so that the balancer is the one to close it.
-const TIMEOUTS = {
+const SERVER_OPTIONS = {
+  requireHostHeader: false,
   headersTimeout: 10_000,
   requestTimeout: 30_000,
+  // Longer than a load balancer's usual minute, so that the balancer is the one to close an idle connection.
   keepAliveTimeout: 75_000,
   connectionsCheckingInterval: 2000,
 };
+
+const UNREADABLE: Readonly<Record<string, readonly [status: number, code: string]>> = {
+  HPE_HEADER_OVERFLOW: [431, 'too_large'],
+  ERR_HTTP_REQUEST_TIMEOUT: [408, 'too_slow'],
+};
+
+/** What never became a request still gets an error with a code. */
+function refuseUnreadable(cause: Error, socket: Duplex): void {
+  const [status, code] = UNREADABLE[codeOf(cause) ?? ''] ?? [400, 'invalid_http'];
+  const body = JSON.stringify({ error: { code, message: cause.message } });
+  const headers = `content-type: application/json\r\ncontent-length: ${Buffer.byteLength(body)}\r\nconnection: close`;
+  if (socket.writable) socket.write(`HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\n${headers}\r\n\r\n${body}`);
+  socket.destroy();
+}
 
 export async function listen(service: Service, options: ListenOptions): Promise<Listening> {
   const { address, port, tls, publicUrls } = options;
@@ -34,14 +50,28 @@ export async function listen(service: Service, options: ListenOptions): Promise<
     throw new TidegateError('usage', 'demo mode trusts whatever it is told, so it serves only on loopback');
   }
   const exchange = exchanges(service, options);
-  const listener: RequestListener = (request, response) =>
-    void exchange(request, response).catch((cause) => {
+  let underWay = 0;
+  // Closing the server alone would wait for connections that a browser opened and never used.
+  const closeIfDone = (): void => {
+    if (service.stopping && underWay === 0) server.closeAllConnections();
+  };
+  const finished = (): void => {
+    underWay--;
+    closeIfDone();
+  };
+  const listener: RequestListener = (request, response) => {
+    underWay++;
+    exchange(request, response.on('close', finished)).catch((cause) => {
       service.warn(messageOf(cause));
       response.destroy();
     });
-  const server = tls ? createTlsServer({ ...TIMEOUTS, ...tls }, listener) : createServer(TIMEOUTS, listener);
+  };
+  const server = tls
+    ? createTlsServer({ ...SERVER_OPTIONS, ...tls }, listener)
+    : createServer(SERVER_OPTIONS, listener);
   // Otherwise Node would invite the body before the credential is checked.
   server.on('checkContinue', listener);
+  server.on('clientError', refuseUnreadable);
   server.maxConnections = MOST_CONNECTIONS;
   try {
     await once(server.listen(port, address), 'listening');
@@ -57,7 +87,9 @@ export async function listen(service: Service, options: ListenOptions): Promise<
       service.stopping = true;
       service.waiting.wake();
       const deadline = setTimeout(() => server.closeAllConnections(), GRACE_MS);
-      await new Promise((resolve) => server.close(resolve));
+      const closed = new Promise((resolve) => server.close(resolve));
+      closeIfDone();
+      await closed;
       clearTimeout(deadline);
       await service.webhook?.close();
     },

@@ -39,7 +39,7 @@ export class Service {
     this.demo = demo;
     this.#warn = warn;
     this.credentials = new Credentials(gate.journal, gate.now);
-    this.tokenSets = new TokenSets(gate.store);
+    this.tokenSets = new TokenSets(gate);
     this.hosted = new HostedConversations(gate, this.tokenSets, issue || demo);
     this.waiting = new Waiting(gate);
     this.webhook =

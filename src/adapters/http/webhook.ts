@@ -63,7 +63,7 @@ export class Webhook {
       return true;
     });
     if (!isFirst) return;
-    const data = { id, conversation, tool, server, reasons, expires };
+    const data = { id, conversation, tool, server, reasons, expires, console: `/console/#/approvals/${id}` };
     const body = JSON.stringify({ type: 'question.waiting', timestamp: new Date(time).toISOString(), data });
     let failure: unknown;
     for (const pause of PAUSES_MS) {

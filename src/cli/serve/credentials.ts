@@ -110,7 +110,7 @@ export async function manage(
   try {
     const credentials = new Credentials(gate.journal, gate.now);
     await setUpCredentials(credentials, home);
-    const binding = await bindingOf(new TokenSets(gate.store), given);
+    const binding = await bindingOf(new TokenSets(gate), given);
     const { data, text } = await action.run({ home, credentials, name: words[0] ?? '', values, binding });
     print(values.json ? JSON.stringify(data) : text);
   } finally {

@@ -10,7 +10,9 @@ import { newWebhookSecret, type WebhookOptions } from '../../adapters/http/webho
 import { defaultHome } from '../../base/home.ts';
 import { MAX_CHARACTERS } from '../../base/json.ts';
 import { visible } from '../../base/text.ts';
+import type { Gate } from '../../gate/gate.ts';
 import { openGate } from '../../gate/open.ts';
+import { OPERATOR_ISSUER } from '../../machine/vocabulary.ts';
 import { loadPolicy } from '../../policy/load.ts';
 import type { Policy } from '../../policy/policy.ts';
 import { createOnce } from '../../store/files.ts';
@@ -70,8 +72,10 @@ function announce(url: string, credentials: Record<string, string>, { json, demo
     return;
   }
   print(`Tidegate is listening on ${url}${demo ? ' in DEMO MODE' : ''}`);
+  // Only a person at a terminal gets the link that signs in: a pipe may lead to a log, or to an agent.
+  const signIn = process.stdout.isTTY && credentials.approver ? `#token=${readSecret(credentials.approver)}` : '';
   const files = Object.entries(credentials).map(([kind, path]) => [`${kind} credential`, visible(path)]);
-  print(columns([['console', `${url}/console/`], ['API', `${url}/openapi.json`], ...files], '  '));
+  print(columns([['console', `${url}/console/${signIn}`], ['API', `${url}/openapi.json`], ...files], '  '));
 }
 
 /** Resolves at the first request to stop. A second signal ends the process at once. */
@@ -87,6 +91,14 @@ function askedToStop(watchStdin: boolean): Promise<void> {
   });
 }
 
+/** Refuses a store that these keys did not sign. Then makes every key now, so that a copy for a second instance is whole. */
+async function prepareKeys({ journal, keys, now }: Gate): Promise<void> {
+  await journal.transact(now(), () => undefined);
+  for (const ring of [keys.ring('gate'), keys.ring('approver'), keys.issuer(OPERATOR_ISSUER)]) {
+    if (ring.read().length === 0) ring.active();
+  }
+}
+
 async function serveFrom(home: string, store: string | undefined, values: ServeValues): Promise<void> {
   const { demo = false, issue = false } = values;
   const options = listenOptionsOf(values);
@@ -94,6 +106,7 @@ async function serveFrom(home: string, store: string | undefined, values: ServeV
   const gate = await openGate({ policy: policyOf(values), home, store, onWarning: warnSafely });
   try {
     const service = new Service({ gate, demo, issue, webhook, warn: warnSafely });
+    await prepareKeys(gate);
     const credentials = await setUpCredentials(service.credentials, home);
     const listening = await listen(service, options);
     const stopped = askedToStop(values['until-stdin-closes'] === true);

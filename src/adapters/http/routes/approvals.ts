@@ -22,7 +22,7 @@ async function* changes({ service: { waiting, credentials }, caller, gone }: Ask
   for (; !gone(); await waiting.pause()) {
     const questions = await waiting.current();
     if (questions === looked) continue;
-    if (!(await credentials.stands(caller))) return;
+    if (!(await credentials.current(caller))) return;
     const data = JSON.stringify(listing(questions, MOST_STREAMED));
     yield data === sent ? ': no change\n\n' : `event: approvals\ndata: ${data}\n\n`;
     [looked, sent] = [questions, data];

@@ -21,7 +21,7 @@ const conversationOf = async ({ service, caller, params }: InConversation) =>
 function raiseFault({ fault, reasons: [code = 'internal_error'] }: Decision): void {
   if (fault === undefined) return;
   if (code === 'invalid_input' || code === 'too_large') throw new Problem(code, fault, 'call.args');
-  throw code === 'internal_error' ? new Error(fault) : new TidegateError(code, fault);
+  throw new TidegateError(code, fault);
 }
 
 async function decide(
@@ -91,9 +91,9 @@ export const CALL_ROUTES = [
         const message = `The user refused this call (${decision.reasons[0]}), and the tool did not run. Do not try it again.`;
         return { ...decision, verdict: 'deny', message };
       }
-      // An approval is not spent on a client that has gone, or whose credential changed while it waited.
-      if (status !== 'approved' || gone() || !(await service.credentials.stands(caller))) return decision;
-      return decide(asked, 'admit', body.call);
+      // While it waited, the client may have gone, or its credential been withdrawn or bound anew.
+      const current = status === 'approved' && !gone() && (await service.credentials.current(caller));
+      return current ? decide({ ...asked, caller: current }, 'admit', body.call) : decision;
     },
   }),
   route({

@@ -4,6 +4,7 @@ import type { Conversation } from '../../../gate/conversation.ts';
 import { hasConversation } from '../../../gate/states.ts';
 import { bindingOf, checkRole } from '../binding.ts';
 import { LABELLED_CAPABILITIES, signLabelled } from '../demo.ts';
+import { historyOf } from '../history.ts';
 import { fullId } from '../hosted.ts';
 import { Problem } from '../problem.ts';
 import { BINDING, CONVERSATION_ID, limit, NAME, PATH } from '../requests.ts';
@@ -88,7 +89,13 @@ export const CONVERSATION_ROUTES = [
     async handle(asked) {
       const { gate } = asked.service;
       const conversation = await visibleTo(asked);
-      const events = await gate.audit.latest(asked.query.limit, { conversation: conversation.id });
+      const events = await historyOf(gate, {
+        field: 'conversation',
+        value: conversation.id,
+        most: asked.query.limit,
+        isFirst: ({ type }) => type === 'conversation_opened',
+        gone: asked.gone,
+      });
       const stopped = new Set(events.flatMap(({ id, verdict }) => (id && verdict && verdict !== 'allow' ? id : [])));
       const questions = await Promise.all([...stopped].map((id) => gate.approvals.get(id)));
       return {

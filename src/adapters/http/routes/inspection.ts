@@ -4,6 +4,7 @@ import { OBJECTION_CODES } from '../../../flow/objection.ts';
 import { auditManifests } from '../../../gate/manifest-audit.ts';
 import { actionOf, vocabularyOf } from '../../../machine/vocabulary.ts';
 import { assess, legsIn } from '../../../spawn/legs.ts';
+import { historyOf } from '../history.ts';
 import { Problem } from '../problem.ts';
 import { BUNDLE, limit, NAME } from '../requests.ts';
 import { ANY, EVENT, QUESTION, TEXTS, WALK } from '../responses.ts';
@@ -33,9 +34,11 @@ export const INSPECTION_ROUTES = [
       bundle: BUNDLE.optional(),
       walk: WALK.optional(),
     }),
-    async handle({ service, params: { id } }) {
+    async handle({ service, params: { id }, gone }) {
       const question = await service.gate.approvals.get(id);
-      const events = await service.gate.audit.latest(MOST_EVENTS, { id });
+      // A stopped call that is tried again keeps its id, so it may have several decisions.
+      const isFirst = ({ type, time }: LoggedEvent): boolean => type === 'decision' && time <= (question?.time ?? time);
+      const events = await historyOf(service.gate, { field: 'id', value: id, most: MOST_EVENTS, isFirst, gone });
       if (!question && events.length === 0)
         throw new Problem('no_such_decision', `no decision has the id ${JSON.stringify(id)}`, 'id');
       if (!question) return { events };
