@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The store contract and two racing gates on a real PostgreSQL. The tests start their own through scripts/postgres.sh.
+# The store contract and two racing gates and services on a real PostgreSQL. The tests start their own through scripts/postgres.sh.
 set -euo pipefail
 server=$(mktemp -d)
 trap 'scripts/postgres.sh stop "$server"; rm -rf "$server"' EXIT
@@ -7,4 +7,4 @@ trap 'scripts/postgres.sh stop "$server"; rm -rf "$server"' EXIT
 scripts/postgres.sh start "$server" >/dev/null
 scripts/postgres.sh stop "$server"
 
-npx vitest run --project heavy test/heavy/postgres --maxWorkers=1
+npx vitest run --project heavy test/heavy/postgres test/heavy/service --maxWorkers=1
