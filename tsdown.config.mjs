@@ -55,6 +55,15 @@ export default [
     outputOptions: { chunkFileNames: 'chunks/[name]-[hash].js' },
     clean: ['dist/chunks', 'dist/commands', 'dist/exports'],
   },
+  {
+    entry: { app: 'console/main.ts' },
+    outDir: 'dist/console',
+    platform: 'browser',
+    target: 'es2023',
+    dts: false,
+    logLevel: 'warn',
+    copy: 'console/static/*',
+  },
   script('cli.cjs', 'src/cli/bin.ts', {
     plugins: [leaveOut({ 'dispatch.js': 'src/cli/dispatch.ts' })],
     output: { intro: '' },

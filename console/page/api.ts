@@ -1,0 +1,119 @@
+import type { LoggedEvent } from '../../src/audit/event.ts';
+import type { Verification } from '../../src/audit/verify.ts';
+import { TidegateError } from '../../src/base/errors.ts';
+import type { LastingApproval } from '../../src/gate/approvals.ts';
+import type { Answer, Question as KeptQuestion, Step } from '../../src/gate/contract.ts';
+import type { ManifestFault } from '../../src/gate/manifest-audit.ts';
+import type { ConversationSummary } from '../../src/gate/states.ts';
+import type { Bundle } from '../../src/machine/bundle.ts';
+import type { Vocabulary } from '../../src/machine/vocabulary.ts';
+import type { Walk } from '../../src/machine/walk.ts';
+import type { Policy, Tag } from '../../src/policy/policy.ts';
+import type { Leg } from '../../src/spawn/legs.ts';
+import type { Manifest } from '../../src/spawn/manifest.ts';
+import type { Replay } from '../../src/spawn/replay.ts';
+
+export type Question = Omit<KeptQuestion, 'bundle'>;
+export type Me = { readonly name: string; readonly kind: string; readonly demo: boolean };
+export type Listing = { readonly approvals: readonly Question[]; readonly total: number };
+
+export interface Story extends Omit<ConversationSummary, 'updated'> {
+  readonly steps: readonly Step[];
+  readonly events: readonly LoggedEvent[];
+  readonly questions: readonly Question[];
+}
+
+export interface Inspected {
+  readonly events: readonly LoggedEvent[];
+  readonly question?: Question;
+  readonly bundle?: Bundle;
+  readonly walk?: Walk;
+}
+
+export interface MatrixTool {
+  readonly name: string;
+  readonly server?: string;
+  readonly legs: readonly Leg[];
+  readonly tags: readonly Tag[];
+  readonly effect: string;
+  readonly object: string;
+  readonly right: string;
+  readonly confirm: boolean;
+  readonly deny: boolean;
+}
+
+export interface Matrix extends Pick<Policy, 'profile' | 'onObjection' | 'ruleOfTwo'> {
+  readonly policy: string;
+  readonly tools: readonly MatrixTool[];
+}
+
+export type Spawn = { readonly id: string } & (
+  | { readonly fault: ManifestFault }
+  | { readonly manifest: Manifest; readonly replay: Replay }
+);
+
+export type LogQuery = Readonly<Partial<Record<'limit' | 'from' | 'type' | 'verdict', string | number>>>;
+
+const PATIENCE_MS = 60_000;
+
+/** The page is served at the root and at console/, and a proxy may put a prefix before either. */
+const BASE = `${location.origin}${location.pathname.replace(/(?:console\/)?[^/]*$/, '')}v1/`;
+
+const part = encodeURIComponent;
+
+/** The service, as one signed-in person sees it. */
+export class Api {
+  readonly #credential: string;
+  readonly #onRejected: () => void;
+
+  constructor(credential: string, onRejected: () => void) {
+    this.#credential = credential;
+    this.#onRejected = onRejected;
+  }
+
+  me = () => this.#json<Me>('GET', 'me');
+  stream = (signal: AbortSignal) => this.#send('GET', 'approvals/stream', undefined, signal);
+  question = (id: string) => this.#json<Question>('GET', `approvals/${part(id)}`);
+  answer = (id: string, answer: Answer) =>
+    this.#json<{ question: Question }>('POST', `approvals/${part(id)}`, { answer });
+  lasting = () => this.#json<{ lasting: LastingApproval[] }>('GET', 'lasting-approvals');
+  forget = (key: string) => this.#send('DELETE', `lasting-approvals/${part(key)}`);
+  conversations = () =>
+    this.#json<{ conversations: ConversationSummary[]; total: number }>('GET', 'conversations?limit=1000');
+  conversation = (id: string, limit: number) => this.#json<Story>('GET', `conversations/${part(id)}?limit=${limit}`);
+  decision = (id: string) => this.#json<Inspected>('GET', `decisions/${part(id)}`);
+  machine = () => this.#json<{ vocabulary: Vocabulary }>('GET', 'machine');
+  walk = async (bundle: Bundle) => (await this.#json<{ walk: Walk }>('POST', 'playground', { bundle })).walk;
+  matrix = () => this.#json<Matrix>('GET', 'matrix');
+  spawns = () => this.#json<{ spawns: Spawn[] }>('GET', 'spawns');
+  verify = () => this.#json<Verification>('GET', 'log/verify', undefined, null);
+
+  async log(query: LogQuery): Promise<LoggedEvent[]> {
+    const given = Object.entries(query).flatMap(([name, value]) => (value ? [[name, String(value)]] : []));
+    return (await this.#json<{ events: LoggedEvent[] }>('GET', `log?${new URLSearchParams(given)}`)).events;
+  }
+
+  async #json<T>(method: string, path: string, body?: object, signal?: AbortSignal | null): Promise<T> {
+    return (await this.#send(method, path, body, signal)).json();
+  }
+
+  async #send(
+    method: string,
+    path: string,
+    body?: object,
+    signal: AbortSignal | null = AbortSignal.timeout(PATIENCE_MS),
+  ) {
+    const headers = {
+      authorization: `Bearer ${this.#credential}`,
+      ...(body && { 'content-type': 'application/json' }),
+    };
+    const request = { method, headers, signal, body: body && JSON.stringify(body) };
+    const response = await fetch(BASE + path, { ...request, cache: 'no-store', redirect: 'error' }).catch((cause) => {
+      throw new TidegateError('unreachable', 'the service did not answer', { cause });
+    });
+    if (response.ok) return response;
+    if (response.status === 401) this.#onRejected();
+    const { error } = await response.json().catch(() => ({}));
+    throw new TidegateError(error?.code ?? 'unreachable', error?.message ?? `the service answered ${response.status}`);
+  }
+}

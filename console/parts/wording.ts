@@ -1,0 +1,48 @@
+import type { ObjectionCode } from '../../src/flow/objection.ts';
+
+const OBJECTIONS: Readonly<Record<ObjectionCode, string>> = {
+  protected_target: 'It touches a protected file or setting',
+  secret_would_leave: 'A secret could leave',
+  destination_not_vouched: 'Nobody vouched for the destination',
+  not_a_reader: 'Private data could reach an outsider',
+  target_not_vouched: 'The user did not pick this target',
+  irreversible: 'It cannot be undone',
+  over_limit: 'It is over a limit',
+  link_not_vouched: 'Nobody vouched for a link',
+  effects_unknown: 'Its effects are unknown',
+};
+
+const REASONS = new Map(
+  Object.entries({
+    ...OBJECTIONS,
+    confirmation_required: 'It needs a confirmation',
+    data_has_no_authority: 'Untrusted data may be driving it',
+    missing_capability: 'The agent holds no capability for it',
+    subject_mismatch: 'The capability belongs to another subject',
+    object_mismatch: 'No capability covers this object',
+    right_not_granted: 'The capability lacks this right',
+    issuer_not_trusted: "The capability's issuer is not trusted",
+    expired_capability: 'The capability has expired',
+    revoked_capability: 'The capability was revoked',
+    scope_violation: 'The arguments are out of scope',
+    delegation_not_allowed: 'The capability cannot be handed on',
+    invalid_signature: "The capability's signature is invalid",
+    delegation_chain_invalid: 'The chain of delegation is broken',
+    attenuation_violation: 'The capability is wider than its parent',
+  }),
+);
+
+export const words = (code: string): string => code.replaceAll('_', ' ');
+
+export const reasonInWords = (code: string): string => REASONS.get(code) ?? words(code);
+
+export const toolName = ({
+  tool,
+  server,
+}: {
+  readonly tool?: string | undefined;
+  readonly server?: unknown;
+}): string => (typeof server === 'string' ? `${server}.${tool}` : (tool ?? 'unreadable call'));
+
+export const count = (number: number, noun: string): string =>
+  `${number.toLocaleString('en')} ${noun}${number === 1 ? '' : 's'}`;

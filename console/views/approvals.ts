@@ -1,0 +1,127 @@
+import type { Listing, Question } from '../page/api.ts';
+import { type Child, el, fill, whenChanged } from '../page/dom.ts';
+import { linkTo } from '../page/routes.ts';
+import { type Context, loaded, shortcuts, slot, type View } from '../page/view.ts';
+import { button, card, code, empty, failure, heading, loading, moment, muted } from '../parts/widgets.ts';
+import { count, reasonInWords, toolName } from '../parts/wording.ts';
+import { questionPage } from './question.ts';
+
+// The list is live, but it only holds links. The call that can be answered is the one that the address names, and
+// nothing but the person changes that.
+
+const isWide = (): boolean => matchMedia('(width > 800px)').matches;
+
+function entry(question: Question, isOpen: boolean): Child {
+  const { id, time, reasons, objections } = question;
+  const doubtful = objections.find(({ value }) => value)?.value;
+  return el(
+    'li',
+    {},
+    el(
+      'a',
+      { href: linkTo('approvals', id), 'aria-current': isOpen && 'true', 'data-key': id },
+      el('span', { class: 'line' }, el('strong', {}, toolName(question)), moment(time)),
+      doubtful && el('code', { class: 'clipped' }, doubtful.slice(0, 200)),
+      el('span', { class: 'muted' }, reasonInWords(reasons[0] ?? '')),
+    ),
+  );
+}
+
+function queueOf({ approvals: questions, total }: Listing, open: string | undefined): Child {
+  return card(
+    total === 0 ? 'Nothing waiting' : `${count(total, 'call')} waiting`,
+    total === 0
+      ? muted('New calls appear here at once.')
+      : el(
+          'ul',
+          { class: 'entries' },
+          questions.map((each) => entry(each, each.id === open)),
+        ),
+    total > questions.length && muted(`These are the latest ${questions.length}. Older ones appear as you answer.`),
+  );
+}
+
+function lastingApprovals({ api, signal }: Context): Child {
+  const fault = el('div');
+  const list = slot(signal);
+  const withdraw = (key: string): void => {
+    api.forget(key).then(show, (cause) => fill(fault, failure(cause)));
+  };
+  function show(): void {
+    fill(fault);
+    list.show((listSignal) =>
+      loaded(listSignal, api.lasting, ({ lasting }) => {
+        const rows = lasting.map(({ key, what, time }) =>
+          el(
+            'li',
+            {},
+            code(what),
+            el(
+              'span',
+              { class: 'line' },
+              moment(time),
+              button('Withdraw', () => withdraw(key), 'link'),
+            ),
+          ),
+        );
+        return rows.length > 0 ? el('ul', { class: 'lasting' }, rows) : muted('Nothing is approved for good.');
+      }),
+    );
+  }
+  const details = el('details', { class: 'card' }, el('summary', {}, 'Approved for good'), fault, list.element);
+  details.addEventListener('toggle', () => details.open && show());
+  return details;
+}
+
+export const approvals: View = (context) => {
+  const { live, signal } = context;
+  let open = context.id;
+  const queue = el('div', {}, loading());
+  const detail = slot(signal);
+  const layout = el(
+    'div',
+    { class: 'split' },
+    el('aside', { class: 'stack', 'aria-label': 'Waiting calls' }, queue, lastingApprovals(context)),
+    detail.element,
+  );
+
+  const drawQueue = whenChanged(([listing, id]: readonly [Listing, string | undefined]) =>
+    fill(queue, queueOf(listing, id)),
+  );
+  const drawDetail = whenChanged((id: string | undefined) => {
+    layout.classList.toggle('open', id !== undefined);
+    detail.show((detailSignal) =>
+      id === undefined
+        ? [
+            heading('Approvals', 'Calls that the gate stopped, for a person to answer.'),
+            el(
+              'div',
+              { class: 'card wide-only' },
+              empty(
+                'No call is open',
+                'When an agent needs an answer, its call shows here with the reason it was stopped.',
+              ),
+            ),
+          ]
+        : questionPage({ ...context, signal: detailSignal }, id),
+    );
+  });
+  live.watch(() => {
+    // An empty pane takes the oldest call. One that shows a call keeps it.
+    if (open === undefined && isWide()) {
+      open = live.waiting?.approvals[0]?.id;
+      if (open) history.replaceState(null, '', linkTo('approvals', open));
+    }
+    if (live.waiting) drawQueue([live.waiting, open]);
+    drawDetail(open);
+  }, signal);
+
+  const move = (by: number) => (): void => {
+    const all = live.waiting?.approvals ?? [];
+    const at = all.findIndex(({ id }) => id === open);
+    const next = all[at < 0 ? 0 : at + by];
+    if (next) location.hash = linkTo('approvals', next.id);
+  };
+  shortcuts({ j: move(1), k: move(-1) }, signal);
+  return layout;
+};

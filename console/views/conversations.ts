@@ -1,0 +1,159 @@
+import type { Story } from '../page/api.ts';
+import { type Child, el, fill } from '../page/dom.ts';
+import { linkTo } from '../page/routes.ts';
+import { type Context, loaded, type View } from '../page/view.ts';
+import { type Moment, momentsOf } from '../parts/story.ts';
+import { LABELS, labelChips, type Stop, stepLine, timeline } from '../parts/timeline.ts';
+import { badge, card, code, empty, heading, moment, muted, search, table } from '../parts/widgets.ts';
+import { reasonInWords, toolName } from '../parts/wording.ts';
+
+const MOST_EVENTS = 500;
+
+const labelsOf = ({ exposed, ...rest }: Pick<Story, 'exposed' | 'private' | 'secret'>) => ({
+  ...rest,
+  untrusted: exposed,
+});
+
+function chips(summary: Parameters<typeof labelsOf>[0]): Child {
+  const labels = labelsOf(summary);
+  return LABELS.some((label) => labels[label]) ? labelChips(labels) : badge('clean');
+}
+
+function stopOf({ decision, question, refusal, step }: Moment, isTraced: boolean, trace: () => void): Stop {
+  if (!decision) return { step, content: el('p', { class: 'line' }, step && stepLine(step)) };
+  const { id = '', verdict = 'deny', time } = decision;
+  const stopped = verdict !== 'allow';
+  const reasons = [...(decision.reasons ?? []), ...(refusal?.reasons ?? [])];
+  const doubtful = [...new Set(question?.objections.flatMap(({ value }) => value ?? []))];
+  const status = refusal ? 'refused' : (question?.status ?? { allow: 'allowed', deny: 'denied' }[verdict] ?? verdict);
+  const content = [
+    el(
+      'p',
+      { class: 'line' },
+      el('a', { href: linkTo('decisions', id), 'data-key': `${decision.seq}` }, code(toolName(decision))),
+      badge(status),
+      step && [el('span', { class: 'muted' }, `step ${step.step} brought`), labelChips(step)],
+      moment(time),
+    ),
+    doubtful.map((value) => el('p', { class: 'origin' }, el('mark', {}, value))),
+    reasons.length > 0 &&
+      muted(
+        [...new Set(question?.objections.length ? question.objections.map(({ code: each }) => each) : reasons)]
+          .map(reasonInWords)
+          .join('. '),
+        '.',
+      ),
+    question &&
+      el(
+        'p',
+        { class: 'buttons' },
+        el(
+          'a',
+          { href: linkTo('approvals', id), 'data-key': `open ${decision.seq}` },
+          status === 'waiting' ? 'Answer it' : 'See the whole call',
+        ),
+        question.objections.some(({ origin }) => origin) &&
+          el(
+            'button',
+            {
+              type: 'button',
+              class: 'link',
+              'aria-pressed': String(isTraced),
+              'data-key': `trace ${decision.seq}`,
+              onclick: trace,
+            },
+            isTraced ? 'Traced' : 'Trace its value',
+          ),
+      ),
+  ];
+  return { step, stopped, content, traced: isTraced ? question : undefined };
+}
+
+function conversationPage({ api, signal }: Context, id: string): Child {
+  let chosen: number | undefined;
+  const drawStory = (story: Story): Child => {
+    const moments = momentsOf(story);
+    const drawing = el('div');
+    const labels = labelsOf(story);
+    const fromStart = LABELS.filter((label) => labels[label] && !story.steps.some((step) => step[label]));
+    const draw = (): void => {
+      const traced =
+        chosen ?? moments.findLast(({ question }) => question?.objections.some(({ origin }) => origin))?.decision?.seq;
+      const stops = moments.map((each) =>
+        stopOf(each, traced !== undefined && each.decision?.seq === traced, () => {
+          chosen = each.decision?.seq;
+          draw();
+        }),
+      );
+      fill(
+        drawing,
+        stops.length > 0
+          ? timeline(stops, fromStart)
+          : empty('Nothing has happened yet', 'Its calls appear here as they are judged.'),
+      );
+    };
+    draw();
+    return [
+      el('p', { class: 'line' }, el('span', { class: 'muted' }, 'Its model has seen'), chips(story)),
+      card(
+        'Timeline',
+        story.events.length >= MOST_EVENTS && muted(`Calls before its latest ${MOST_EVENTS} events are left out.`),
+        drawing,
+      ),
+    ];
+  };
+  return [
+    el('a', { href: linkTo('conversations') }, '← All conversations'),
+    heading(
+      id,
+      'A line starts at the result that brought the data in, and turns into each call that was stopped after it.',
+    ),
+    loaded(signal, () => api.conversation(id, MOST_EVENTS), drawStory, { refresh: true }),
+  ];
+}
+
+function listPage({ api, signal }: Context): Child {
+  let wanted = '';
+  let draw = (): void => {};
+  const list = loaded(
+    signal,
+    api.conversations,
+    ({ conversations: all, total }) => {
+      const found = el('div', { class: 'card' });
+      draw = () => {
+        const rows = all
+          .filter(({ id }) => id.toLowerCase().includes(wanted))
+          .map((each) => [
+            el('a', { href: linkTo('conversations', each.id), 'data-key': each.id }, each.id),
+            el('span', { class: 'line' }, chips(each)),
+            moment(each.updated),
+          ]);
+        fill(
+          found,
+          rows.length > 0
+            ? table('Conversations', ['Conversation', 'Its model has seen', 'Last change'], rows)
+            : empty(
+                total > 0 ? 'No conversation matches' : 'No conversations yet',
+                'One appears when an agent first passes the gate.',
+              ),
+          total > all.length && muted(`These are the latest ${all.length} of ${total}.`),
+        );
+      };
+      draw();
+      return found;
+    },
+    { refresh: true },
+  );
+  const filter = search('Filter by id', (text) => {
+    wanted = text;
+    draw();
+  });
+  return [
+    heading('Conversations', 'What each agent has read, the latest first.'),
+    el('div', { class: 'filters' }, filter),
+    list,
+  ];
+}
+
+export const conversations: View = (context) =>
+  context.id === undefined ? listPage(context) : conversationPage(context, context.id);
