@@ -7,7 +7,7 @@ export type Message = { readonly method: string; readonly params?: JsonObject };
 export interface Channel {
   notify(notice: Message): Promise<void>;
   /** Absent where the protocol has no way to put a request to the client. */
-  readonly ask?: ((request: Message, signal?: AbortSignal) => Promise<JsonObject>) | undefined;
+  readonly ask?: (request: Message, signal?: AbortSignal) => Promise<JsonObject>;
 }
 
 /** One request of the client's, from its arrival to its answer, in either protocol revision. */

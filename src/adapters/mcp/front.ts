@@ -50,8 +50,13 @@ function exchangeOf({ method, params = {} }: Message, { mcpReq }: ServerContext)
   };
 }
 
+export const channelOf = (server: Server): Required<Channel> => ({
+  notify: (notice) => server.notification(notice),
+  ask: (request, signal) => server.request(request, AS_IT_IS, { signal, timeout: NO_TIMEOUT }),
+});
+
 /** An old client gets the wrapper that the SDK puts around an output schema that is not an object's. */
-async function forOldClient(server: Server, relay: Relay, exchange: Exchange): Promise<JsonObject> {
+export async function forOldClient(server: Server, relay: Relay, exchange: Exchange): Promise<JsonObject> {
   const result = await relay.handle(exchange);
   if (exchange.method !== 'tools/call' || result.structuredContent === undefined) return result;
   const schema = await relay.outputSchema(String(exchange.params.name));
@@ -70,11 +75,6 @@ export function frontFor(relay: Relay, rounds?: Rounds): Server {
   server.fallbackNotificationHandler = async ({ method }) => {
     if (method === 'notifications/roots/list_changed') await relay.rootsChanged();
   };
-  if (rounds) return server;
-  const client: Channel = {
-    notify: (notice) => server.notification(notice),
-    ask: (request, signal) => server.request(request, AS_IT_IS, { signal, timeout: NO_TIMEOUT }),
-  };
-  server.oninitialized = () => relay.attach(client);
+  if (!rounds) server.oninitialized = () => relay.attach(channelOf(server));
   return server;
 }

@@ -5,10 +5,11 @@ import { messageOf } from '../../base/errors.ts';
 import { logRefusal, type ProxySetup } from './checkpoint.ts';
 import type { Greeting } from './connect.ts';
 import { type Fault, readMessage, replyTo, TOO_LARGE } from './framing.ts';
-import { frontFor, greetingIn, subscribeFor } from './front.ts';
+import { channelOf, forOldClient, frontFor, greetingIn, subscribeFor } from './front.ts';
 import { lineReader } from './lines.ts';
 import { Relay } from './relay.ts';
 import { Rounds } from './rounds.ts';
+import { IncomingCalls } from './shortcut.ts';
 import { anonymous } from './upstream.ts';
 
 /** How long the requests that came before the end of input get to finish. */
@@ -20,6 +21,7 @@ const write = (message: object): void => void process.stdout.write(`${JSON.strin
 export async function proxyOnStdio(setup: ProxySetup, stop: Promise<unknown>): Promise<number> {
   const unanswered = new Set<RequestId>();
   let current: { readonly modern: boolean; readonly relay: Promise<Relay> } | undefined;
+  let calls: IncomingCalls | undefined;
   let inbox: Promise<void> = Promise.resolve();
   let finish: (code: number) => void = () => {};
   let fail: (cause: unknown) => void = () => {};
@@ -64,7 +66,7 @@ export async function proxyOnStdio(setup: ProxySetup, stop: Promise<unknown>): P
         probing = message.method === 'server/discover';
       }
       if (current?.modern) await subscribeFor(await current.relay, message);
-      wire.onmessage?.(message);
+      if (!calls?.take(message)) wire.onmessage?.(message);
     } catch (cause) {
       const error = { code: -32603, message: `Tidegate: ${messageOf(cause)}` };
       if (id !== undefined) await wire.send({ jsonrpc: '2.0', id, error });
@@ -89,6 +91,7 @@ export async function proxyOnStdio(setup: ProxySetup, stop: Promise<unknown>): P
         if (notice.method !== 'notifications/message') await server.notification(notice);
       };
       if (era === 'modern') relay.attach({ notify });
+      else calls = new IncomingCalls(channelOf(server), (exchange) => forOldClient(server, relay, exchange), wire.send);
       return server;
     },
     { transport: wire },

@@ -91,7 +91,7 @@ export class Upstream {
     let retry: JsonObject = {};
     for (let round = 0; round < MOST_ROUNDS; round++) {
       const result = await this.send(method, { ...asked, ...retry }, { ...options, allowInputRequired: true });
-      if (result.resultType !== 'input_required') return result;
+      if (!this.modern || result.resultType !== 'input_required') return result;
       const inputResponses: [string, Json][] = [];
       for (const [key, request] of Object.entries(result.inputRequests ?? {})) {
         inputResponses.push([key, await answer(request as Message)]);
@@ -106,7 +106,12 @@ export class Upstream {
   }
 
   async send(method: string, params: JsonObject, options: RequestOptions = {}): Promise<JsonObject> {
+    const { transport } = this.client;
+    const { signal, onprogress } = options;
     try {
+      if (method === 'tools/call' && !this.modern && transport instanceof ServerProcess && signal && !onprogress) {
+        return await transport.calls.call(params, signal);
+      }
       return await this.client.request({ method, params }, AS_IT_IS, { timeout: NO_TIMEOUT, ...options });
     } catch (cause) {
       // The server has forgotten the session, so only a new connection can help.

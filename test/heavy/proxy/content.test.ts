@@ -96,3 +96,15 @@ test('a method that the proxy does not know passes only with a row of its own', 
   expect((await client.request('acme/status', {})).result).toEqual({ fine: true });
   expect((await client.request('acme/export', {})).error.code).toBe(-32601);
 });
+
+test('an old server cannot slip a request to a new client into its result', async () => {
+  const result = { resultType: 'input_required', inputRequests: { one: sampling } };
+  let asked = 0;
+  const counting = { 'sampling/createMessage': () => asked++ };
+  const client = await project({ policy, site: { tools: { think: { result } } } }).connect({
+    modern: true,
+    answers: counting,
+  });
+  await client.call('think');
+  expect(asked).toBe(0);
+});
