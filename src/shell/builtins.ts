@@ -49,7 +49,9 @@ const kill: Builtin = (site, words) => {
 const overwrite: Builtin = (site, words) => {
   const names = words.map((word) => textOf(word) ?? '').filter((name) => !/^-[rsv]+$/.test(name));
   for (const name of names) checkAssignable(site, name);
-  return either([[...names, 'REPLY'].reduce((state, name) => withVariable(state, name, OPAQUE), site.state)]);
+  // The rest of a loop can take part of a list of files, so any name may come out. Only a sandbox holds that.
+  const value = site.stdin?.kind === 'paths' ? (runsCode(site) ?? text('./*')) : OPAQUE;
+  return either([[...names, 'REPLY'].reduce((state, name) => withVariable(state, name, value), site.state)]);
 };
 
 const SHELL_OPTION = /^(?:[-+][euxvo]+|pipefail|errexit|nounset|xtrace)$/;

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { isUnder } from '../values/path.ts';
+import { isUnder, MAX_PATH } from '../values/path.ts';
 import type { ShellContext } from './effects.ts';
 
 const MAX_NAMES = 2000;
@@ -23,7 +23,7 @@ export class Disk {
 
   /** Follows links before `..`, as the kernel does. */
   resolve(path: string, cwd: string | undefined): string | undefined {
-    if (path === '' || (cwd === undefined && !path.startsWith('/'))) return undefined;
+    if (path === '' || path.length > MAX_PATH || (cwd === undefined && !path.startsWith('/'))) return undefined;
     const [first = '', ...rest] = (path.startsWith('/') ? path : below(cwd ?? '', path)).split(/\/\.\.(?=\/|$)/);
     let real = this.#real(first);
     for (const tail of rest) real = real && this.#real(posix.dirname(real) + tail);
@@ -57,11 +57,15 @@ export class Disk {
 
   /** It is a folder now, and the line does nothing that could change that. */
   staysFolder(path: string): boolean {
-    return this.#onDisk(path) !== undefined && ![...this.#removed].some((removed) => isUnder(path, removed));
+    return this.#onDisk(path) !== undefined && !this.#isRemoved(path);
   }
 
   isChanged(path: string): boolean {
-    return this.#changed.has(path) || [...this.#removed].some((removed) => isUnder(path, removed));
+    return this.#changed.has(path) || this.#isRemoved(path);
+  }
+
+  #isRemoved(path: string): boolean {
+    return this.#removed.has(path) || (path !== posix.dirname(path) && this.#isRemoved(posix.dirname(path)));
   }
 
   /** Every name below a folder, relative to it, or undefined when there are too many. */

@@ -89,7 +89,7 @@ function parameter(site: Site, part: ParameterExpansionPart, join: Join): Value 
     (operation?.type === 'Default' && operation.operator.endsWith('='));
   if (prefix === '!' || !isPlainIndex || evaluates) unknown(site, `${part.text} can run or set anything`);
   // Inside double quotes, single quotes here do not hide a substitution from every shell.
-  if (operation && /'.*[$`]/s.test(part.text)) unknown(site, `shells read ${part.text} differently`);
+  if (operation && /^[^']*'.*[$`]/s.test(part.text)) unknown(site, `shells read ${part.text} differently`);
   walkInside(site, part, join);
 
   if (prefix === '#' || (part.parameter === 'PIPESTATUS' && !operation)) return NUMBER;

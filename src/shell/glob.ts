@@ -1,11 +1,14 @@
+import { MAX_PATH } from '../values/path.ts';
 import { below } from './disk.ts';
 import { type Site, unknown } from './site.ts';
 
 const MAX_MATCHES = 2000;
+const MAX_PATTERN = 255;
 
 /** Whether a name can match a shell pattern. A class such as `[a-z]` is taken to match any character. */
 export function mayMatch(pattern: string, name: string): boolean {
-  const tokens = pattern.match(/\\.|\[[!^]?\]?(?:\[:\w+:\]|[^\]])*\]|./gsu) ?? [];
+  if (pattern.length > MAX_PATTERN) throw new Error(`a pattern is over ${MAX_PATTERN} characters long`);
+  const tokens = pattern.match(/\\.|\[[!^]?\]?(?:\[:\w+:\]|\[(?!:\w+:\])|[^\][])*\]|./gsu) ?? [];
   const letters = [...name];
   let reached = [true, ...letters.map(() => false)];
   for (const token of tokens) {
@@ -21,7 +24,7 @@ export function mayMatch(pattern: string, name: string): boolean {
 
 export const escapePattern = (literal: string): string => literal.replace(/[\\*?[\]]/g, '\\$&');
 export const unescapePattern = (pattern: string): string => pattern.replace(/\\(.)/gs, '$1');
-export const isPattern = (pattern: string): boolean => /[*?]|\[.*\]/s.test(pattern.replace(/\\./gs, ''));
+export const isPattern = (pattern: string): boolean => /[*?]|^[^[]*\[.*\]/s.test(pattern.replace(/\\./gs, ''));
 
 function step(site: Site, spelt: string, segment: string): string[] | undefined {
   const extend = (name: string): string => (spelt === '' ? name : below(spelt, name));
@@ -44,6 +47,7 @@ function step(site: Site, spelt: string, segment: string): string[] | undefined 
 
 /** Every path that a pattern can stand for, or undefined when they cannot be listed. */
 export function expandPattern(site: Site, pattern: string): string[] | undefined {
+  if (pattern.length > MAX_PATH) return unknown(site, `a pattern is over ${MAX_PATH} characters long`);
   let matches = [pattern.startsWith('/') ? '/' : ''];
   for (const segment of pattern.split('/').filter(Boolean)) {
     const next: string[] = [];

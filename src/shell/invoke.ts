@@ -93,7 +93,7 @@ function described(
 /** Records what a command does, given its expanded words. */
 export function invoke(words: readonly Value[], outer: Site): Outcome {
   if (outer.depth > MAX_DEPTH) throw new Error('it is nested too deeply');
-  outer.found.spend(words.length);
+  outer.found.spend(5 + words.length);
   const site = { ...outer, depth: outer.depth + 1 };
   const [program, ...rest] = words;
   const spelt = textOf(program);

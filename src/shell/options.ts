@@ -2,6 +2,8 @@ import { type Command, lists, type Nature, type Role, type Trait } from './comma
 import { type Site, unknown } from './site.ts';
 import { isOneWord, mayBeOption, text, textOf, type Value } from './value.ts';
 
+const MAX_CLUSTER = 64;
+
 export type Argument = readonly [Role, Value];
 
 export interface Parsed {
@@ -27,6 +29,7 @@ function optionsIn(command: Command, word: string): [string, string | undefined]
     const endsWord = roleOf(command, option) !== undefined || lists(command.attached, option);
     options.push([option, (endsWord && word.slice(at + 1)) || undefined]);
     if (endsWord) break;
+    if (at > MAX_CLUSTER) throw new Error(`a word holds over ${MAX_CLUSTER} options`);
   }
   return options;
 }

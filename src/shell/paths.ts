@@ -12,9 +12,9 @@ const OUTPUTS = /^\/dev\/(?:null|stdout|stderr|fd\/[12])$/;
 const INPUTS = /^(?:-|\/dev\/(?:null|zero|u?random|stdin|fd\/\d+))$/;
 
 export function locate(site: Site, path: string): string | undefined {
-  site.found.spend();
   const real = site.disk.resolve(path, site.state.cwd);
   if (real === undefined) return unknown(site, `cannot tell where ${path} leads`);
+  site.found.spend(5 + Math.floor(path.length ** 2 / 1000));
   const steps = path.split(/\/(?=\.\.(?:\/|$))/);
   const passed = steps.slice(1).map((_, at) => site.disk.resolve(steps.slice(0, at + 1).join('/'), site.state.cwd));
   if ([real, ...passed].some((step) => step && site.disk.isUnsettled(step, site.part))) {

@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import { MAX_PATH } from '../values/path.ts';
 import { below } from './disk.ts';
 import type { Site } from './site.ts';
 import { textOf, type Value } from './value.ts';
@@ -10,14 +11,15 @@ const CONTROLS = 'approvals|trust|keys|token|init|reset|hook|serve';
 const IS_CONTROL = new RegExp(`^(?:${CONTROLS})$`);
 const GATE_PROGRAM = /(?:^|[/:])tidegate(?:@[^/]*|\.\w+|\/(?:dist|src)\/.*)?$/i;
 const GATE_IN_CODE = new RegExp(
-  `\\btidegate[^\\w\\n/]{1,8}(?:${CONTROLS})\\b|\\b(?:uninstall|remove|rm|un) (?:-\\S+ )*tidegate(?: |$)`,
+  `\\btidegate[^\\w\\n/]{1,8}(?:${CONTROLS})\\b|\\b(?:uninstall|remove|rm|un) (?:-\\S+ ){0,4}tidegate(?: |$)`,
   'i',
 );
 const UNHOOKED_HOST = /\b(?:claude|claude-code|codex|gemini)\b.{0,200}(?:--bare|disableAllHooks)/s;
 
 function isGateProgram(site: Site, word: string): boolean {
+  if (word.length > MAX_PATH) return false;
   if (GATE_PROGRAM.test(word)) return true;
-  const real = /[./]/.test(word) && word.length < 1000 ? site.disk.resolve(word, site.state.cwd) : undefined;
+  const real = /[./]/.test(word) ? site.disk.resolve(word, site.state.cwd) : undefined;
   const root = real && /^(.*)\/(?:dist\/cli(?:\.js)?|src\/cli\/main\.ts)$/.exec(real)?.[1];
   return Boolean(root && /"name":\s*"tidegate"/.test(site.disk.context.read(below(root, 'package.json')) ?? ''));
 }

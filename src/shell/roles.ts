@@ -11,6 +11,9 @@ import { runsCode, runsProgram, type Site, unknown } from './site.ts';
 import type { Outcome } from './state.ts';
 import { text, textOf, type Value } from './value.ts';
 
+const MAX_ARGUMENT = 4096;
+const ANY_LENGTH: readonly Role[] = ['text', 'body', 'bodyOrFile', 'script', 'posixScript'];
+
 /** One command, with its words sorted. */
 export interface Call {
   readonly site: Site;
@@ -144,5 +147,10 @@ const HANDLERS: Partial<Record<Role, Handler>> = {
 };
 
 export function applyRoles(call: Call): void {
-  for (const [role, value] of call.arguments) HANDLERS[role]?.(call.site, value, call);
+  for (const [role, value] of call.arguments) {
+    const { length } = value.kind === 'opaque' ? value.start : (textOf(value) ?? '');
+    if (length > MAX_ARGUMENT && !ANY_LENGTH.includes(role))
+      throw new Error(`an argument is over ${MAX_ARGUMENT} characters long`);
+    HANDLERS[role]?.(call.site, value, call);
+  }
 }

@@ -7,6 +7,8 @@ import { OPAQUE, text, textOf, type Value } from './value.ts';
 import { steers } from './variables.ts';
 import { expandWord, joinWord } from './words.ts';
 
+const MAX_WORDS = 1000;
+
 function assignedValue(site: Site, { value, append, index, name }: Assignment): Value {
   if (value.type === 'Word' && !index) {
     const joined = joinWord(site, value);
@@ -37,6 +39,8 @@ const sourceOf = ({ prefix, name, args }: Command): string =>
 /** One command with its assignments, words and redirections. */
 export function simpleCommand(outer: Site, command: Command): Outcome {
   const site = { ...outer, part: sourceOf(command) };
+  if (command.prefix.length + command.suffix.length > MAX_WORDS)
+    throw new Error(`a command has over ${MAX_WORDS} words`);
   const substitutions = site.found.substitutions;
   const words = [...(command.name ? [command.name] : []), ...command.args].flatMap((word) =>
     argumentValues(site, word),

@@ -1,6 +1,7 @@
 import { isNumber, NUMBER, OPAQUE, type Value } from './value.ts';
 
 const MAX_FOLDERS = 8;
+const MAX_VARIABLES = 200;
 
 /** One way that the shell can stand at some point of a command line. */
 export interface State {
@@ -19,10 +20,10 @@ export interface Outcome {
 
 export const either = (states: readonly State[], output?: Value): Outcome => ({ ok: states, failed: states, output });
 
-export const withVariable = (state: State, name: string, value: Value): State => ({
-  ...state,
-  variables: new Map(state.variables).set(name, value),
-});
+export function withVariable(state: State, name: string, value: Value): State {
+  if (state.variables.size > MAX_VARIABLES) throw new Error(`it sets over ${MAX_VARIABLES} variables`);
+  return { ...state, variables: new Map(state.variables).set(name, value) };
+}
 
 export function withoutVariable(state: State, name: string): State {
   const variables = new Map(state.variables);

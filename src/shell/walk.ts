@@ -89,6 +89,10 @@ function cases(site: Site, { word, items }: Case): Outcome {
   return either(states);
 }
 
+function isRead({ commands: [first] }: CompoundList): boolean {
+  return first?.command.type === 'Command' && first.command.name?.text === 'read';
+}
+
 /** Runs a loop's round until it brings nothing new. */
 function repeat(site: Site, round: (states: States) => States): Outcome {
   const from = site.exits.length;
@@ -169,7 +173,9 @@ function step(site: Site, node: SyntaxNode): Outcome {
       return forEach(shared, node);
     case 'While':
       return repeat(shared, (states) => {
-        const tested = afterwards(walk(shared, node.clause, states));
+        const tested = afterwards(
+          walk(site.stdin?.kind === 'paths' && isRead(node.clause) ? site : shared, node.clause, states),
+        );
         return merge(tested, afterwards(walk(shared, node.body, tested)));
       });
     case 'ArithmeticFor':

@@ -105,6 +105,7 @@ export function expandWord(site: Site, word: Word): Value[] {
   // Braces are expanded first, and can complete a variable's name or uncover a `~`.
   const hasBraces = word.parts?.some(({ type }) => type === 'BraceExpansion');
   if (hasBraces && /\$\w+\{|\}~/.test(word.text)) unknown(site, `cannot expand ${word.text}`);
+  if ((word.parts?.length ?? 0) > MAX_FIELDS) throw new Error(`a word has over ${MAX_FIELDS} parts`);
   let alternatives: Piece[][] = [[]];
   for (const part of partsOf(site, word)) {
     const choices = unquoted(site, part);

@@ -51,6 +51,7 @@ describe('project code needs only a sandbox', () => {
     'bash scripts/check.sh --fast -c',
     'knip --production',
     'git ls-files | xargs wc -l',
+    'find src -type f | while read -r f; do head -1 "$f"; done',
     'for f in $(git diff --name-only); do wc -l "$f"; done',
     'npm run dev & pid=$!; sleep 2; kill $pid',
     'tar -xzf a.tgz -C web; unzip a.zip; patch -p1 < fix.patch',

@@ -130,6 +130,10 @@ describe('input past a limit is unknown', () => {
     ['doubling', `a=aaaaaaaa; ${'a=$a$a; '.repeat(60)}`],
     ['recursion', 'a=\'eval "$a"\'; eval "$a"'],
     ['wandering', 'while ls; do cd x; done; cat a'],
+    ['an argument', `sed '${'p;'.repeat(50_000)}' a`],
+    ['a pattern', `ls *${'[a'.repeat(5000)}]`],
+    ['words', `cat ${'a '.repeat(5000)}`],
+    ['a deep pattern', `ls ${'a/'.repeat(50_000)}*`],
     ['a NUL', 'ls\0'],
   ])('%s', (_, line) => expect(effectsOf(line)).toContain('unknown'));
 });
