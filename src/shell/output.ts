@@ -2,7 +2,7 @@ import { type Command, lists } from './command.ts';
 import { below } from './disk.ts';
 import { repositoryAt } from './repository.ts';
 import { type Call, valuesOf } from './roles.ts';
-import { NUMBER, REVISION, text, textOf, type Value } from './value.ts';
+import { NUMBER, REVISION, TYPED, text, textOf, type Value } from './value.ts';
 
 const ANY_FILES: Value = { kind: 'paths', paths: ['.'], deep: true, mayBeNone: true };
 
@@ -23,8 +23,10 @@ function foundFiles(call: Call): Value | undefined {
 }
 
 /** What a described command prints, where a substitution or xargs can make use of it. */
-export function outputOf(call: Call, { prints }: Command, options: readonly string[]): Value | undefined {
+export function outputOf(call: Call, { prints, rest }: Command, options: readonly string[]): Value | undefined {
   const { stdin, isRead } = call.site;
+  if (!stdin && rest === 'read' && valuesOf(call, 'read', 'readTree').every((file) => textOf(file) === '-'))
+    return TYPED;
   const isFilter =
     stdin?.kind === 'paths' && prints?.[0] === 'foundFiles' && options.every((option) => lists('-viEFe', option));
   if (isFilter && !call.arguments.some(([role]) => role.startsWith('read'))) return stdin;

@@ -32,6 +32,8 @@ export const ANY_WORDS: Opaque = { ...OPAQUE, splits: true };
 export const NUMBER: Opaque = { ...OPAQUE, shape: 'number' };
 /** `$!`, told from other numbers by identity. */
 export const LAST_JOB: Opaque = { ...NUMBER };
+/** Whatever is typed at the terminal, passed on by a filter. It too is told by identity. */
+export const TYPED: Opaque = { ...OPAQUE };
 export const REVISION: Opaque = { ...OPAQUE, shape: 'revision' };
 
 export const textOf = (value: Value | undefined): string | undefined =>

@@ -15,7 +15,7 @@ import { redirect } from './redirect.ts';
 import { simpleCommand } from './simple.ts';
 import { type Site, unknown } from './site.ts';
 import { afterwards, either, fingerprint, merge, type Outcome, type State, withVariable } from './state.ts';
-import { isNumber, NUMBER, OPAQUE, text, type Value } from './value.ts';
+import { isNumber, NUMBER, OPAQUE, TYPED, text, type Value } from './value.ts';
 import { expandWord, joinWord } from './words.ts';
 
 const MAX_DEPTH = 100;
@@ -63,7 +63,8 @@ function pipeline(site: Site, { commands, operators }: Pipeline): Outcome {
   let [stdin, last] = [site.stdin, either([site.state])];
   for (const [at, command] of commands.entries()) {
     last = walk({ ...site, stdin, isRead: site.isRead || at < commands.length - 1 }, command, [site.state]);
-    stdin = (operators[at] === '|&' ? undefined : last.output) ?? OPAQUE;
+    const output = (operators[at] === '|&' ? undefined : last.output) ?? OPAQUE;
+    stdin = last.output === TYPED ? undefined : output;
   }
   // The last command runs in the current shell in zsh, and in one of its own in bash.
   return either(merge(afterwards(last), commands.length > 1 ? [site.state] : []), last.output);

@@ -50,6 +50,8 @@ describe('project code needs only a sandbox', () => {
     'timeout 60 env FOO=1 ./run.sh "$@"',
     'bash scripts/check.sh --fast -c',
     'knip --production',
+    'cat README.md | python3',
+    "grep -rl x . | xargs sed -i 's/a/b/'",
     'git ls-files | xargs wc -l',
     'find src -type f | while read -r f; do head -1 "$f"; done',
     'for f in $(git diff --name-only); do wc -l "$f"; done',
@@ -273,6 +275,8 @@ describe('secrets, open shells and the gate', () => {
   allHave('interactive', [
     'bash',
     'sudo sh -l',
+    'cat | sh',
+    'cat - | grep . | python3',
     'python3',
     'python -u -',
     'node -i',

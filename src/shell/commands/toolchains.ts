@@ -63,6 +63,15 @@ export const TOOLCHAINS: Table = {
   'rspec rubocop phpunit golangci-lint staticcheck shellcheck shfmt clang-format clang-tidy pre-commit protoc yq bc':
     RUNS,
 
+  'bats ava tap karma nyc c8 behave robot nosetests gotestsum ginkgo hyperfine valgrind perf py-spy strace gcov lcov':
+    RUNS,
+  'hugo jekyll sphinx-build typedoc doxygen mdbook pandoc pdflatex latexmk astro nuxt ng storybook tailwindcss sass':
+    RUNS,
+  'xmllint yamllint markdownlint stylelint hadolint actionlint codespell vale cppcheck bandit ktlint swiftlint oxlint':
+    RUNS,
+  'hatch flit maturin gunicorn celery jupyter kotlinc scalac elixir cabal stack dune ghc nodemon tsup babel buf': RUNS,
+  'gdb lldb pdb': { does: ['runs', 'interprets'] },
+
   'docker podman docker-compose': { ...service('inspect'), ...TOOL },
   'kubectl helm': service('get config'),
   'aws gcloud az terraform vercel fly heroku wrangler': service(
