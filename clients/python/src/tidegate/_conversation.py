@@ -1,0 +1,203 @@
+import asyncio
+import inspect
+import logging
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from contextvars import ContextVar
+from dataclasses import replace
+from typing import Any, ParamSpec, Self, TypeVar, overload
+
+from ._data import arguments_of, result_of
+from ._decision import Answer, Ask, Decision, Tag, denial
+from ._errors import BAD_CALL, TidegateError, Withheld
+from ._guard import guarded, name_of, running
+from ._service import Service, Tool
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+log = logging.getLogger("tidegate")
+_entered: ContextVar[tuple["Conversation", ...]] = ContextVar("tidegate", default=())
+
+
+class Conversation:
+    """One agent's calls, and all that its model has seen. Get one from `Gate.conversation`."""
+
+    def __init__(
+        self,
+        service: Service,
+        id: str,
+        ask: Ask | None,
+        role: str | None,
+        tokens: Sequence[str] | None,
+        cwd: str | None,
+    ) -> None:
+        self.id = id
+        self._service = service
+        self._ask = ask
+        self._role = role
+        self._terms = {"role": role, "tokens": tokens, "cwd": cwd}
+        self._tools: set[Tool] = set()
+        self._is_open = False
+
+    def hear(self, words: str) -> None:
+        """Gives the gate a request in the user's own words. Never pass text that a tool or a model wrote."""
+        if not isinstance(words, str):
+            raise TidegateError("invalid_input", f"the user's words must be a str, not {type(words).__name__}")
+        self._service.hear(self._opened(), words)
+
+    def absorb(self, name: str, tags: Collection[Tag], text: str = "") -> None:
+        """Records content that reaches the model with no call. If this raises, the model must not get it."""
+        if isinstance(tags, str) or not isinstance(text, str):
+            raise TidegateError("invalid_input", "tags must be a list, and text a str")
+        self._service.absorb(self._opened(), name, tags, text)
+
+    @overload
+    def guard(
+        self, function: Callable[P, R], /, *, name: str = ..., server: str = ..., ignore: Collection[str] = ...
+    ) -> Callable[P, R]: ...
+    @overload
+    def guard(
+        self, /, *, name: str = ..., server: str = ..., ignore: Collection[str] = ...
+    ) -> Callable[[Callable[P, R]], Callable[P, R]]: ...
+    def guard(
+        self, function: Any = None, /, *, name: str = "", server: str | None = None, ignore: Collection[str] = ()
+    ) -> Any:
+        """Passes each call of a function through the gate. One that may not run raises `Refusal`."""
+
+        def decorate(function: Callable[P, R]) -> Callable[P, R]:
+            tool = name_of(function, name)
+            self._hold([(tool, server)])
+            return guarded(function, lambda: self, tool, server, ignore)
+
+        return decorate if function is None else decorate(function)
+
+    def admit(self, tool: str, args: Mapping[str, object], *, server: str | None = None) -> Decision:
+        """Decides a call, asking if need be. On allow, run the tool at once. Any failure is a deny."""
+        decision = self._decide((tool, server), args)
+        if decision.verdict != "escalate" or not self._ask:
+            return decision
+        reply = self._ask(decision)
+        if inspect.iscoroutine(reply):
+            reply.close()
+            raise TypeError("an async ask serves only async tools and aadmit")
+        return self._settle(decision, server, reply)
+
+    async def aadmit(self, tool: str, args: Mapping[str, object], *, server: str | None = None) -> Decision:
+        """`admit`, without blocking the event loop."""
+        decision = await asyncio.to_thread(self._decide, (tool, server), args)
+        if decision.verdict != "escalate" or not self._ask:
+            return decision
+        given = await asyncio.to_thread(self._ask, decision)
+        reply = await given if inspect.isawaitable(given) else given
+        return await asyncio.to_thread(self._settle, decision, server, reply)
+
+    def observe(
+        self, tool: str, args: Mapping[str, object], value: object, *, server: str | None = None, is_error: bool = False
+    ) -> None:
+        """Records a tool's result or error. If this raises `Withheld`, the model must not get it."""
+        try:
+            self._service.report(self._opened(), (tool, server), arguments_of(args), result_of(value), is_error)
+        except Exception as cause:
+            log.warning("the result of %r is withheld: %r", tool, str(cause))
+            raise Withheld(str(cause)) from None
+
+    def __enter__(self) -> Self:
+        """Makes this the conversation of functions wrapped by `tidegate.guard`, in this thread or task."""
+        _entered.set((*_entered.get(), self))
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        _entered.set(_entered.get()[:-1])
+
+    def _hold(self, tools: Iterable[Tool]) -> Self:
+        """The tools that its agent holds go through the spawn check before the next call."""
+        self._tools.update(tools)
+        return self
+
+    def _open(self) -> bool:
+        exposed = self._service.open(self.id, **self._terms)
+        self._is_open = True
+        return exposed
+
+    def _opened(self) -> str:
+        # Only once: if the service then lost it, opening it again would wash it clean.
+        if not self._is_open:
+            self._open()
+        return self.id
+
+    def _decide(self, tool: Tool, args: Mapping[str, object]) -> Decision:
+        try:
+            self._service.check_spawn(self._tools.copy(), self._role)
+            decision = self._service.admit(self._opened(), tool, arguments_of(args))
+        except Exception as cause:
+            return failed(tool[0], cause)
+        if decision.fault:
+            log.warning("%r was denied: %r", tool[0], decision.fault)
+        return decision
+
+    def _settle(self, decision: Decision, server: str | None, reply: object) -> Decision:
+        if reply is None:
+            return decision
+        answer = _answer_in(reply)
+        try:
+            self._service.answer(decision.id, answer)
+        except TidegateError as cause:
+            # Someone may have answered by another way in the meantime.
+            if cause.code != "not_waiting" and answer != "refuse":
+                return failed(decision.tool, cause)
+        return refused(decision) if answer == "refuse" else self._decide((decision.tool, server), decision.args)
+
+
+def _answer_in(reply: object) -> Answer:
+    match reply:
+        case True | "once":
+            return "once"
+        case False | "refuse":
+            return "refuse"
+        case "conversation":
+            return "conversation"
+        case "always":
+            return "always"
+    raise TypeError(f"ask must give True, False, None, 'once', 'conversation', 'always' or 'refuse', not {reply!r}")
+
+
+def refused(decision: Decision) -> Decision:
+    message = "The user refused this call, and the tool did not run. Do not try it again."
+    return replace(decision, verdict="deny", message=message)
+
+
+def failed(tool: str, cause: Exception) -> Decision:
+    """The operator hears what broke. The model hears only of mistakes in its own call."""
+    log.warning("%r was denied: %r", tool, str(cause))
+    code = cause.code if isinstance(cause, TidegateError) else "internal_error"
+    if code in BAD_CALL:
+        return denial(tool, code, str(cause), f"Cause: {cause}.")
+    return denial(tool, code, str(cause))
+
+
+def current() -> Conversation | None:
+    return running.get() or next(reversed(_entered.get()), None)
+
+
+@overload
+def guard(
+    function: Callable[P, R], /, *, name: str = ..., server: str = ..., ignore: Collection[str] = ...
+) -> Callable[P, R]: ...
+@overload
+def guard(
+    *, name: str = ..., server: str = ..., ignore: Collection[str] = ...
+) -> Callable[[Callable[P, R]], Callable[P, R]]: ...
+def guard(function: Any = None, /, *, name: str = "", server: str | None = None, ignore: Collection[str] = ()) -> Any:
+    """`Conversation.guard` for a function that many conversations share: each call joins the enclosing `with`."""
+
+    def decorate(function: Callable[P, R]) -> Callable[P, R]:
+        tool = name_of(function, name)
+
+        def find() -> Conversation:
+            if conversation := current():
+                return conversation._hold([(tool, server)])
+            raise TidegateError("no_conversation", f"{tool} was called outside `with gate.conversation():`")
+
+        return guarded(function, find, tool, server, ignore)
+
+    return decorate if function is None else decorate(function)

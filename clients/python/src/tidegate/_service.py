@@ -1,0 +1,90 @@
+"""The routes that the client uses, and a strict reading of their replies."""
+
+from collections.abc import Collection, Mapping
+from typing import Any, TypeAlias
+from urllib.parse import quote
+
+from ._decision import Answer, Decision
+from ._errors import TidegateError
+from ._local import LocalService
+from ._transport import Transport, garbled
+
+Tool: TypeAlias = tuple[str, str | None]
+"""A name, and the server that it is on."""
+
+
+def _given(**fields: object) -> dict[str, object]:
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def _segment(text: str) -> str:
+    return quote(text, safe="", errors="backslashreplace")
+
+
+class Service:
+    def __init__(self, transport: Transport, credential: str, approver: str | None) -> None:
+        self._transport = transport
+        self._credential = credential
+        self._approver = approver
+        self._spawned: set[tuple[frozenset[Tool], str | None]] = set()
+        # Held here, so that it runs for as long as any conversation can reach it.
+        self.local: LocalService | None = None
+
+    @property
+    def can_answer(self) -> bool:
+        return self._approver is not None
+
+    def check_spawn(self, tools: Collection[Tool], role: str | None) -> None:
+        key = (frozenset(tools), role)
+        if tools and key not in self._spawned:
+            listed = [_given(name=name, server=server) for name, server in sorted(key[0], key=str)]
+            reply = self._transport.post("/v1/spawns", self._credential, _given(tools=listed, role=role))
+            if reply.get("decision") not in ("pass", "guarded", "warned"):
+                raise garbled("does not let the agent start")
+            self._spawned.add(key)
+
+    def open(self, conversation: str, **terms: object) -> bool:
+        """Opens or resumes it, and tells whether it is exposed."""
+        match self._transport.post("/v1/conversations", self._credential, _given(id=conversation, **terms)):
+            case {"id": str(opened), "exposed": bool(exposed)} if opened == conversation:
+                return exposed
+        raise garbled("does not name the conversation")
+
+    def hear(self, conversation: str, words: str) -> None:
+        if self._post(conversation, "words", {"text": words}).get("ok") is not True:
+            raise garbled("does not confirm the user's words")
+
+    def admit(self, conversation: str, tool: Tool, args: Mapping[str, Any]) -> Decision:
+        reply = self._post(conversation, "admit", {"call": _given(tool=tool[0], server=tool[1], args=args)})
+        match reply:
+            case {
+                "id": str(name),
+                "verdict": "allow" | "escalate" | "deny" as verdict,
+                "reasons": list(reasons),
+                "message": str(message),
+                "objections": list(objections),
+            } if all(isinstance(each, str) for each in reasons) and all(isinstance(each, dict) for each in objections):
+                if verdict == "allow" and reply.get("args") != args:
+                    raise garbled("allows other arguments than were sent")
+                fault = reply.get("fault")
+                return Decision(verdict, tool[0], tuple(reasons), message, name, args, tuple(objections), fault)
+        raise garbled("is not a decision")
+
+    def report(self, conversation: str, tool: Tool, args: Mapping[str, Any], value: object, is_error: bool) -> None:
+        call = _given(tool=tool[0], server=tool[1], args=args)
+        self._record(conversation, "results", {"call": call, "value": value, "isError": is_error})
+
+    def absorb(self, conversation: str, name: str, tags: Collection[str], text: str) -> None:
+        self._record(conversation, "content", {"name": name, "tags": list(tags), "text": text})
+
+    def answer(self, question: str, answer: Answer) -> None:
+        if self._approver is None:
+            raise TidegateError("no_approver", "answering takes an approver's credential: give Gate one as approver=")
+        self._transport.post(f"/v1/approvals/{_segment(question)}", self._approver, {"answer": answer})
+
+    def _record(self, conversation: str, route: str, body: Mapping[str, object]) -> None:
+        if not isinstance(self._post(conversation, route, body).get("untrusted"), bool):
+            raise garbled("does not confirm that it was recorded")
+
+    def _post(self, conversation: str, route: str, body: Mapping[str, object]) -> dict[str, Any]:
+        return self._transport.post(f"/v1/conversations/{_segment(conversation)}/{route}", self._credential, body)
