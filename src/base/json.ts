@@ -15,6 +15,12 @@ export const isList = (value: unknown): value is readonly Json[] => Array.isArra
 export const own = <T>(object: Readonly<Record<string, T>>, key: string): T | undefined =>
   Object.hasOwn(object, key) ? object[key] : undefined;
 
+/** Plain assignment would take the key `__proto__` as a new prototype. */
+export function setOwn<T>(object: Record<string, T>, key: string, value: T): void {
+  if (key !== '__proto__') object[key] = value;
+  else Object.defineProperty(object, key, { value, enumerable: true, writable: true, configurable: true });
+}
+
 export function isPlainObject(value: unknown): value is Record<string, unknown> {
   if (!isObject(value)) return false;
   const prototype: unknown = Object.getPrototypeOf(value);
@@ -42,12 +48,12 @@ export function snapshot(input: unknown, place: string): Json {
     if (typeof value === 'number' && Number.isFinite(value)) return value;
     if (Array.isArray(value)) return Object.freeze(Array.from(value, (item, index) => child(index, item ?? null)));
     if (!isPlainObject(value)) return refuse('invalid_input', 'is not JSON data');
-    const entries: [string, Json][] = [];
+    const object: Record<string, Json> = {};
     for (const key of Object.keys(value)) {
       const item = value[key];
-      if (item !== undefined) entries.push([key, child(key, item)]);
+      if (item !== undefined) setOwn(object, key, child(key, item));
     }
-    return Object.freeze(Object.fromEntries(entries));
+    return Object.freeze(object);
   };
   return copy(input);
 }

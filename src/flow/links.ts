@@ -54,6 +54,7 @@ const MAX_LINKS_IN_RUN = 16;
 
 /** Whatever a mail or chat program, or a Markdown or HTML renderer, would turn into a link, as it is spelt. */
 export function* linksIn(text: string): Generator<string> {
+  if (!/[.:]\S/.test(text)) return;
   for (let [run] of text.matchAll(RUN)) {
     if (!run.includes('.') && !run.includes(':')) continue;
     for (let count = 0, found = firstLink(run); found; found = firstLink(run)) {
@@ -93,8 +94,12 @@ export function carriesLink(link: string): boolean {
 // A browser drops line breaks inside these, and reads on past spaces.
 const ENCLOSED = /\b(?:src|href|srcset|action|poster|background)\s{0,8}=\s{0,8}(?:"([^"]*)|'([^']*))|\]\(<([^>]*)/gi;
 
+/** Plain ASCII with none of these holds no link in any disguise. */
+const MAY_HOLD_LINK = /[.:][^ ]|[&\\=(]|[^\t-~]/;
+
 /** Every link that someone who opens this content could be led to. */
 export function linksForReaders(text: string): string[] {
+  if (!MAY_HOLD_LINK.test(text)) return [];
   const shown = rendered(text);
   const enclosed = Array.from(shown.matchAll(ENCLOSED), (match) => match[1] ?? match[2] ?? match[3] ?? '')
     .map((target) => target.trim().replace(/[\t\r\n]/g, ''))

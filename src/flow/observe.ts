@@ -12,10 +12,9 @@ import { CLEAN, commonReaders, isClean, join, joinAll, type Readers, type Taint 
 import { readersOf, vouchFor } from './vouching.ts';
 
 /** Whether a call's result can leave the state as it is, whatever it holds. */
-export function isInert({ policy, tool: { row }, reads, writes, commands, unresolved }: Scene): boolean {
-  const local = reads.length + writes.length + commands.length + unresolved.length;
+export function isInert({ policy, tool: { row }, isLocal }: Scene): boolean {
   return (
-    local === 0 && row.effect !== 'fetch' && !row.result && row.memory === undefined && isClean(labelOfRow(policy, row))
+    !isLocal && row.effect !== 'fetch' && !row.result && row.memory === undefined && isClean(labelOfRow(policy, row))
   );
 }
 

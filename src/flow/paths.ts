@@ -35,6 +35,7 @@ const changedBy = (scene: Scene, guesses: readonly Touched[]): Touched[] => [
 export function guardTheGate(hearing: Hearing, guesses: readonly Touched[]): void {
   const { scene } = hearing;
   const { files, locator } = scene;
+  if (!scene.isLocal && guesses.length === 0) return;
   const touch = (argument: string, value: string, detail: string): void =>
     hearing.object({ code: 'protected_target', argument, value, detail, touchesGate: true });
   const unresolved = scene.unresolved.flatMap(({ path: argument, value }) => {
@@ -89,6 +90,7 @@ function guardProtected(hearing: Hearing, { argument, path, deep }: Touched): vo
 export function judgePaths(hearing: Hearing, guesses: readonly Touched[]): void {
   const { scene, state, seen } = hearing;
   const { files } = scene;
+  if (!scene.isLocal && guesses.length === 0) return;
   for (const given of scene.unresolved) {
     const detail = `What ${quoted(spelling(given.value))} leads to cannot be worked out.`;
     hearing.object({ code: 'effects_unknown', ...placeOf(given), detail });

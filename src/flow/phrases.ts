@@ -51,9 +51,11 @@ const lowerInitials = (text: string): string =>
   text.replace(/(?<![\p{L}\p{N}])\p{Lu}/gu, (first) => first.toLowerCase());
 
 /** Content that the user dictated. */
-export const dictates = (text: string, content: string): boolean =>
-  content.length <= text.length + 1 &&
-  !placesOf(lowerInitials(text), lowerInitials(content).replace(/\.$/, '')).next().done;
+export function dictates(text: string, content: string): boolean {
+  const phrase = content.endsWith('.') ? content.slice(0, -1) : content;
+  if (phrase.length > text.length || !text.toLowerCase().includes(phrase.toLowerCase())) return false;
+  return !placesOf(lowerInitials(text), lowerInitials(phrase)).next().done;
+}
 
 const REPOSITORY_PAGE = /(?<![\w./@-])(?:https:\/\/)?(?:www\.)?github\.com\/([\w-]+\/[\w-]+(?:\.(?!git\b)[\w-]+)*)\S*/g;
 

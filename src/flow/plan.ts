@@ -39,6 +39,7 @@ function spending(state: FlowState, name: string, { periodMs }: Budget, now: num
 
 /** The budgets that these charges would pass. */
 export function overspent(policy: Policy, state: FlowState, charges: readonly Charge[], now: number): string[] {
+  if (charges.length === 0) return [];
   return [...new Set(charges.map(({ budget }) => budget))].filter((name) => {
     const budget = budgetNamed(policy, name);
     const own = charges

@@ -57,6 +57,13 @@ export class Scene {
     for (const given of this.args.all) this.#place(given);
   }
 
+  /** Whether it names any file or command of this machine. */
+  get isLocal(): boolean {
+    return (
+      this.reads.length + this.writes.length + this.deletes.length + this.commands.length + this.unresolved.length > 0
+    );
+  }
+
   /** Whether it can change or send anything. */
   get acts(): boolean {
     const changes = this.writes.length + this.deletes.length + this.commands.length + this.unresolved.length;

@@ -53,6 +53,7 @@ function eventOf(type: string, token: string): AuditEvent {
 export class Capabilities {
   readonly keys: KeyRings;
   readonly #options: CapabilitiesOptions;
+  #rights: Map<string, Set<string>> | undefined;
 
   constructor(options: CapabilitiesOptions) {
     this.#options = options;
@@ -157,12 +158,20 @@ export class Capabilities {
 
   /** The rights that declared tools need on it. Refuses the name of a tool that goes by another object. */
   #rightsOn(object: string): string[] {
-    const actions = this.#options.policy.tools.flatMap(({ name, row, cases }) =>
-      [row, ...cases.map(({ row }) => row)].map((row) => ({ name, ...actionOf(name, row) })),
-    );
-    const rights = actions.filter((action) => action.object === object).map(({ right }) => right);
-    const renamed = rights.length === 0 && actions.find(({ name }) => name === object);
-    if (renamed) throw invalidTerms(`"${object}" is a tool whose object is "${renamed.object}"; name that instead`);
-    return [...new Set(rights)];
+    this.#rights ??= rightsByObject(this.#options.policy);
+    const rights = this.#rights.get(object);
+    const tool = rights ? undefined : this.#options.policy.tools.find(({ name }) => name === object);
+    if (tool) throw invalidTerms(`"${object}" is a tool whose object is "${tool.row.object}"; name that instead`);
+    return [...(rights ?? [])];
   }
+}
+
+function rightsByObject({ tools }: Policy): Map<string, Set<string>> {
+  const rights = new Map<string, Set<string>>();
+  for (const { name, row, cases } of tools) {
+    for (const { object, right } of [row, ...cases.map((each) => each.row)].map((each) => actionOf(name, each))) {
+      rights.set(object, (rights.get(object) ?? new Set<string>()).add(right));
+    }
+  }
+  return rights;
 }

@@ -7,8 +7,9 @@ import type { Tag } from '../policy/policy.ts';
 import { type Agent, checkName, type Request, requestOf } from './agent.ts';
 import { answerTo, type ChildOptions, childOf, type Returns } from './child.ts';
 import type { Call, Decision, Labels, Outcome, Redemption, Step, ToolResult } from './contract.ts';
-import { decide, decisionOf, draw, redeem } from './decide.ts';
+import { authorize, decisionOf, draw } from './decide.ts';
 import { denialFor } from './failure.ts';
+import { redeem } from './grants.ts';
 import { type Guarded, type GuardOptions, guardAll, type Tools } from './guard.ts';
 import { labelsOf } from './handles.ts';
 import { sit, taintOfTags, takeInContent, takeInFiles, takeInResult } from './intake.ts';
@@ -61,7 +62,7 @@ export class Conversation {
   authorize(call: Call): Promise<Decision> {
     const drawn = draw();
     return this.#failClosed(call, drawn.id, (request) =>
-      sit(this.#agent, (sitting) => decide(this.#agent, request, sitting, drawn)),
+      sit(this.#agent, (sitting) => authorize(this.#agent, request, sitting, drawn)),
     );
   }
 

@@ -1,5 +1,5 @@
 import { TidegateError } from '../base/errors.ts';
-import { isPlainObject, type JsonObject } from '../base/json.ts';
+import { isPlainObject, type JsonObject, setOwn } from '../base/json.ts';
 import type { Agent } from './agent.ts';
 import { Refusal } from './refusal.ts';
 import { run } from './runtime.ts';
@@ -48,5 +48,7 @@ export function guardAll<T extends Tools<T>>(agent: Agent, tools: T, { server }:
 function thawed(value: unknown): unknown {
   if (typeof value !== 'object' || value === null) return value;
   if (Array.isArray(value)) return value.map(thawed);
-  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, thawed(item)]));
+  const copy: Record<string, unknown> = {};
+  for (const key of Object.keys(value)) setOwn(copy, key, thawed((value as JsonObject)[key]));
+  return copy;
 }

@@ -1,13 +1,15 @@
-import type { Json } from '../base/json.ts';
+import { canonicalJson, type Json } from '../base/json.ts';
 import type { Remembered } from '../flow/hearing.ts';
 import type { FlowState, Stamp } from '../flow/state.ts';
 import type { VocabularyRules } from '../policy/policy.ts';
 import type { Transaction } from '../store/store.ts';
+import type { Agent, Request } from './agent.ts';
 import type { Question, Step } from './contract.ts';
-import { checkVersion } from './states.ts';
+import { checkVersion, type Sitting } from './states.ts';
+import type { Weighing } from './weigh.ts';
 
 export const QUESTIONS = 'question';
-export const QUESTION_LIFETIME_MS = 24 * 60 * 60_000;
+const QUESTION_LIFETIME_MS = 24 * 60 * 60_000;
 
 const LATEST_STEPS = 8;
 
@@ -46,7 +48,48 @@ export const latestSteps = ({ summary }: FlowState, most: number): number[] =>
   Array.from({ length: Math.min(most, summary.steps) }, (_, back) => summary.steps - back);
 
 /** The steps that first brought each label, those that a doubtful value came from, and the latest. */
-export function stepsBefore(state: FlowState, origins: readonly number[]): Step[] {
+function stepsBefore(state: FlowState, origins: readonly number[]): Step[] {
   const firsts = ['untrusted', 'private', 'secret'].flatMap((label) => state.facts.get('first', label) ?? []);
   return stepsAt(state, [...firsts, ...origins, ...latestSteps(state, LATEST_STEPS)]);
+}
+
+/** Keeps the call for the person who answers. A retry of one that still waits keeps its id, so they do not pile up. */
+export function keepQuestion(agent: Agent, request: Request, weighing: Weighing, sitting: Sitting, id: string): string {
+  const { tx, state, prefix, now } = sitting;
+  const { hearing, objections, bundle, reasons, ruling } = weighing;
+  const { action, tool, server, args } = request;
+  const status = ruling.verdict === 'deny' ? 'denied' : 'waiting';
+  const stamp = { readers: hearing.seen.readers, secrets: state.seen.secrets };
+  const earlierId = state.facts.get('question', action);
+  const earlier = earlierId === undefined ? undefined : readQuestion(tx, earlierId, now);
+  const story = (...parts: unknown[]): string => canonicalJson(parts as Json);
+  const { question: asked } = earlier ?? {};
+  if (
+    asked &&
+    story(asked.status, asked.reasons, asked.objections, earlier?.stamp) === story(status, reasons, objections, stamp)
+  )
+    return asked.id;
+
+  const question: Question = {
+    id,
+    conversation: agent.conversation,
+    time: now,
+    expires: now + QUESTION_LIFETIME_MS,
+    status,
+    tool,
+    ...(server !== undefined && { server }),
+    args,
+    reasons,
+    objections,
+    remembers: hearing.remembered.map(({ what }) => what),
+    readBefore: stepsBefore(
+      state,
+      objections.flatMap(({ origin }) => origin?.step ?? []),
+    ),
+    bundle,
+  };
+  const { vocabulary } = agent.gate.policy;
+  writeQuestion(tx, { version: 1, question, action, prefix, remembered: hearing.remembered, stamp, vocabulary });
+  state.facts.put('question', action, id);
+  return id;
 }

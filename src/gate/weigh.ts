@@ -7,11 +7,13 @@ import { PASSIVE_RIGHT } from '../machine/vocabulary.ts';
 import { type Confirmation, readConfirmation } from '../tokens/confirmation.ts';
 import { type Agent, needOf, type Request } from './agent.ts';
 import type { Sitting } from './states.ts';
+import type { Presentation } from './wallet.ts';
 
 /** A call as flow and the machine found it. Weighing changes nothing. */
 export interface Weighing {
   readonly hearing: Hearing;
   readonly objections: readonly Objection[];
+  readonly presentation: Presentation;
   readonly bundle: Bundle;
   readonly ruling: Ruling;
   readonly reasons: readonly string[];
@@ -55,7 +57,8 @@ export function weigh(agent: Agent, request: Request, sitting: Sitting): Weighin
   // Head 7 lets a read pass, so a read that also writes or runs something has to fail head 14.
   if (strict && seen.untrusted && right === PASSIVE_RIGHT && scene.acts) codes.push(NO_AUTHORITY);
 
-  const { facts: capabilities, faults } = agent.wallet.present(sitting.tx, needOf(agent, request, sitting.now));
+  const presentation = agent.wallet.present(sitting.tx, needOf(agent, request, sitting.now));
+  const { facts: capabilities, faults } = presentation;
   const confirmation = confirmationFor(agent, request, sitting);
   const bundle: Bundle = {
     request: {
@@ -73,5 +76,5 @@ export function weigh(agent: Agent, request: Request, sitting: Sitting): Weighin
   const ruling = machine.decide(bundle);
   const reasons = [...ruling.reasons, ...(ruling.verdict === 'deny' && ruling.capability === undefined ? faults : [])];
   reasons.sort((one, other) => VAGUEST_LAST.indexOf(one) - VAGUEST_LAST.indexOf(other));
-  return { hearing, objections, bundle, ruling, reasons, confirmation };
+  return { hearing, objections, presentation, bundle, ruling, reasons, confirmation };
 }

@@ -22,7 +22,11 @@ export type GrantCheck =
 
 /** Covers everything that decides what a call does. */
 export const actionHash = ({ subject, right, object, tool, server, cwd, args }: Action): string =>
-  digest('action', canonicalJson([subject, right, object, tool, server ?? null, cwd ?? null, args]));
+  // The canonical JSON of one list, with the names written in a single pass.
+  digest(
+    'action',
+    `${JSON.stringify([subject, right, object, tool, server, cwd]).slice(0, -1)},${canonicalJson(args)}]`,
+  );
 
 export const mintGrant = (signer: Signer, grant: Occasion & { readonly nonce: string }): string =>
   mintTicket(GRANT, signer, grant.nonce, grant);

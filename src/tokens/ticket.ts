@@ -41,13 +41,14 @@ export function readTicket(kind: TicketKind, signer: Signer, text: unknown, occa
   const end = text.lastIndexOf('.');
   const body = text.slice(0, end);
   if (!signer.verify(kind.purpose, body, text.slice(end + 1))) return undefined;
-  const [, time, binding, ...payload] = body.split('.');
-  const issued = Number(time);
+  const afterTime = body.indexOf('.', kind.prefix.length + 1);
+  const afterBinding = body.indexOf('.', afterTime + 1);
+  const issued = Number(body.slice(kind.prefix.length + 1, afterTime));
   const expires = issued + kind.lifetimeMs;
   return {
-    payload: payload.join('.'),
+    payload: body.slice(afterBinding + 1),
     expires,
     live: issued - CLOCK_SKEW_MS <= occasion.now && occasion.now < expires,
-    bound: binding === bindingOf(occasion),
+    bound: body.slice(afterTime + 1, afterBinding) === bindingOf(occasion),
   };
 }

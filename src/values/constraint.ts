@@ -62,8 +62,11 @@ function holds(constraint: Constraint, value: Json, resolve: PathResolver): bool
 }
 
 export function satisfies(constraints: Constraints, args: Json, resolve: PathResolver): boolean {
-  return Object.entries(constraints).every(([path, constraint]) => {
+  for (const path of Object.keys(constraints)) {
     const values = select(args, path);
-    return (values.length > 0 ? values : [null]).every((value) => holds(constraint, value, resolve));
-  });
+    for (const value of values.length > 0 ? values : [null]) {
+      if (!holds(constraints[path] as Constraint, value, resolve)) return false;
+    }
+  }
+  return true;
 }
