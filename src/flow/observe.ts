@@ -8,7 +8,7 @@ import type { Scene } from './scene.ts';
 import { hostOfPlace, noteAddresses, noteLinks, placesReached } from './sightings.ts';
 import { Standings } from './standing.ts';
 import type { FlowState } from './state.ts';
-import { CLEAN, commonReaders, isClean, join, joinAll, type Readers, type Taint } from './taint.ts';
+import { CLEAN, commonReaders, includesReaders, isClean, join, joinAll, type Readers, type Taint } from './taint.ts';
 import { readersOf, vouchFor } from './vouching.ts';
 
 /** Whether a call's result can leave the state as it is, whatever it holds. */
@@ -18,9 +18,23 @@ export function isInert({ policy, tool: { row }, isLocal }: Scene): boolean {
   );
 }
 
+/** A run of results from one tool that add no label is one step, so that it costs the store no write. */
+function repeatsLastStep(state: FlowState, tool: string, taint: Taint): boolean {
+  const { seen, steps } = state.summary;
+  const last = taint.secrets > 0 ? undefined : state.facts.get('step', String(steps));
+  const sameLabels =
+    last?.provenance === taint.provenance && last.untrusted === taint.untrusted && last.private === !!taint.readers;
+  const addsNothing =
+    seen.untrusted >= taint.untrusted &&
+    seen.anySource >= taint.anySource &&
+    includesReaders(taint.readers, seen.readers);
+  return last?.tool === tool && !last.secret && sameLabels && addsNothing;
+}
+
 /** Takes in the labels of something that reached the model, and gives its step's number, or 0 if it has none. */
 function takeIn(state: FlowState, tool: string, taint: Taint, time: number): number {
   if (isClean(taint)) return 0;
+  if (repeatsLastStep(state, tool, taint)) return state.summary.steps;
   const step = state.summary.steps + 1;
   const labels = { untrusted: taint.untrusted, private: taint.readers !== null, secret: taint.secrets > 0 };
   const { seen } = state.summary;

@@ -6,7 +6,16 @@ import type { Constraints } from '../values/constraint.ts';
 import type { PathResolver } from '../values/path.ts';
 import { revocationRows } from './ledger.ts';
 
+/** What a call reads of a token, laid flat: among thousands, each object followed is a wait for memory. */
 export interface Held extends Examined {
+  readonly subject: string;
+  readonly object: string;
+  readonly issuer: string;
+  readonly rights: readonly string[];
+  readonly expires: number;
+  readonly delegatable: boolean;
+  /** Some link limits its uses. */
+  readonly counted: boolean;
   readonly revocationRows: readonly string[];
   /** Of every link. A forgery has none, since resolving its paths would touch the disk on a stranger's word. */
   readonly scopes: readonly Constraints[];
@@ -24,9 +33,17 @@ function entry<V>(map: Map<string, V>, key: string, make: () => V): V {
 export class Pocket {
   /** The first few, good or not, which explain a refusal. */
   readonly samples: Held[] = [];
+  readonly issuer: string;
+  /** Set while it holds just one. */
+  only: Held | undefined;
   readonly #byRight = new Map<string, ScopeIndex<Held>>();
 
+  constructor(issuer: string) {
+    this.issuer = issuer;
+  }
+
   add(held: Held): void {
+    this.only = this.samples.length === 0 ? held : undefined;
     if (this.samples.length < MAX_SAMPLES) this.samples.push(held);
     if (!held.signed || !held.chainValid || !held.attenuated || held.keyRevoked) return;
     for (const right of held.capability.rights) {
@@ -36,7 +53,6 @@ export class Pocket {
 
   /** Lists that hold every capability that could allow the call, each with the latest to expire first. */
   candidates(right: string, args: Json, resolve: PathResolver): readonly (readonly Held[])[] {
-    if (this.samples.length === 1) return [this.samples];
     return this.#byRight.get(right)?.candidates(args, resolve) ?? [];
   }
 }
@@ -45,8 +61,11 @@ export class Pocket {
 export class Holdings {
   /** The codes of the texts that could not be read. */
   readonly refusals: readonly string[];
-  /** By subject, then object, then issuer. */
-  readonly #pockets = new Map<string, Map<string, Map<string, Pocket>>>();
+  /** By subject, then object. */
+  readonly #pockets = new Map<string, Map<string, Pocket[]>>();
+  /** One copy of each name and list of rights, shared by all. */
+  readonly #names = new Map<string, string>();
+  readonly #rights = new Map<string, readonly string[]>();
   readonly #oneBySubject = new Map<string, Held>();
   readonly #oneByObject = new Map<string, Held>();
   #anyOne: Held | undefined;
@@ -59,21 +78,41 @@ export class Holdings {
     }
   }
 
-  #add(token: Examined): void {
-    const { subject, object, issuer, lineage } = token.capability;
-    const scopes = token.signed ? lineage.flatMap(({ scope }) => (scope ? [scope] : [])) : [];
-    const held = { ...token, scopes, revocationRows: revocationRows(token.capability) };
-    const byObject = entry(this.#pockets, subject, () => new Map<string, Map<string, Pocket>>());
-    const byIssuer = entry(byObject, object, () => new Map<string, Pocket>());
+  #add({ capability, signed, keyRevoked, chainValid, attenuated, dischargedUntil }: Examined): void {
+    const { object, rights, expires, depth, lineage } = capability;
+    const shared = (name: string): string => entry(this.#names, name, () => name);
+    const [subject, issuer] = [shared(capability.subject), shared(capability.issuer)];
+    const held: Held = {
+      capability,
+      signed,
+      keyRevoked,
+      chainValid,
+      attenuated,
+      dischargedUntil,
+      subject,
+      object,
+      issuer,
+      rights: entry(this.#rights, JSON.stringify(rights), () => [...rights]),
+      expires,
+      delegatable: depth > 0,
+      counted: lineage.some(({ uses }) => uses !== undefined),
+      scopes: signed ? lineage.flatMap(({ scope }) => (scope ? [scope] : [])) : [],
+      revocationRows: revocationRows(capability),
+    };
+    const byObject = entry(this.#pockets, subject, () => new Map<string, Pocket[]>());
     // Forgeries share one pocket, however many issuers they make up.
-    entry(byIssuer, token.signed ? issuer : '', () => new Pocket()).add(held);
+    const owner = signed ? issuer : '';
+    const pockets = byObject.get(object) ?? [];
+    const pocket = pockets.find((each) => each.issuer === owner) ?? new Pocket(owner);
+    if (!pockets.includes(pocket)) byObject.set(object, [...pockets, pocket]);
+    pocket.add(held);
     this.#oneBySubject.set(subject, held);
     this.#oneByObject.set(object, held);
     this.#anyOne = held;
   }
 
-  pockets(subject: string, object: string): Iterable<Pocket> | undefined {
-    return this.#pockets.get(subject)?.get(object)?.values();
+  pockets(subject: string, object: string): readonly Pocket[] | undefined {
+    return this.#pockets.get(subject)?.get(object);
   }
 
   /** With no capability for the call, these let the machine say which of subject and object is wrong. */

@@ -63,17 +63,19 @@ const isEnded = (tx: Transaction, held: Held): boolean =>
   held.keyRevoked || (anyRevoked(tx) && isRevoked(tx, held.revocationRows, held.capability.issued));
 
 function factsOf(held: Held, now: number, revoked: boolean, inScope: boolean): CapabilityFacts {
-  const { capability, signed, chainValid, attenuated } = held;
-  const { subject, object, rights, issuer } = capability;
-  const unexpired = now < capability.expires;
-  const delegatable = capability.depth > 0;
+  const { subject, object, rights, issuer, delegatable, signed, chainValid, attenuated } = held;
+  const unexpired = now < held.expires;
   return { subject, object, rights, issuer, unexpired, revoked, inScope, delegatable, signed, chainValid, attenuated };
 }
 
-function lackOf(tx: Transaction, { signed, capability, dischargedUntil }: Held, now: number): string | undefined {
+function lackOf(
+  tx: Transaction,
+  { signed, counted, capability, dischargedUntil }: Held,
+  now: number,
+): string | undefined {
   if (!signed) return undefined;
   if (!(now < dischargedUntil)) return DISCHARGE_REQUIRED;
-  return usesLeft(tx, capability) > 0 ? undefined : USES_EXHAUSTED;
+  return !counted || usesLeft(tx, capability) > 0 ? undefined : USES_EXHAUSTED;
 }
 
 /** One capability, as it stands for one call. */
@@ -117,7 +119,10 @@ function presentHeld(holdings: Holdings, tx: Transaction, need: Need): Presentat
     return { ...NOTHING, facts: misses.map((held) => factsOf(held, need.now, false, true)), faults: holdings.refusals };
   }
   const shown: Showing[] = [];
-  for (const pocket of pockets) shown.push(...choose(tx, pocket, need));
+  for (const pocket of pockets) {
+    if (pocket.only) shown.push(show(tx, pocket.only, need));
+    else shown.push(...choose(tx, pocket, need));
+  }
   let faults = holdings.refusals;
   for (const { lack } of shown) if (lack && !faults.includes(lack)) faults = [...faults, lack];
   const spend = (tx: Transaction, index: number): boolean => {
