@@ -21,7 +21,9 @@ function run(file: string, args: readonly string[], rules: Rules, inputs: readon
   });
   for (const [at, input] of inputs.entries()) {
     // If the sandbox fails before it reads this, it says why and exits with an error.
-    (child.stdio[3 + at] as Duplex).on('error', () => {}).end(input);
+    const channel = (child.stdio[3 + at] as Duplex).on('error', () => {});
+    // Closed outright, because Codex's own sandbox forbids the half-close that `end` makes.
+    channel.write(input, () => channel.destroy());
   }
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) process.on(signal, () => child.kill(signal));
   return new Promise((resolve, reject) => {
