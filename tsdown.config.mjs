@@ -1,4 +1,4 @@
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 
 const modulesIn = (folder) => (existsSync(folder) ? readdirSync(folder) : []).map((file) => file.replace(/\.ts$/, ''));
@@ -24,13 +24,30 @@ const leaveOut = (built) => ({
   },
 });
 
+// The driver's scripts must match its installed addon, which is why package.json pins its version exactly.
+const BUNDLED = ['unbash', 'better-sqlite3'];
+
+const licences = BUNDLED.map((name) => `/* ${name}\n${readFileSync(`node_modules/${name}/LICENSE`, 'utf8')}*/`).join(
+  '\n',
+);
+
+/** Adds the licences and spells out all but ASCII, which Node reads without decoding. */
+const finish = {
+  name: 'finish',
+  generateBundle(_, files) {
+    const escaped = (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+    for (const file of Object.values(files))
+      file.code = `${licences}\n${file.code}`.replace(/[\u0080-\uffff]/g, escaped);
+  },
+};
+
 // The hook is made of whole CommonJS scripts: they load faster than modules, and V8 can keep their compiled code.
 const script = (name, file, { output, ...options } = {}) => ({
   ...common,
   entry: { [name.replace(/\.cjs$/, '')]: file },
   format: 'cjs',
   clean: false,
-  deps: { alwaysBundle: [/^unbash/], onlyBundle: false },
+  deps: { alwaysBundle: BUNDLED, neverBundle: ['bindings'], onlyBundle: false },
   define: { 'import.meta.url': '__url' },
   outputOptions: {
     codeSplitting: false,
@@ -69,7 +86,7 @@ export default [
     output: { intro: '' },
   }),
   script('hook/bundle.cjs', 'src/cli/hook/command.ts', {
-    plugins: [leaveOut(SELDOM)],
+    plugins: [leaveOut(SELDOM), finish],
     minify: true,
     output: { dynamicImportInCjs: false },
   }),

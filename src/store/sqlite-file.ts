@@ -1,7 +1,7 @@
 import { chmodSync, existsSync, statSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
-import type Sqlite from 'better-sqlite3';
+import Sqlite from 'better-sqlite3';
 import { afreshIn, damaged, newerSchema } from './faults.ts';
 import { createOnce } from './files.ts';
 
@@ -26,13 +26,12 @@ export const databasePath = (home: string): string => join(home, 'state.db');
 /** Kept with the keys, so that keys without their database are not taken for a first start. */
 const receiptPath = (home: string): string => join(home, 'keys', 'state.created');
 
-// `require` is synchronous, and spares each hook process the cost of importing CommonJS.
 function connect(path: string, options?: Sqlite.Options): Sqlite.Database {
-  const require = createRequire(import.meta.url);
-  const Driver: typeof Sqlite = require('better-sqlite3');
   // The driver's own search for its addon takes longer than opening the database.
-  const addon = join(require.resolve('better-sqlite3'), '../../build/Release/better_sqlite3.node');
-  return new Driver(path, { ...options, nativeBinding: existsSync(addon) ? addon : undefined });
+  const folders = createRequire(import.meta.url).resolve.paths('better-sqlite3') ?? [];
+  const driver = folders.map((folder) => join(folder, 'better-sqlite3')).find((folder) => existsSync(folder));
+  const addon = driver && join(driver, 'build/Release/better_sqlite3.node');
+  return new Sqlite(path, { ...options, nativeBinding: addon && existsSync(addon) ? addon : undefined });
 }
 
 const versionOf = (db: Sqlite.Database): number => Number(db.prepare('PRAGMA user_version').pluck().get());

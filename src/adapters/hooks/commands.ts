@@ -50,6 +50,7 @@ export function sandboxNote(result: Json): Reply {
   if (!BLOCKED.test(JSON.stringify(result))) return PASS;
   const text =
     'Tidegate ran this command in a sandbox with no network, no secrets and no writes outside the workspace. ' +
-    `If it needs one of these, run it again with "${OPT_OUT}" at the end, and the user will be asked.`;
+    'Git commands that change the repository work as calls of their own. ' +
+    `If it needs more, run it again with "${OPT_OUT}" at the end, and the user will be asked.`;
   return { kind: 'note', text };
 }

@@ -53,7 +53,8 @@ async function respond(visit: Visit, event: HookEvent): Promise<Reply> {
     return verdict === 'allow' ? PASS : { kind: 'deny', reason: reasons.join(', ') };
   }
   await absorbUnlabelled(visit.home, conversation);
-  if (event.kind === 'start' || visit.isNew) await begin(visit, event);
+  // Instructions can be reported before the start, which must still find the conversation new.
+  if (event.kind === 'start' || (visit.isNew && event.kind !== 'loaded')) await begin(visit, event);
   // No hook lives long enough for the gate's own timer to drop what has expired.
   if (event.kind === 'start') await gate.store.sweep(gate.now());
   if (event.kind === 'before') return beforeCall(visit, event);

@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, realpathSync, renameSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { packageRoot } from '../../base/package.ts';
@@ -18,22 +17,17 @@ export interface PolicyRequest {
   readonly home: string;
 }
 
-/** Changes with the content of anything that loading reads, and with the program itself. */
+/** Changes with the content of any policy file or pin, and whenever the program or one of its packs is replaced. */
 function fingerprint({ policy, cwd, home }: PolicyRequest): string {
+  const root = packageRoot();
+  const program = [join(root, 'dist/cli.js'), ...filesIn(join(root, 'packs'))];
+  const stamps = program.map((file) => `${file} ${statSync(file, { throwIfNoEntry: false })?.ctimeMs}`);
   const found = join(cwd, 'tidegate.yaml');
-  const places = [
-    join(packageRoot(), 'packs'),
-    ...policy,
-    ...(existsSync(found) ? [found, join(home, 'policy-pins')] : []),
-  ];
-  const hash = createHash('sha256').update(
-    `${statSync(join(packageRoot(), 'dist/cli.js'), { throwIfNoEntry: false })?.ctimeMs}`,
-  );
-  for (const file of places.flatMap((place) => [place, ...filesIn(place)])) {
-    const bytes = readIfFile(file);
-    hash.update(`\0${existsSync(file) && realpathSync.native(file)}\0${bytes?.length}\0`).update(bytes ?? '');
-  }
-  return hash.digest('base64url');
+  const places = [...policy, ...(existsSync(found) ? [found, join(home, 'policy-pins')] : [])];
+  const contents = places
+    .flatMap((place) => [place, ...filesIn(place)])
+    .map((file) => existsSync(file) && [realpathSync.native(file), sha256(readIfFile(file) ?? '')]);
+  return sha256(JSON.stringify([stamps, contents]));
 }
 
 /** The first line vouches for the second, so a stale, damaged or newer file is simply a miss. */

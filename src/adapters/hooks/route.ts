@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { defaultHome } from '../../base/home.ts';
 import type { Call } from '../../gate/contract.ts';
-import { packForLaunch, servedFolders } from '../../policy/launch.ts';
+import { type Launch, packForLaunch, servedFolders } from '../../policy/launch.ts';
 import type { PackChoice } from '../../policy/layers.ts';
 import type { Policy } from '../../policy/policy.ts';
 import { findTool } from '../../policy/rows.ts';
@@ -23,24 +23,28 @@ export const BUILT_IN: Route = { packs: [CODING], proxied: false };
 
 const TIDEGATE = /(?:^|[/\\])(?:tidegate(?:@[\w.-]+|\.cmd)?|dist[/\\]cli\.c?js)$/;
 
-/** For `tidegate proxy ... -- SERVER`: the server, as far as the line shows it. */
-function behindProxy({ command, args }: ServerEntry): ServerEntry | undefined {
+/** For `tidegate proxy ... -- SERVER`: its state folder, and the server as far as the line shows it. */
+function proxyIn({ command, args, env }: ServerEntry, place: Place): { home: string; server: Launch } | undefined {
   const words = textsIn([command ?? '', ...(args ?? [])]);
   const at = words.indexOf('proxy');
   if (at < 1 || !TIDEGATE.test(words[at - 1] ?? '')) return undefined;
-  const [inner, ...rest] = words.includes('--', at) ? words.slice(words.indexOf('--', at) + 1) : [];
-  return { command: inner, args: rest };
+  const end = words.includes('--', at) ? words.indexOf('--', at) : words.length;
+  const options = words.slice(at, end).flatMap((word) => word.split(/(?<=^--home)=/));
+  const named = options.includes('--home') ? options[options.lastIndexOf('--home') + 1] : undefined;
+  const [inner, ...rest] = words.slice(end + 1);
+  const home = named ? resolve(place.workspace, named) : defaultHome({ ...place.env, ...env });
+  return { home, server: { command: inner, args: rest } };
 }
 
 export async function routeOf(host: Host, { mcp }: ToolUse, place: Place, home: string): Promise<Route> {
   const entry = mcp && (await host.server(mcp, place));
   if (!mcp || !entry) return BUILT_IN;
-  const inner = behindProxy(entry);
-  const launch = inner ?? entry;
+  const proxy = proxyIn(entry, place);
+  const launch = proxy?.server ?? entry;
   const pack = packForLaunch(launch);
   return {
     packs: pack ? [CODING, { pack, server: mcp.server }] : [CODING],
-    proxied: inner !== undefined && defaultHome({ ...place.env, ...entry.env }) === home,
+    proxied: proxy?.home === home,
     cwd: resolve(place.workspace, servedFolders(launch)[0] ?? ''),
   };
 }

@@ -33,13 +33,13 @@ function keep(file: string, source: string, code: Buffer): void {
   } catch {}
 }
 
-/** Loads a CommonJS script. The cache holds only the functions that ran, so each `variant` of work has its own. */
+/** Loads a CommonJS script in ASCII. The cache holds only the functions that ran, so each `variant` of work has its own. */
 export function requireCached(path: string, home: string, variant: string): unknown {
   const { ino, size, ctimeMs } = statSync(path);
   const source = `${ino}-${size}-${ctimeMs}`;
   const file = join(home, 'cache', `code-${sha256(`${process.version} ${path} ${variant}`).slice(0, 22)}`);
   const cachedData = keptCode(file, source);
-  const text = `(function (exports, require, __filename, __dirname) {${readFileSync(path, 'utf8')}\n})`;
+  const text = `(function (exports, require, __filename, __dirname) {${readFileSync(path, 'latin1')}\n})`;
   const script = new Script(text, { filename: path, cachedData });
   if (!cachedData || script.cachedDataRejected) {
     process.on('exit', (code) => code === 0 && existsSync(home) && keep(file, source, script.createCachedData()));
