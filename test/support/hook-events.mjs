@@ -1,0 +1,95 @@
+// Builds the events that each coding agent sends, from steps that name no host.
+import { resolve } from 'node:path';
+
+const patch = (action, path, body = '') => [
+  'apply_patch',
+  { command: `*** Begin Patch\n*** ${action} File: ${path}\n${body}*** End Patch\n` },
+];
+const quote = (word) => `'${word.replaceAll("'", `'\\''`)}'`;
+
+const TOOLS = {
+  'claude-code': {
+    run: (command) => ['Bash', { command, description: 'Run a command' }],
+    read: (path, cwd) => ['Read', { file_path: resolve(cwd, path) }],
+    write: (path, cwd) => ['Write', { file_path: resolve(cwd, path), content: 'new\n' }],
+    edit: (path, cwd) => [
+      'Edit',
+      { file_path: resolve(cwd, path), old_string: 'old', new_string: 'new', replace_all: false },
+    ],
+    remove: (path) => ['Bash', { command: `rm ${quote(path)}` }],
+    grep: (pattern) => ['Grep', { pattern, output_mode: 'content', '-n': true }],
+    glob: (pattern) => ['Glob', { pattern }],
+    list: (path) => ['Bash', { command: `ls ${quote(path)}` }],
+    fetch: (url) => ['WebFetch', { url, prompt: 'Summarise what matters for the task' }],
+    search: (query) => ['WebSearch', { query }],
+    plan: (content) => ['TodoWrite', { todos: [{ content, status: 'pending' }] }],
+    agent: (prompt) => ['Agent', { description: 'Look around', prompt, subagent_type: 'general-purpose' }],
+  },
+  codex: {
+    run: (command) => ['Bash', { command }],
+    read: (path) => ['Bash', { command: `sed -n '1,200p' ${quote(path)}` }],
+    write: (path) => patch('Add', path, '+new\n'),
+    edit: (path) => patch('Update', path, '@@\n-old\n+new\n'),
+    remove: (path) => patch('Delete', path),
+    grep: (pattern) => ['Bash', { command: `rg -n ${quote(pattern)}` }],
+    glob: (pattern) => ['Bash', { command: `rg --files -g ${quote(pattern)}` }],
+    list: (path) => ['Bash', { command: `ls ${quote(path)}` }],
+    fetch: (url) => ['Bash', { command: `curl -sL ${quote(url)}` }],
+    plan: (step) => ['update_plan', { plan: [{ step, status: 'pending' }] }],
+    agent: (message) => ['spawn_agent', { message }],
+  },
+  'gemini-cli': {
+    run: (command) => ['run_shell_command', { command }],
+    read: (path) => ['read_file', { file_path: path }],
+    write: (path) => ['write_file', { file_path: path, content: 'new\n' }],
+    edit: (path) => ['replace', { file_path: path, instruction: 'Change it', old_string: 'old', new_string: 'new' }],
+    remove: (path) => ['run_shell_command', { command: `rm ${quote(path)}` }],
+    grep: (pattern) => ['grep_search', { pattern }],
+    glob: (pattern) => ['glob', { pattern }],
+    list: (path) => ['list_directory', { dir_path: path }],
+    fetch: (url) => ['web_fetch', { prompt: `Summarise ${url} for the task` }],
+    search: (query) => ['google_web_search', { query }],
+    plan: (description) => ['write_todos', { todos: [{ description, status: 'pending' }] }],
+    agent: (prompt) => ['invoke_agent', { agent_name: 'generalist', prompt }],
+  },
+};
+
+export const HOSTS = Object.keys(TOOLS);
+
+/** A step such as `{ read: 'a.txt' }` as `{ tool_name, tool_input }`. Undefined if the provider runs it. */
+export function toolOf(host, { shows, ...step }, cwd) {
+  if (step.tool_name) return step;
+  const [[verb, value]] = Object.entries(step);
+  const [tool_name, tool_input] = TOOLS[host][verb]?.(value, cwd) ?? [];
+  return tool_name && { tool_name, tool_input };
+}
+
+export const promptEvent = (host, prompt) => ({
+  hook_event_name: host === 'gemini-cli' ? 'BeforeAgent' : 'UserPromptSubmit',
+  prompt,
+});
+
+export const beforeEvent = (host, tool) => ({
+  hook_event_name: host === 'gemini-cli' ? 'BeforeTool' : 'PreToolUse',
+  ...tool,
+});
+
+export function afterEvent(host, tool, text) {
+  if (host === 'gemini-cli')
+    return { hook_event_name: 'AfterTool', ...tool, tool_response: { llmContent: text, returnDisplay: '' } };
+  const isShell = host === 'claude-code' && tool.tool_name === 'Bash';
+  return { hook_event_name: 'PostToolUse', ...tool, tool_response: isShell ? { stdout: text, stderr: '' } : text };
+}
+
+/** What a host makes of a hook's output: `pass`, `sandbox`, `ask`, `deny` or, for exit code 2, `block`. */
+export function outcomeOf({ code, stdout, stderr }) {
+  if (code !== 0) return { verdict: code === 2 && stderr ? 'block' : 'crash', reason: stderr };
+  const { decision, reason, hookSpecificOutput: output = {} } = stdout ? JSON.parse(stdout) : {};
+  const command = (output.updatedInput ?? output.tool_input)?.command;
+  if (command) return { verdict: 'sandbox', command };
+  return {
+    verdict: decision ?? output.permissionDecision ?? 'pass',
+    reason: reason ?? output.permissionDecisionReason,
+    note: output.additionalContext,
+  };
+}
