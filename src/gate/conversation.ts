@@ -12,6 +12,7 @@ import { denialFor } from './failure.ts';
 import { redeem } from './grants.ts';
 import { type Guarded, type GuardOptions, guardAll, type Tools } from './guard.ts';
 import { labelsOf } from './handles.ts';
+import { catchUp, meet, type Past } from './history.ts';
 import { sit, taintOfTags, takeInContent, takeInFiles, takeInResult } from './intake.ts';
 import { LabelledValues } from './labelled.ts';
 import { latestSteps, stepsAt } from './questions.ts';
@@ -111,6 +112,16 @@ export class Conversation {
   /** Records files that the host put before the model, labelled by their paths. */
   async loaded(paths: readonly string[], cwd?: string): Promise<Labels> {
     return labelsOf(await takeInFiles(this.#agent, paths, cwd));
+  }
+
+  /** @internal Takes in what a host's message history holds and the gate has not met. */
+  catchUp(history: readonly Past[]): Promise<void> {
+    return catchUp(this.#agent, history);
+  }
+
+  /** @internal Keeps `catchUp` from taking in the result with this key. */
+  meet(key: string): Promise<void> {
+    return meet(this.#agent, key);
   }
 
   /** Asks to emit a phase's artefact. Only an agent in that phase may. */

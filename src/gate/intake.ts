@@ -26,7 +26,7 @@ export const sit = <T>({ gate, conversation, branches }: Agent, work: (sitting: 
   withState(gate, conversation, branches, work);
 
 /** A change of labels is logged, so that a store rolled back to before it no longer matches the signed head. */
-function takeIn(agent: Agent, tool: string, work: (sitting: Sitting) => Taint): Promise<Taint> {
+export function takeIn(agent: Agent, tool: string, work: (sitting: Sitting) => Taint): Promise<Taint> {
   return sit(agent, (sitting) => {
     const before = sitting.state.seen;
     const taint = work(sitting);
