@@ -9,7 +9,7 @@ import { checkVersion, type Sitting } from './states.ts';
 import type { Weighing } from './weigh.ts';
 
 export const QUESTIONS = 'question';
-const QUESTION_LIFETIME_MS = 24 * 60 * 60_000;
+export const QUESTION_LIFETIME_MS = 24 * 60 * 60_000;
 
 const LATEST_STEPS = 8;
 

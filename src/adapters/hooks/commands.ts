@@ -28,7 +28,7 @@ export const needsNetwork = (command: string, cwd: string): boolean =>
 
 /** A command goes into the sandbox only if that is what spares a question. */
 export async function confinementFor(
-  { host, gate, conversation, place, home }: Visit,
+  { host, gate, conversation, place, home }: Pick<Visit, 'host' | 'gate' | 'conversation' | 'place' | 'home'>,
   call: Call,
   command: string,
 ): Promise<Confinement> {

@@ -1,0 +1,45 @@
+import type { ModelMessage, ToolResultPart, UserModelMessage } from 'ai';
+import { asStored, type Entry, type Use, userEntries } from './entries.ts';
+
+export const useOf = (id: string, tool: string, input: unknown): Use => {
+  const args = asStored(input ?? {});
+  return { id, tool, args: typeof args === 'object' && !Array.isArray(args) ? args : { input: args } };
+};
+
+function resultEntries({ toolCallId: id, toolName: tool, output }: ToolResultPart): Entry[] {
+  if (output.type === 'execution-denied') return [];
+  return [{ kind: 'result', id, tool, value: output.value, isError: output.type.startsWith('error') }];
+}
+
+export function entriesOf(
+  messages: readonly ModelMessage[],
+  userWrote?: (message: UserModelMessage) => boolean,
+): Entry[] {
+  return messages.flatMap((message): Entry[] => {
+    if (message.role === 'user') return userEntries(message.content, userWrote?.(message) ?? true);
+    if (typeof message.content === 'string') return [];
+    return message.content.flatMap((part): Entry[] => {
+      if (part.type === 'tool-call') return [{ kind: 'call', use: useOf(part.toolCallId, part.toolName, part.input) }];
+      return part.type === 'tool-result' ? resultEntries(part) : [];
+    });
+  });
+}
+
+/** The calls that the last message answers. It is the client's word alone, until the SDK has checked its signatures. */
+export function answersIn(messages: readonly ModelMessage[]): { use: Use; approved: boolean }[] {
+  const last = messages.at(-1);
+  if (last?.role !== 'tool') return [];
+  const parts = messages.flatMap(({ role, content }) =>
+    role === 'assistant' && Array.isArray(content) ? content : [],
+  );
+  return last.content.flatMap((response) => {
+    if (response.type !== 'tool-approval-response') return [];
+    const request = parts.findLast(
+      (part) => part.type === 'tool-approval-request' && part.approvalId === response.approvalId,
+    );
+    if (request?.type !== 'tool-approval-request') return [];
+    const call = parts.findLast((part) => part.type === 'tool-call' && part.toolCallId === request.toolCallId);
+    if (call?.type !== 'tool-call') return [];
+    return { use: useOf(call.toolCallId, call.toolName, call.input), approved: response.approved };
+  });
+}

@@ -1,0 +1,70 @@
+import { canonicalJson, isObject, type Json } from '../../base/json.ts';
+import type { Call } from '../../gate/contract.ts';
+import type { Past } from '../../gate/history.ts';
+
+// A framework's messages, in no framework's words.
+
+/** A tool call, with the id that the model's message gives it. */
+export interface Use extends Call {
+  readonly id: string;
+  /** The arguments as the history will show them, where a schema has changed them since. */
+  readonly written?: unknown;
+}
+
+export type Entry =
+  | Exclude<Past, { kind: 'result' }>
+  | { readonly kind: 'call'; readonly use: Use }
+  | { readonly kind: 'result'; readonly id: string; readonly tool?: string; readonly value: unknown; isError: boolean };
+
+export const EARLIER: Entry = { kind: 'earlier' };
+
+/** Data as it is after a trip through a database or a browser. What cannot make the trip is left for the gate to refuse. */
+export function asStored(value: unknown): unknown {
+  try {
+    return JSON.parse(JSON.stringify(value ?? null));
+  } catch {
+    return value;
+  }
+}
+
+export function textOf(...parts: readonly unknown[]): string {
+  try {
+    return canonicalJson(asStored(parts) as Json);
+  } catch {
+    return '';
+  }
+}
+
+/** Some providers reuse ids, so the id alone does not tell calls apart. */
+export const keyOf = ({ id, tool, args, written = args }: Use): string => textOf(id, tool) + textOf(written);
+
+/** A user-role message. Only its text is the user's words: anyone may have written a file that they attach. */
+export function userEntries(content: unknown, isTheirs: boolean): Entry[] {
+  const parts: unknown[] = Array.isArray(content) ? content : [content];
+  const texts = parts.flatMap((part) => {
+    if (typeof part === 'string') return part;
+    const isText = isObject(part) && (part.type === 'text' || part.type === 'input_text');
+    return isText && typeof part.text === 'string' ? part.text : [];
+  });
+  const text = texts.join('\n');
+  if (!isTheirs) return [{ kind: 'content', name: 'a message that the user did not write', text }];
+  const attachment: Entry = { kind: 'content', name: 'an attachment', text: '' };
+  return [{ kind: 'words', text }, ...(texts.length < parts.length ? [attachment] : [])];
+}
+
+const REFUSAL =
+  /^(?:\w+: )?(?:Tidegate (?:stopped|could not check)|The user refused) this call|^Tool execution was not approved/;
+
+/** Pairs each result with its call. One whose call is gone is still labelled, by its tool's name or as undeclared. */
+export function pastOf(entries: readonly Entry[]): Past[] {
+  const uses = new Map<string, Use>();
+  return entries.flatMap((entry): Past[] => {
+    if (entry.kind === 'call') uses.set(entry.use.id, entry.use);
+    if (entry.kind !== 'result') return entry.kind === 'call' ? [] : [entry];
+    const { id, tool = 'unknown tool', value, isError } = entry;
+    const use = uses.get(id) ?? { id, tool };
+    // Any tool can return such text, so it spares the budget and never the labels.
+    const spent = uses.has(id) && !(typeof value === 'string' && REFUSAL.test(value));
+    return [{ kind: 'result', key: keyOf(use), call: use, result: { value, isError }, spent }];
+  });
+}

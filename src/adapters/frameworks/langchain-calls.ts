@@ -1,0 +1,126 @@
+import { AIMessage, type BaseMessage, type HumanMessage, ToolMessage } from '@langchain/core/messages';
+import { isCommand, isGraphBubbleUp, isParentCommand } from '@langchain/langgraph';
+import { messageOf } from '../../base/errors.ts';
+import { isObject } from '../../base/json.ts';
+import type { Answer } from '../../gate/contract.ts';
+import type { Gate } from '../../gate/gate.ts';
+import { EARLIER, keyOf, type Use } from './entries.ts';
+import { disown, entriesOf, type ToolCall, useOf } from './langchain-history.ts';
+import { askAbout } from './langchain-interrupt.ts';
+import { firstId, type MessageOptions } from './options.ts';
+import { Thread } from './thread.ts';
+import type { Toolset } from './toolset.ts';
+
+export type LangChainOptions = MessageOptions<HumanMessage>;
+
+/** What LangGraph shows of the run that a call is made in. */
+export interface Scene {
+  readonly configurable: Readonly<Record<string, unknown>> | undefined;
+  readonly messages: readonly BaseMessage[] | undefined;
+}
+
+const REFUSED = 'The user refused this call, and the tool did not run. Do not try it again.';
+
+const isStep = (message: BaseMessage): message is AIMessage =>
+  AIMessage.isInstance(message) && !!message.tool_calls?.length;
+
+export const errorMessage = ({ id = '', name }: ToolCall, content: string): ToolMessage =>
+  new ToolMessage({ tool_call_id: id, name, content, status: 'error' });
+
+/** The calls of one agent, for the middleware and for wrapped tools alike. */
+export class Calls {
+  toolset: Toolset | undefined;
+  readonly #gate: Gate;
+  readonly #options: LangChainOptions;
+  /** By the message that made them. With no id, this carries a run's conversation over trimmed or summarised history. */
+  readonly #steps = new WeakMap<BaseMessage, { thread: Promise<Thread>; isContinued: boolean }>();
+  readonly #answers = new WeakMap<object, Promise<Map<Use, Answer>>>();
+
+  constructor(gate: Gate, options: LangChainOptions) {
+    this.#gate = gate;
+    this.#options = options;
+  }
+
+  idOf({ configurable }: Scene): string | undefined {
+    return firstId(this.#options.conversation, configurable?.thread_id);
+  }
+
+  open(scene: Scene, messages = scene.messages): Promise<Thread> {
+    const id = this.idOf(scene);
+    const unseen = id === undefined ? [EARLIER] : [];
+    const history = messages ? entriesOf(messages, this.#options.userWrote) : unseen;
+    const isNested = /(?:^|\|)tools:[^|]*\|/.test(String(scene.configurable?.checkpoint_ns));
+    return Thread.open(this.#gate, this.#options, { id, history, isNested });
+  }
+
+  /** Runs one call through the gate. A tool's error is labelled and thrown on. */
+  async run<T>(scene: Scene, call: ToolCall, tool: (args: unknown) => Promise<T>): Promise<T | ToolMessage> {
+    const use = useOf(call);
+    const step = scene.messages?.findLast(isStep);
+    const isOfStep = step?.tool_calls?.some(({ id }) => id === call.id) ? step : undefined;
+    const thread = await this.#threadOf(scene, isOfStep);
+    if (this.toolset) thread.holds(this.toolset);
+    const answer = await this.#answerTo(thread, scene, use, isOfStep);
+    if (answer === 'refuse') {
+      await thread.refuse(use);
+      return errorMessage(call, REFUSED);
+    }
+    const decision = await thread.admit(use, answer);
+    if (decision.verdict !== 'allow') return errorMessage(call, decision.message);
+
+    const label = (value: unknown, isError = false): Promise<ToolMessage | undefined> =>
+      thread.observe(use, { value: isCommand(value) ? disown(value, scene.messages ?? []) : value, isError }).then(
+        () => undefined,
+        (cause: unknown) => errorMessage(call, messageOf(cause)),
+      );
+    try {
+      const output = await thread.inside(() => tool(structuredClone(decision.args)));
+      const withheld = ToolMessage.isInstance(output)
+        ? label(output.content, output.status === 'error')
+        : label(output);
+      return (await withheld) ?? output;
+    } catch (error) {
+      const isPaused = isGraphBubbleUp(error as Error) && !isParentCommand(error);
+      // The tool's own interrupt makes it run again, and the answer that it had then stands.
+      if (isPaused) await thread.questions.forget(use);
+      const withheld = isPaused
+        ? undefined
+        : await (isParentCommand(error) ? label(error.command) : label(error, true));
+      if (withheld) return withheld;
+      throw error;
+    }
+  }
+
+  #threadOf(scene: Scene, step: AIMessage | undefined): Promise<Thread> {
+    const { messages = [] } = scene;
+    if (!step || this.idOf(scene) !== undefined) return this.open(scene);
+    const before = messages.slice(0, messages.lastIndexOf(step));
+    const known = this.#steps.get(step) ?? { thread: this.#continue(scene, before), isContinued: false };
+    this.#steps.set(step, known);
+    return known.thread;
+  }
+
+  async #continue(scene: Scene, messages: readonly BaseMessage[]): Promise<Thread> {
+    const step = messages.findLast(isStep);
+    const previous = step && this.#steps.get(step);
+    if (!previous) return this.open(scene, messages);
+    // A second continuation is a branch, which must not hear what is said in the first.
+    if (previous.isContinued) return this.open(scene, messages);
+    previous.isContinued = true;
+    const thread = await previous.thread;
+    await thread.follow(entriesOf(messages, this.#options.userWrote));
+    return thread;
+  }
+
+  /** Without a checkpointer a graph cannot pause, so the model gets the refusal and the question waits in the gate. */
+  async #answerTo(thread: Thread, { configurable }: Scene, use: Use, step?: AIMessage): Promise<Answer | undefined> {
+    const task = configurable?.__pregel_scratchpad;
+    if (!configurable?.__pregel_checkpointer || !isObject(task)) return undefined;
+    const siblings = (step?.tool_calls ?? []).map(useOf).filter(({ tool }) => this.toolset?.gated.includes(tool));
+    const isSent = isObject(task.currentTaskInput) && 'lg_tool_call' in task.currentTaskInput;
+    const isAlone = isSent || !siblings.some((sibling) => keyOf(sibling) === keyOf(use));
+    const asking = isAlone ? askAbout(thread, [use]) : (this.#answers.get(task) ?? askAbout(thread, siblings));
+    if (!isAlone) this.#answers.set(task, asking);
+    return [...(await asking)].find(([asked]) => keyOf(asked) === keyOf(use))?.[1];
+  }
+}

@@ -1,0 +1,91 @@
+import { ToolMessage } from '@langchain/core/messages';
+import { ensureConfig, Runnable, type RunnableConfig } from '@langchain/core/runnables';
+import type { StructuredToolInterface } from '@langchain/core/tools';
+import { isGraphBubbleUp } from '@langchain/langgraph';
+import type { AgentMiddleware } from 'langchain';
+import { TidegateError } from '../../base/errors.ts';
+import { isObject } from '../../base/json.ts';
+import type { Gate } from '../../gate/gate.ts';
+import { Calls, errorMessage, type LangChainOptions } from './langchain-calls.ts';
+import { messagesIn, type ToolCall } from './langchain-history.ts';
+import { checkSetUp } from './options.ts';
+import { checkToolset, type Toolset } from './toolset.ts';
+
+const isLocal = (tool: unknown): tool is StructuredToolInterface => Runnable.isRunnable(tool);
+
+/** A provider's tool is a plain object: `{ type: 'web_search' }`, `{ name: ... }` or `{ googleSearch: {} }`. */
+const nameOf = (tool: unknown): string =>
+  isObject(tool) ? String(tool.name ?? tool.type ?? Object.keys(tool)[0]) : '';
+
+function toolsetOf(tools: readonly unknown[]): Toolset {
+  return { gated: tools.filter(isLocal).map(nameOf), hidden: tools.filter((tool) => !isLocal(tool)).map(nameOf) };
+}
+
+/** Middleware for `createAgent`. List it last, so that it judges the arguments that the tool gets. */
+export function tidegateMiddleware(gate: Gate, options: LangChainOptions = {}): AgentMiddleware {
+  checkSetUp('tidegateMiddleware', gate, options, ['userWrote']);
+  const calls = new Calls(gate, options);
+  return {
+    name: 'TidegateMiddleware',
+
+    async wrapModelCall(request, handler) {
+      const { gated, hidden = [] } = toolsetOf(request.tools);
+      checkToolset(gate, { gated, hidden }, options.role);
+      // Runs share this object, and may differ in their tools.
+      calls.toolset = { gated, hidden: [...new Set([...(calls.toolset?.hidden ?? []), ...hidden])] };
+      const scene = { configurable: request.runtime.configurable, messages: request.state.messages };
+      // Other middleware may trim these messages before any tool is called.
+      if (calls.idOf(scene) !== undefined) await calls.open(scene);
+      return handler(request);
+    },
+
+    async wrapToolCall(request, handler) {
+      const { toolCall, runtime, state } = request;
+      const scene = { configurable: runtime.configurable, messages: state.messages };
+      const tool = async (args: unknown) => {
+        try {
+          return await handler({ ...request, toolCall: { ...toolCall, args: args as typeof toolCall.args } });
+        } catch (error) {
+          if (isGraphBubbleUp(error as Error) || runtime.signal?.aborted) throw error;
+          // LangChain hands the model a tool's error only while no middleware wraps the call.
+          return errorMessage(toolCall, `${error}\n Please fix your mistakes.`);
+        }
+      };
+      return calls.run(scene, toolCall, tool);
+    },
+  };
+}
+
+const isToolCall = (input: unknown): input is ToolCall => isObject(input) && input.type === 'tool_call';
+
+function gateTool(calls: Calls, tool: StructuredToolInterface): StructuredToolInterface {
+  async function invoke(input: unknown, config?: RunnableConfig & { state?: unknown }): Promise<unknown> {
+    const { configurable } = ensureConfig(config);
+    const messages = messagesIn(config?.state ?? configurable?.__pregel_scratchpad?.currentTaskInput);
+    const bare = { name: tool.name, args: typeof input === 'string' ? { input } : input };
+    const call = isToolCall(input) ? { ...input, name: tool.name } : bare;
+    const output = await calls.run({ configurable, messages }, call, (args) =>
+      tool.invoke(isToolCall(input) ? { ...input, args } : typeof input === 'string' ? input : args, config),
+    );
+    // Called with bare arguments, a tool answers with bare content.
+    return !isToolCall(input) && ToolMessage.isInstance(output) && output.tool_call_id === '' ? output.content : output;
+  }
+  return Object.assign(Object.create(tool), { invoke, call: invoke });
+}
+
+/** The same tools, each behind the gate, for a `ToolNode` or a graph of your own. Throws `spawn_refused`. */
+export function guardTools<const T extends readonly object[]>(
+  gate: Gate,
+  tools: T,
+  options: LangChainOptions = {},
+): { -readonly [K in keyof T]: T[K] } {
+  checkSetUp('guardTools', gate, options, ['userWrote']);
+  if (!Array.isArray(tools) || !tools.every(isObject))
+    throw new TidegateError('invalid_input', 'guardTools takes a list of LangChain tools');
+  const calls = new Calls(gate, options);
+  calls.toolset = toolsetOf(tools);
+  checkToolset(gate, calls.toolset, options.role);
+  return tools.map((tool: unknown) => (isLocal(tool) ? gateTool(calls, tool) : tool)) as {
+    -readonly [K in keyof T]: T[K];
+  };
+}

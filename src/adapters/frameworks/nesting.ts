@@ -1,0 +1,17 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
+import type { Gate } from '../../gate/gate.ts';
+
+// An agent that starts inside a guarded tool is a sub-agent, whatever its framework: a model wrote its prompt.
+
+export interface Parent {
+  readonly gate: Gate;
+  readonly conversation: string;
+  /** Once the tool has returned, what still runs in its context may be working for someone else. */
+  isRunning: boolean;
+}
+
+const parents = new AsyncLocalStorage<Parent>();
+
+export const currentParent = (): Parent | undefined => parents.getStore();
+
+export const under = <T>(parent: Parent, work: () => T): T => parents.run(parent, work);

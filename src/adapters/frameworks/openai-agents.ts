@@ -1,0 +1,149 @@
+import {
+  Agent,
+  type AgentInputItem,
+  type IndividualRunOptions,
+  RunContext,
+  type Runner,
+  RunState,
+  run,
+  type Tool,
+  type UserMessageItem,
+} from '@openai/agents';
+import { TidegateError } from '../../base/errors.ts';
+import { isObject } from '../../base/json.ts';
+import type { Gate } from '../../gate/gate.ts';
+import { EARLIER, type Entry, textOf } from './entries.ts';
+import { under } from './nesting.ts';
+import { entriesOf, handoffNames, useOf } from './openai-history.ts';
+import { type GuardedRun, gateEveryAgent, runs } from './openai-tools.ts';
+import { checkSetUp, firstId, type MessageOptions } from './options.ts';
+import { Thread } from './thread.ts';
+import { checkToolset } from './toolset.ts';
+import { leaveTrail, positionOf, trailOf } from './trail.ts';
+
+export interface OpenAiOptions extends MessageOptions<UserMessageItem> {
+  /** Your own `Runner`, in place of the SDK's default one. */
+  readonly runner?: Runner | undefined;
+}
+
+type State = RunState<unknown, Agent>;
+type Input = string | AgentInputItem[] | State;
+type Result = { completed?: Promise<void>; lastResponseId: string | undefined; state: State };
+type RunOptions = IndividualRunOptions<unknown, Agent>;
+
+// Not in `guardRun`: a `RunState` may be restored, and its tools with it, before that is first called.
+gateEveryAgent();
+
+const trailOfResponse = (id: string): string => trailOf('response', id);
+
+const trailOfPause = (state: State): string => {
+  const waiting = state.getInterruptions().map(({ rawItem }) => rawItem);
+  return trailOf(
+    positionOf(entriesOf(state.history, new Set())).here,
+    textOf(waiting.map((item) => 'callId' in item && item.callId)),
+  );
+};
+
+async function itemsOf(input: Input, { session }: RunOptions): Promise<AgentInputItem[]> {
+  if (input instanceof RunState) return input.history;
+  const latest: AgentInputItem[] = typeof input === 'string' ? [{ role: 'user', content: input }] : input;
+  return [...((await session?.getItems()) ?? []), ...latest];
+}
+
+async function open(
+  gate: Gate,
+  options: OpenAiOptions,
+  agent: Agent,
+  input: Input,
+  given: RunOptions,
+): Promise<Thread> {
+  const state = input instanceof RunState ? input : undefined;
+  const context = state?._context ?? given.context;
+  const data: unknown = context instanceof RunContext ? context.context : context;
+  const onServer = given.conversationId ?? state?._conversationId;
+  const previous = given.previousResponseId ?? state?._previousResponseId;
+  const named = firstId(options.conversation, isObject(data) ? data.conversationId : undefined);
+  const id = firstId(named ?? (await given.session?.getSessionId()), onServer);
+  // The provider holds those turns. A gate that keeps its state would know the conversation if it had any.
+  const earlier: Entry[] = previous || (onServer && !gate.store.durable) ? [EARLIER] : [];
+  const history = [...earlier, ...entriesOf(await itemsOf(input, given), handoffNames(agent), options.userWrote)];
+  const trail = state ? trailOfPause(state) : previous && trailOfResponse(previous);
+  return Thread.open(gate, options, { id, history, trail });
+}
+
+async function answersIn(input: Input, thread: Thread): Promise<GuardedRun['paused']> {
+  const paused = new Map<string, NonNullable<ReturnType<GuardedRun['paused']['get']>>>();
+  if (!(input instanceof RunState)) return paused;
+  for (const { rawItem, name } of input.getInterruptions()) {
+    if (rawItem.type !== 'function_call') continue;
+    const use = useOf(rawItem);
+    const isApproved = input._context.isToolApproved({ toolName: name ?? use.tool, callId: use.id });
+    if (isApproved !== undefined) paused.set(use.id, { use, isApproved });
+    if (isApproved !== false) continue;
+    await thread.refuse({ ...use, written: null });
+    await thread.skip(use);
+  }
+  return paused;
+}
+
+/** Lets a run that has no id be continued: from its paused state, or from its last response. */
+async function leaveTrails(
+  gate: Gate,
+  { conversation: { id } }: Thread,
+  { state, lastResponseId }: Result,
+): Promise<void> {
+  if (state.getInterruptions().length > 0) await leaveTrail(gate, trailOfPause(state), id, true);
+  else if (lastResponseId) await leaveTrail(gate, trailOfResponse(lastResponseId), id, false);
+}
+
+/** Agents that hand over share one context, so the Rule of Two is applied to all their tools together. */
+function spawnCheck(gate: Gate, thread: Thread, role: string | undefined): GuardedRun['meet'] {
+  const [gated, hidden] = [new Set<string>(), new Set<string>()];
+  return (tools: readonly Tool[]) => {
+    for (const { type, name } of tools) (type === 'function' ? gated : hidden).add(name);
+    const toolset = { gated: [...gated], hidden: [...hidden] };
+    checkToolset(gate, toolset, role);
+    thread.holds(toolset);
+  };
+}
+
+/** Gives a `run` like the SDK's, in which every function tool of every agent passes the gate. */
+export function guardRun(gate: Gate, options: OpenAiOptions = {}): typeof run {
+  checkSetUp('guardRun', gate, options, ['userWrote', 'runner']);
+  const { runner } = options;
+  const start = (runner ? runner.run.bind(runner) : run) as (
+    agent: Agent,
+    input: Input,
+    given: RunOptions,
+  ) => Promise<Result>;
+
+  async function guarded(agent: Agent, input: Input, given: RunOptions = {}): Promise<unknown> {
+    if (!(agent instanceof Agent))
+      throw new TidegateError(
+        'invalid_input',
+        'run takes an Agent from the copy of @openai/agents that Tidegate imports',
+      );
+    const thread = await open(gate, options, agent, input, given);
+    const guardedRun = { thread, paused: await answersIn(input, thread), meet: spawnCheck(gate, thread, options.role) };
+    // That earlier pass would spend a grant on a call that is not about to run.
+    const toolExecution = {
+      ...(given.toolExecution ?? runner?.config.toolExecution),
+      preApprovalInputGuardrails: false,
+    };
+    const parent = thread.asParent();
+    const stop = (): void => {
+      parent.isRunning = false;
+    };
+    const running = under(parent, () => runs.run(guardedRun, start, agent, input, { ...given, toolExecution }));
+    running.catch(stop);
+    const result = await running;
+    const done = async (): Promise<void> => {
+      stop();
+      await leaveTrails(gate, thread, result).catch(() => undefined);
+    };
+    if (result.completed) void result.completed.then(done, done);
+    else await done();
+    return result;
+  }
+  return guarded as typeof run;
+}

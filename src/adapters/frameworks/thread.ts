@@ -1,0 +1,163 @@
+import { messageOf, TidegateError } from '../../base/errors.ts';
+import type { Answer, Decision, ToolResult } from '../../gate/contract.ts';
+import type { Conversation } from '../../gate/conversation.ts';
+import type { Gate } from '../../gate/gate.ts';
+import type { Past } from '../../gate/history.ts';
+import { messageFor } from '../../gate/refusal.ts';
+import { EARLIER, type Entry, keyOf, pastOf, type Use } from './entries.ts';
+import { currentParent, type Parent, under } from './nesting.ts';
+import { type AgentOptions, conversationOptions } from './options.ts';
+import { Questions } from './questions.ts';
+import { hiddenResults, recordToolset, type Toolset } from './toolset.ts';
+import { followTrail, leaveTrail, positionOf, trailOf } from './trail.ts';
+
+export interface Opening {
+  readonly id: string | undefined;
+  readonly history: readonly Entry[];
+  /** The framework shows that a tool started this agent, though not a guarded one. */
+  readonly isNested?: boolean;
+  /** A trail to try, besides the history's own. */
+  readonly trail?: string | undefined;
+}
+
+/** Who wrote the user-role messages: the user, a parent in the same conversation, or a parent that is not known. */
+type Prompter = 'user' | 'parent' | 'stranger';
+
+const WITHHELD = 'Tidegate could not record the result, so it is withheld. The tool did run.';
+
+/** A conversation as a framework runs it. A failure here refuses the call, since a throw would end the whole run. */
+export class Thread {
+  readonly conversation: Conversation;
+  readonly questions: Questions;
+  readonly #gate: Gate;
+  readonly #options: AgentOptions;
+  readonly #prompter: Prompter;
+  /** Where its next call is made, if it has no id. */
+  #position: string | undefined;
+  #toolset: Toolset | undefined;
+  #backlog: Past[] = [];
+
+  private constructor(gate: Gate, options: AgentOptions, id: string | undefined, prompter: Prompter) {
+    this.conversation = gate.conversation({ ...conversationOptions(options), id });
+    this.questions = new Questions(gate, this.conversation.id);
+    this.#gate = gate;
+    this.#options = options;
+    this.#prompter = prompter;
+  }
+
+  static async open(gate: Gate, options: AgentOptions, { id, history, isNested, trail }: Opening): Promise<Thread> {
+    const parent = currentParent();
+    const inherited = parent?.gate === gate && parent.isRunning ? parent.conversation : undefined;
+    const prompter = inherited !== undefined ? 'parent' : parent || isNested ? 'stranger' : 'user';
+    const named = inherited ?? id;
+    const trails = named === undefined ? [...positionOf(history).behind, ...(trail ? [trail] : [])] : [];
+    const found = trails.length > 0 ? await followTrail(gate, trails).catch(() => undefined) : undefined;
+    const thread = new Thread(gate, options, named ?? found, prompter);
+    if (named === undefined) thread.#position = '';
+    await thread.follow(prompter === 'stranger' ? [EARLIER, ...history] : history, history);
+    return thread;
+  }
+
+  /** Shows the gate the history as it now stands. If that fails, it is tried again before the next call. */
+  async follow(entries: readonly Entry[], history = entries): Promise<void> {
+    if (this.#position !== undefined) this.#position = positionOf(history).here;
+    const past = pastOf(entries).flatMap((each): Past[] => {
+      if (each.kind !== 'words' || this.#prompter === 'user') return [each];
+      return this.#prompter === 'parent' ? [] : [{ kind: 'content', name: "another agent's prompt", text: each.text }];
+    });
+    this.#backlog = [...this.#backlog, ...past];
+    await this.#catchUp().catch(() => undefined);
+  }
+
+  /** The tools that the model is given. */
+  holds(toolset: Toolset): void {
+    this.#toolset = toolset;
+    this.#backlog = [...this.#backlog, ...hiddenResults(toolset)];
+  }
+
+  /** Spends nothing, as frameworks check a call twice. It gives `escalate` only if the framework should ask. */
+  check(use: Use): Promise<Decision> {
+    return this.#decide(use, async () => {
+      const foreseen = await this.conversation.preview(use);
+      if (foreseen.verdict === 'allow') return foreseen;
+      if (foreseen.verdict === 'escalate' && this.#options.ask) return { ...foreseen, verdict: 'allow' };
+      const decision = await this.conversation.authorize(use);
+      if (decision.verdict === 'escalate') await this.questions.keep(use, decision.id);
+      return decision;
+    });
+  }
+
+  /** On allow, run the tool at once. `answer` is what the person said through the framework, if they were asked. */
+  admit(use: Use, answer?: Answer): Promise<Decision> {
+    return this.#decide(use, async () => {
+      if (answer !== undefined) await this.questions.answer(use, answer);
+      const decision = await this.conversation.admit(use);
+      if (decision.verdict !== 'allow') await this.skip(use);
+      return decision;
+    });
+  }
+
+  async refuse(use: Use): Promise<void> {
+    await this.questions.answer(use, 'refuse').catch(() => undefined);
+    await this.skip(use);
+  }
+
+  /** The history's result for this call holds nothing new. Without the note it only counts twice, so a failure is safe. */
+  async skip(use: Use): Promise<void> {
+    await this.conversation.meet(keyOf(use)).catch(() => undefined);
+  }
+
+  /** If this throws, hand the model the error in place of the result. */
+  async observe(use: Use, result: ToolResult): Promise<void> {
+    try {
+      await this.conversation.observe(use, result);
+    } catch (cause) {
+      throw new TidegateError('result_withheld', WITHHELD, { cause });
+    }
+    await this.skip(use);
+  }
+
+  /** For a result that the model got although it could not be recorded. */
+  missed(use: Use, result: ToolResult): void {
+    this.#backlog = [...this.#backlog, { kind: 'result', key: keyOf(use), call: use, result, spent: false }];
+  }
+
+  asParent(): Parent {
+    return { gate: this.#gate, conversation: this.conversation.id, isRunning: true };
+  }
+
+  /** Runs a tool's own code, so that any agent that it starts joins this conversation. */
+  async inside<T>(work: () => T): Promise<Awaited<T>> {
+    const parent = this.asParent();
+    try {
+      return await under(parent, work);
+    } finally {
+      parent.isRunning = false;
+    }
+  }
+
+  async #catchUp(): Promise<void> {
+    const backlog = this.#backlog;
+    if (backlog.length > 0) await this.conversation.catchUp(backlog);
+    if (this.#backlog === backlog) this.#backlog = [];
+  }
+
+  async #decide(use: Use, work: () => Promise<Decision>): Promise<Decision> {
+    try {
+      if (this.#toolset) await recordToolset(this.#gate, this.#toolset, this.#options.role);
+      await this.#catchUp();
+      const decision = await work();
+      if (this.#position !== undefined) {
+        const trail = trailOf(this.#position, use.id);
+        await leaveTrail(this.#gate, trail, this.conversation.id, decision.verdict === 'escalate');
+      }
+      return decision;
+    } catch (cause) {
+      const fault = messageOf(cause);
+      this.#gate.warn(`A call was refused because the gate failed: ${fault}`);
+      const reasons = ['internal_error'];
+      const message = messageFor('deny', reasons, '');
+      return { id: '', verdict: 'deny', reasons, message, objections: [], trace: [], args: {}, fault };
+    }
+  }
+}

@@ -1,0 +1,1 @@
+export { type AiOptions, withTidegate } from '../adapters/frameworks/ai.ts';

@@ -1,0 +1,1 @@
+export { guardRun, type OpenAiOptions } from '../adapters/frameworks/openai-agents.ts';

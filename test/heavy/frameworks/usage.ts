@@ -1,0 +1,47 @@
+// Compiled, never run: each adapter keeps its framework's types.
+import { query } from '@anthropic-ai/claude-agent-sdk';
+import { ToolNode } from '@langchain/langgraph/prebuilt';
+import { Agent } from '@openai/agents';
+import * as ai from 'ai';
+import { createAgent, tool } from 'langchain';
+import { createGate } from 'tidegate';
+import { withTidegate } from 'tidegate/ai';
+import * as claude from 'tidegate/claude-agent-sdk';
+import { guardTools, tidegateMiddleware } from 'tidegate/langchain';
+import { guardRun } from 'tidegate/openai-agents';
+import { z } from 'zod';
+
+const gate = await createGate();
+const schema = z.object({ to: z.string() });
+
+const send = tool(({ to }) => to.length, { name: 'send', description: '', schema });
+const [guarded] = guardTools(gate, [send]);
+// @ts-expect-error The schema has no such field.
+await guarded.invoke({ too: '' });
+new ToolNode(guardTools(gate, [send]));
+createAgent({
+  model: 'model',
+  tools: [send],
+  middleware: [tidegateMiddleware(gate, { userWrote: ({ name }) => !name })],
+});
+
+const tools = { send: ai.tool({ inputSchema: schema, execute: ({ to }) => to.length }) };
+const result = await ai.generateText(
+  withTidegate(gate, { model: 'model', tools, messages: [{ role: 'user', content: '' }], toolChoice: 'auto' }),
+);
+result.staticToolResults[0].output satisfies number;
+// @ts-expect-error The output is a number.
+result.staticToolResults[0].output satisfies string;
+ai.streamText(withTidegate(gate, { model: 'model', tools, prompt: '', onStepEnd: ({ text }) => void text.length }));
+new ai.ToolLoopAgent(withTidegate(gate, { model: 'model', tools, prepareStep: ({ messages }) => ({ messages }) }));
+
+const { finalOutput } = await guardRun(gate)(new Agent({ name: 'Clerk', outputType: schema }), '');
+finalOutput?.to satisfies string | undefined;
+
+query({
+  prompt: '',
+  options: claude.withTidegate(gate, {
+    permissionMode: 'default',
+    canUseTool: async (_name, input) => ({ behavior: 'allow', updatedInput: input }),
+  }),
+});
