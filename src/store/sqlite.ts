@@ -95,8 +95,17 @@ export class SqliteDatabase implements Database {
       }
     };
     let last: LogEntry | undefined;
+    // Transactions that share a commit read many of the same rows.
+    const rows = new Map<string, Row | undefined>();
     return {
-      row: (key) => read(() => this.#row(key)),
+      row: (key) => {
+        if (!rows.has(key))
+          rows.set(
+            key,
+            read(() => this.#row(key)),
+          );
+        return rows.get(key);
+      },
       entryAt: (seq) => read(() => this.#sql<LogEntry>(`${ENTRIES} WHERE seq = ?`).get(seq)),
       lastEntry: () => {
         last ??= read(() => this.#sql<LogEntry>(`${ENTRIES} ORDER BY seq DESC LIMIT 1`).get());
