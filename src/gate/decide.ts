@@ -75,6 +75,7 @@ function decide(agent: Agent, request: Request, sitting: Sitting, drawn: Draw): 
   if (!hearing.seen.untrusted) noteUnexposedLookup(request.scene, state);
   const decision = decisionOf(id, request, weighing);
   if (!allowed) return { decision, weighing };
+  gate.onAllow?.(id, weighing.bundle);
 
   if (confirmation) {
     tx.put(SPENT_CONFIRMATIONS, confirmation.id, true);

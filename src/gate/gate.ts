@@ -3,7 +3,7 @@ import { TidegateError } from '../base/errors.ts';
 import { defaultHome } from '../base/home.ts';
 import { FileMap } from '../flow/files.ts';
 import type { Surroundings } from '../flow/scene.ts';
-import type { EvaluatorName, Machine } from '../machine/bundle.ts';
+import type { Bundle, EvaluatorName, Machine } from '../machine/bundle.ts';
 import { createMachine } from '../machine/machine.ts';
 import { DEFAULT_SUBJECT } from '../machine/vocabulary.ts';
 import type { Policy, ToolScope } from '../policy/policy.ts';
@@ -74,6 +74,8 @@ export class Gate {
   /** @internal */ readonly now: () => number;
   /** @internal What is stored is keyed by this. In memory nothing is stored, so nothing needs hiding. */
   readonly hash: (text: string) => string;
+  /** @internal Told what the machine saw for an allow, which is stored nowhere. A remote store may tell it twice. */
+  onAllow: ((id: string, bundle: Bundle) => void) | undefined;
   readonly #parts: GateParts;
   readonly #surroundings = new Map<string, Surroundings>();
   /** Verifying tokens is costly, so conversations that are given one frozen list share the work. */

@@ -113,6 +113,7 @@ test('a decision is told from the log to the logits, and the playground changes 
   expect((await approver.get('/v1/log?from=2&limit=2')).events.map(({ seq }) => seq)).toEqual([2, 3]);
   const allowed = await approver.get(`/v1/decisions/${(await chat.admit(CLOCK)).id}`);
   expect(allowed.events.map(({ type }) => type)).toEqual(['decision', 'execution']);
+  expect(allowed.walk.ruling.verdict).toBe('allow');
   expect(await approver.raw('GET', '/v1/decisions/none')).toMatchObject(refusal(404, 'no_such_decision'));
 });
 

@@ -1,8 +1,10 @@
 import type { Gate } from '../../gate/gate.ts';
+import type { Bundle } from '../../machine/bundle.ts';
 import { type Inspection, inspectMachine } from '../../machine/inspect.ts';
 import { Credentials } from './credentials.ts';
 import { HostedConversations } from './hosted.ts';
 import { Metrics } from './metrics.ts';
+import { Recent } from './recent.ts';
 import { TokenSets } from './token-sets.ts';
 import { Waiting } from './waiting.ts';
 import { Webhook, type WebhookOptions } from './webhook.ts';
@@ -17,6 +19,7 @@ export interface ServiceOptions {
   warn(line: string): void;
 }
 
+const ALLOWS_KEPT = 1000;
 const REPEAT_WARNING_MS = 10_000;
 
 /** What the routes share. */
@@ -29,6 +32,8 @@ export class Service {
   readonly waiting: Waiting;
   readonly webhook: Webhook | undefined;
   readonly metrics = new Metrics();
+  /** What the machine saw for this instance's latest allows, by decision. */
+  readonly allowed = new Recent<Bundle>(ALLOWS_KEPT);
   stopping = false;
   readonly #warn: (line: string) => void;
   #warned = { line: '', at: 0 };
@@ -38,6 +43,7 @@ export class Service {
     this.gate = gate;
     this.demo = demo;
     this.#warn = warn;
+    gate.onAllow = (id, bundle) => this.allowed.set(id, bundle);
     this.credentials = new Credentials(gate.journal, gate.now);
     this.tokenSets = new TokenSets(gate);
     this.hosted = new HostedConversations(gate, this.tokenSets, issue || demo);

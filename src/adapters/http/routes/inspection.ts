@@ -25,8 +25,7 @@ export const INSPECTION_ROUTES = [
     name: 'inspectDecision',
     method: 'GET',
     path: '/v1/decisions/{id}',
-    summary:
-      "A decision's events. For a call stopped in the last day, also the call, the machine's input and its walk.",
+    summary: "A decision's events. For a call stopped in the last day or lately allowed here, also the machine's walk.",
     access: REVIEWERS,
     gives: z.looseObject({
       events: z.array(EVENT),
@@ -41,13 +40,8 @@ export const INSPECTION_ROUTES = [
       const events = await historyOf(service.gate, { field: 'id', value: id, most: MOST_EVENTS, isFirst, gone });
       if (!question && events.length === 0)
         throw new Problem('no_such_decision', `no decision has the id ${JSON.stringify(id)}`, 'id');
-      if (!question) return { events };
-      return {
-        events,
-        question: shown(question),
-        bundle: question.bundle,
-        walk: service.inspection.walk(question.bundle),
-      };
+      const bundle = question?.bundle ?? service.allowed.get(id);
+      return { events, question: question && shown(question), bundle, walk: bundle && service.inspection.walk(bundle) };
     },
   }),
   route({
