@@ -39,6 +39,7 @@ test('demo mode is loud and leaves nothing behind, and the service can end with 
 test.each([
   [['--demo', '--address', '0.0.0.0'], 'only on loopback'],
   [['--port', '70000'], '--port must be a whole number'],
+  [['--tls-cert', 'package.json', '--tls-key', 'package.json'], 'a certificate and its key'],
   [['--role', 'reader'], '--role does not go with "serve"'],
 ])('serve %j is refused', (args, message) => {
   expect(tidegate(['serve', ...args], { timeout: 60_000 })).toMatchObject({

@@ -118,6 +118,16 @@ test('the OpenAPI document has every route, with its credentials and a closed bo
   expect(JSON.stringify(paths)).not.toMatch(/sandboxed|hints/);
 });
 
+test('the console needs no credential, and may load nothing from elsewhere', async () => {
+  const { url } = await serve();
+  const response = await fetch(`${url}/console`);
+  expect(response).toMatchObject({ status: 200, url: `${url}/console/` });
+  expect(await response.text()).toContain('<html');
+  expect(response.headers.get('content-security-policy')).toMatch(
+    /^default-src 'none'; script-src 'self';.*frame-ancestors 'none'/,
+  );
+});
+
 test("the console's files are served by name, and only those of a page's kinds", () => {
   const files = consoleFiles(scratch({ 'index.html': '<p>', 'app.js': '', 'notes.txt': '' }));
   expect([...files.keys()].filter((path) => path.startsWith('/console')).sort()).toEqual([

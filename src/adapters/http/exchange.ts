@@ -26,6 +26,8 @@ export interface Limits {
 
 const NOBODY: Credential = { name: '', kind: 'monitor', created: 0, binding: {} };
 
+const TO_CONSOLE = new Reply(308, 'text/plain', '');
+
 const json = (status: number, value: unknown): Reply => new Reply(status, 'application/json', JSON.stringify(value));
 
 /** Answers each request. The order is the point: Host and Origin, then the credential and its rate, and only then the body. */
@@ -87,6 +89,7 @@ export function exchanges(
       headers['cross-origin-opener-policy'] = 'same-origin';
       headers['referrer-policy'] = 'no-referrer';
     }
+    if (status === TO_CONSOLE.status) headers.location = 'console/';
     if (status === 401) headers['www-authenticate'] = 'Bearer';
     if (status === 429 || status === 503) headers['retry-after'] = 1;
     if (service.demo) headers['tidegate-demo'] = DEMO_WARNING;
@@ -103,7 +106,7 @@ export function exchanges(
     const path = url.slice(0, mark);
     const reads = method === 'GET' || method === 'HEAD';
     const match = router.find(reads ? 'GET' : method, path);
-    const file = reads ? files.get(path) : undefined;
+    const file = !reads ? undefined : path === '/console' ? TO_CONSOLE : files.get(path);
     let reply: Reply;
     try {
       checkOrigin(request.headers);

@@ -1,12 +1,14 @@
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
+import { createSecureContext } from 'node:tls';
 import { credentialPath, readSecret, setUpCredentials } from '../../adapters/http/credential-files.ts';
 import { DEMO_WARNING } from '../../adapters/http/demo.ts';
 import { isLoopback } from '../../adapters/http/origins.ts';
 import { type ListenOptions, listen } from '../../adapters/http/server.ts';
 import { Service } from '../../adapters/http/service.ts';
 import { newWebhookSecret, type WebhookOptions } from '../../adapters/http/webhook.ts';
+import { messageOf } from '../../base/errors.ts';
 import { defaultHome } from '../../base/home.ts';
 import { MAX_CHARACTERS } from '../../base/json.ts';
 import { visible } from '../../base/text.ts';
@@ -18,6 +20,9 @@ import type { Policy } from '../../policy/policy.ts';
 import { createOnce } from '../../store/files.ts';
 import { columns, print, usageError, warn } from '../command.ts';
 import { DEFAULTS, type ServeValues } from './options.ts';
+
+const UNBOUND_HOSTS =
+  "\nA host's calls are denied until it brings signed tokens or is bound: tidegate serve bind host --tools all";
 
 const warnSafely = (text: string): void => warn(text.split('\n').map(visible).join('\n'));
 
@@ -33,6 +38,16 @@ function webUrl(option: string, text: string): URL {
   throw usageError(`--${option} must be an http or https URL, with no user name or password`);
 }
 
+function tlsOf(cert: string, key: string): ListenOptions['tls'] {
+  try {
+    const tls = { cert: readFileSync(cert), key: readFileSync(key) };
+    createSecureContext(tls);
+    return tls;
+  } catch (cause) {
+    throw usageError(`${cert} and ${key} must be a certificate and its key, in PEM: ${messageOf(cause)}`);
+  }
+}
+
 function listenOptionsOf(values: ServeValues): ListenOptions {
   const { 'tls-cert': cert, 'tls-key': key, address = DEFAULTS.address } = values;
   if ((cert === undefined) !== (key === undefined)) throw usageError('give both --tls-cert and --tls-key');
@@ -44,7 +59,7 @@ function listenOptionsOf(values: ServeValues): ListenOptions {
     maxBody: wholeNumber('max-body', values['max-body'], 1024, MAX_CHARACTERS) ?? DEFAULTS.maxBody,
     rate: wholeNumber('rate', values.rate, 1, 1e9) ?? DEFAULTS.rate,
     publicUrls: (values['public-url'] ?? []).map((text) => webUrl('public-url', text)),
-    tls: cert === undefined || key === undefined ? undefined : { cert: readFileSync(cert), key: readFileSync(key) },
+    tls: cert === undefined || key === undefined ? undefined : tlsOf(cert, key),
   };
 }
 
@@ -111,6 +126,7 @@ async function serveFrom(home: string, store: string | undefined, values: ServeV
     const listening = await listen(service, options);
     const stopped = askedToStop(values['until-stdin-closes'] === true);
     announce(listening.url, credentials, values);
+    if (!values.json && !issue && !demo) print(UNBOUND_HOSTS);
     if (!isLoopback(options.address) && !options.tls) {
       warn('credentials will cross the network in the clear: give --tls-cert and --tls-key, or put TLS in front');
     }
