@@ -63,7 +63,7 @@ export const TEXT: Table = {
       '-r --recursive': { rest: 'readTree', implied: '.' },
       '-R': { rest: 'readLinkedTree', implied: '.' },
     },
-    prints: ['foundFiles', '-lrRiEFwe --include --exclude --exclude-dir'],
+    prints: ['foundFiles', '-lrRiEFwen --include --exclude --exclude-dir'],
   },
   rg: {
     flags: `-.0abcFhHiIlnNoPpqsSuUvwx --hidden --count --count-matches --column --fixed-strings --files-with-matches --json --text
@@ -84,7 +84,7 @@ export const TEXT: Table = {
       '-L --follow': { rest: 'readLinkedTree' },
       '--files': { first: 'none', rest: 'text' },
     },
-    prints: ['foundFiles', '-liFwegtS --files-with-matches --glob --type'],
+    prints: ['foundFiles', '-liFwegtSn --files-with-matches --glob --type'],
   },
   'sed gsed': {
     flags: '-nErsuz --quiet --silent --regexp-extended --posix --null-data',
