@@ -35,9 +35,6 @@ export interface MatrixTool {
   readonly server?: string;
   readonly legs: readonly Leg[];
   readonly tags: readonly Tag[];
-  readonly effect: string;
-  readonly object: string;
-  readonly right: string;
   readonly confirm: boolean;
   readonly deny: boolean;
 }

@@ -7,22 +7,23 @@ export type Child = Node | string | number | false | null | undefined | readonly
 type Attributes = Readonly<Record<string, string | number | boolean | undefined | ((event: Event) => void)>>;
 
 /** With more marks than this the page would stall, so the text is spelt out as one piece. */
-const MOST_PIECES = 5000;
+const MOST_PIECES = 20_000;
 
 function nodeOf({ kind, text }: Piece): Node | string {
   if (kind === 'plain') return text;
   const span = document.createElement('span');
+  if (kind === 'blank')
+    return Object.assign(span, { className: text === '\n' ? 'spelt-break' : 'spelt-tab', textContent: text });
   span.className = `spelt-${kind}`;
-  span.textContent = { break: '\n', hidden: codePoints(text), lookalike: `${text} ${codePoints(text)}` }[kind];
-  if (kind !== 'break')
-    span.title = kind === 'hidden' ? 'An invisible character' : 'Not the ASCII that it may look like';
+  span.textContent = kind === 'hidden' ? codePoints(text) : `${text} ${codePoints(text)}`;
+  span.title = kind === 'hidden' ? 'An invisible character' : 'Not the ASCII that it may look like';
   return span;
 }
 
 function inert(text: string): Node | string {
   if (isPlain(text)) return text;
   const pieces = piecesOf(text);
-  if (pieces.length > MOST_PIECES) return speltOut(text);
+  if (pieces.length > MOST_PIECES) return text.split('\n').map(speltOut).join('\n');
   // Isolated, so that right-to-left letters cannot reorder the words around them.
   const isolated = document.createElement('bdi');
   isolated.dir = 'ltr';
@@ -56,7 +57,7 @@ export const el = <Tag extends keyof HTMLElementTagNameMap>(
 export const svg = <Tag extends keyof SVGElementTagNameMap>(tag: Tag, attributes: Attributes, ...children: Child[]) =>
   build(document.createElementNS('http://www.w3.org/2000/svg', tag), attributes, children);
 
-/** Replaces the content. Focus and sideways scrolling stay with the elements that have the same `data-key`. */
+/** Replaces the content. Focus and scrolling stay with the elements that have the same `data-key`. */
 export function fill(parent: Element, ...children: Child[]): void {
   const keyed = () =>
     new Map(Array.from(parent.querySelectorAll<HTMLElement>('[data-key]'), (each) => [each.dataset.key, each]));
@@ -64,13 +65,14 @@ export function fill(parent: Element, ...children: Child[]): void {
     key,
     focused: each === document.activeElement,
     left: each.scrollLeft,
+    top: each.scrollTop,
   }));
   parent.replaceChildren();
   append(parent, children);
   const fresh = keyed();
-  for (const { key, focused, left } of kept) {
+  for (const { key, focused, left, top } of kept) {
     if (focused) fresh.get(key)?.focus({ preventScroll: true });
-    if (left > 0) fresh.get(key)?.scrollTo({ left });
+    if (left > 0 || top > 0) fresh.get(key)?.scrollTo({ left, top });
   }
 }
 

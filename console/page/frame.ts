@@ -16,6 +16,7 @@ export function showFrame(
 ): void {
   const live = new Live();
   const page = slot(signal);
+  const main = el('main', { tabindex: -1 }, page.element);
   const nav = el('nav', { 'aria-label': 'Sections' });
   const status = el('span');
   const banner = el('div', { class: 'banner' });
@@ -52,7 +53,7 @@ export function showFrame(
     page.show((viewSignal) => views[section]({ api, live, id, signal: viewSignal }));
     refreshBar();
     scrollTo(0, 0);
-    page.element.querySelector('h1')?.focus({ preventScroll: true });
+    main.focus({ preventScroll: true });
   };
 
   fill(
@@ -87,7 +88,7 @@ export function showFrame(
       banner,
       announcement,
     ),
-    el('main', {}, page.element),
+    main,
   );
   addEventListener('hashchange', navigate, { signal });
   live.watch(refreshBar, signal);

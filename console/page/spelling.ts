@@ -1,7 +1,7 @@
 // Splits outside text into what can be shown as it is and what has to be spelt out.
 
 export interface Piece {
-  readonly kind: 'plain' | 'hidden' | 'lookalike' | 'break';
+  readonly kind: 'plain' | 'hidden' | 'lookalike' | 'blank';
   readonly text: string;
 }
 
@@ -14,8 +14,18 @@ const FOREIGN_TO_LATIN = /[\p{sc=Cyrillic}\p{sc=Greek}\p{sc=Armenian}\p{sc=Chero
 
 export const isPlain = (text: string): boolean => /^[ -~]*$/.test(text);
 
-export const codePoints = (text: string): string =>
-  Array.from(text, (letter) => `U+${letter.codePointAt(0)?.toString(16).toUpperCase().padStart(4, '0')}`).join(' ');
+const codePoint = (letter: string): string => `U+${letter.codePointAt(0)?.toString(16).toUpperCase().padStart(4, '0')}`;
+
+/** A run of one character is counted, so that padding cannot push the rest out of sight. */
+export function codePoints(text: string): string {
+  const runs: { letter: string; times: number }[] = [];
+  for (const letter of text) {
+    const last = runs.at(-1);
+    if (last?.letter === letter) last.times++;
+    else runs.push({ letter, times: 1 });
+  }
+  return runs.map(({ letter, times }) => codePoint(letter) + (times > 1 ? `×${times}` : '')).join(' ');
+}
 
 /** The whole text in ASCII, as the terminal spells a doubtful value. */
 export const speltOut = (text: string): string =>
@@ -40,7 +50,7 @@ function piecesOfWord(word: string): Piece[] {
 /** Joined, the pieces give the text back. */
 export function piecesOf(text: string): Piece[] {
   const pieces: Piece[] = [];
-  for (const piece of split(text, /(\n)/, 'break', (line) => line.split(/(?<= )/).flatMap(piecesOfWord))) {
+  for (const piece of split(text, /([\n\t])/, 'blank', (line) => line.split(/(?<= )/).flatMap(piecesOfWord))) {
     const last = pieces.at(-1);
     if (last?.kind === 'plain' && piece.kind === 'plain')
       pieces[pieces.length - 1] = { ...last, text: last.text + piece.text };

@@ -1,3 +1,4 @@
+import { codeOf, messageOf } from '../../src/base/errors.ts';
 import { failure, loading } from '../parts/widgets.ts';
 import type { Api } from './api.ts';
 import { type Child, el, fill, whenChanged } from './dom.ts';
@@ -43,7 +44,8 @@ export function loaded<T>(
         if (!refresh) return;
       } catch (cause) {
         content.querySelector(':scope > .loading')?.remove();
-        showFault(cause instanceof Error ? cause.message : String(cause));
+        showFault(messageOf(cause));
+        if (!refresh && codeOf(cause)?.startsWith('no_such_')) return;
       }
       const rest = Math.max(REFRESH_MS, (performance.now() - started) / BUSIEST);
       do await pause(rest);

@@ -7,6 +7,8 @@ import { doubtsIn, placeOf, type Span } from './doubts.ts';
 import { code, muted } from './widgets.ts';
 import { reasonInWords } from './wording.ts';
 
+const IMPLIED_BY_OBJECTIONS = ['data_has_no_authority', 'confirmation_required'];
+
 function marked(text: string, spans: readonly Span[]): Child[] {
   const parts = spans.map(([start, end], at) => [
     text.slice(spans[at - 1]?.[1] ?? 0, start),
@@ -33,26 +35,20 @@ export function argumentsOf({ args, objections }: Question): Child {
     }
     if (value === '') return aside('empty text');
     const text = el('span', { class: 'value' }, marked(String(value), doubts.get(placeOf(keys)) ?? []));
-    return [
-      text,
-      typeof value === 'number' || typeof value === 'boolean' || value === null
-        ? aside(value === null ? 'no value' : typeof value)
-        : null,
-    ];
+    return typeof value === 'string' ? text : [text, aside(value === null ? 'no value' : typeof value)];
   };
   return el('div', { class: 'arguments' }, show(args, []));
 }
 
 /** The host that a browser would really reach, which a user name or a foreign letter can disguise. */
 function hostOf(value: string): string | undefined {
-  const address = /^https?:\/\//i.test(value)
-    ? value
-    : /^[^\s@/]+@[^\s@/]+$/.test(value) && !isPlain(value) && `https://${value}`;
+  const isForeignMailbox = /^[^\s@/]+@[^\s@/]+$/.test(value) && !isPlain(value);
+  const address = isForeignMailbox ? `https://${value}` : /^https?:\/\//i.test(value) && value;
   return address && URL.canParse(address) ? new URL(address).hostname : undefined;
 }
 
 function objectionItem(
-  { code: reason, detail, value, origin, fix }: Objection,
+  { code: reason, detail, value, origin }: Objection,
   at: number,
   all: readonly Objection[],
 ): Child {
@@ -62,22 +58,33 @@ function objectionItem(
   return el(
     'li',
     {},
-    el('p', {}, el('strong', {}, reasonInWords(reason)), ' ', el('code', { class: 'muted reason-code' }, reason)),
+    el('p', {}, el('strong', {}, reasonInWords(reason))),
     el('p', {}, detail),
     isFirstAboutValue && !isPlain(value.replaceAll('\n', '')) && fact('Spelt out:', code(speltOut(value))),
     host && fact('Its real host:', code(host)),
     isFirstAboutValue && origin && fact(`It appeared in step ${origin.step}, the result of`, code(origin.tool)),
-    fix && fact('To pass it by policy:', code(fix)),
   );
 }
 
 export function reasonsOf({ objections, reasons }: Question): Child {
-  if (objections.length > 0) return el('ul', { class: 'reasons' }, objections.map(objectionItem));
-  const items = reasons.map((reason) =>
-    el('li', {}, el('strong', {}, reasonInWords(reason)), ' ', el('code', { class: 'muted reason-code' }, reason)),
-  );
+  // A call can lack authority as well as draw objections, and then that is what denied it.
+  const implied = objections.length > 0 ? [...objections.map((each) => each.code), ...IMPLIED_BY_OBJECTIONS] : [];
+  const others = reasons.filter((reason) => !implied.includes(reason));
+  const fixes = [...new Set(objections.flatMap(({ fix }) => fix ?? []))];
   return [
-    el('ul', { class: 'reasons' }, items),
-    muted('No flow rule objects: this comes from the policy or the capabilities.'),
+    el(
+      'ul',
+      { class: 'reasons' },
+      others.map((reason) => el('li', {}, el('strong', {}, reasonInWords(reason)))),
+      objections.map(objectionItem),
+    ),
+    objections.length === 0 && muted('No flow rule objects: this comes from the policy or the capabilities.'),
+    el(
+      'details',
+      { class: 'fixes' },
+      el('summary', {}, fixes.length > 0 ? 'Codes, and how to pass it by policy' : 'Codes'),
+      el('p', {}, code(reasons.join(', '))),
+      fixes.map((fix) => el('p', {}, code(fix))),
+    ),
   ];
 }

@@ -29,14 +29,18 @@ export function eventTable(name: string, events: readonly LoggedEvent[]): Child 
     return [
       seq,
       moment(time),
+      words(type),
       id && OF_A_DECISION.includes(type)
-        ? el('a', { href: linkTo('decisions', id), 'data-key': `decision ${seq}` }, type)
-        : words(type),
-      typeof about === 'string' && code(about),
+        ? el('a', { href: linkTo('decisions', id), 'data-key': `decision ${seq}` }, code(toolName(event)))
+        : typeof about === 'string' && code(about),
       el('span', { class: 'line' }, outcomeOf(event)),
       conversation &&
-        el('a', { href: linkTo('conversations', conversation), 'data-key': `conversation ${seq}` }, conversation),
+        el(
+          'a',
+          { class: 'id', href: linkTo('conversations', conversation), 'data-key': `conversation ${seq}` },
+          conversation,
+        ),
     ];
   });
-  return table(name, ['No.', 'Time', 'Event', 'About', 'Outcome', 'Conversation'], rows, 'wide');
+  return table(name, ['No.', 'Time', 'Event', 'About', 'Outcome', 'Conversation'], rows, 'events');
 }

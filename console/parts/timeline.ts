@@ -1,7 +1,7 @@
 import type { Step } from '../../src/gate/contract.ts';
 import type { Question } from '../page/api.ts';
 import { type Child, el, svg } from '../page/dom.ts';
-import { code, moment } from './widgets.ts';
+import { code } from './widgets.ts';
 
 // Each label is a line that starts at the result which brought it, runs down the page, and turns into the calls that
 // it stopped. Every row draws its own slice, so the picture needs no measuring and survives any wrapping of the text.
@@ -46,13 +46,13 @@ function gutter(slices: readonly Slice[]): Child {
     return svg(
       'g',
       { class: `lane ${lane}`, 'data-joins': joins, 'data-leaves': leaves },
-      below && svg('line', { x1: x, x2: x, y1: above ? 0 : y + 8, y2: '100%' }),
+      below && svg('line', { x1: x, x2: x, y1: above ? -1 : y + 8, y2: '100%' }),
       joins && [
         svg('path', { d: `M${width - 6} ${y}H${x + 8}q-8 0-8 8` }),
         svg('circle', { cx: width - 6, cy: y, r: 2.5 }),
       ],
       leaves && [
-        svg('path', { d: `M${x} 0V${y - 8}q0 8 8 8H${width - 7}` }),
+        svg('path', { d: `M${x} -1V${y - 8}q0 8 8 8H${width - 7}` }),
         svg('polygon', { points: `${width - 7},${y - 3.5} ${width},${y} ${width - 7},${y + 3.5}` }),
       ],
     );
@@ -67,7 +67,6 @@ export const stepLine = (step: Step): Child => [
   el('span', { class: 'muted' }, `Step ${step.step}`),
   code(step.tool),
   labelChips(step),
-  moment(step.time),
 ];
 
 /** `fromStart` are labels that the conversation had before the first of these stops. */

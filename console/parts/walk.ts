@@ -29,13 +29,9 @@ export function verdictOf({ ruling: { verdict, reasons }, logits }: Walk): Child
     ),
   );
   return [
-    el(
-      'div',
-      { role: 'status' },
-      el('p', { class: `verdict ${toneOf(verdict)}` }, verdict),
-      muted(reasons.length > 0 ? reasons.map(reasonInWords).join('. ') : 'No head objects', '.'),
-    ),
+    el('p', { class: `verdict ${toneOf(verdict)}` }, verdict),
     el('ul', { class: 'logits', 'aria-label': 'Logits' }, bars),
+    muted(reasons.length > 0 ? reasons.map(reasonInWords).join('. ') : 'No head objects', '.'),
   ];
 }
 
@@ -99,7 +95,7 @@ function masks({ tokens, heads, ruling }: Walk): Child {
   const asking = tokens.flatMap(({ label }, at) =>
     heads.some(({ scores }) => scores[at] !== null) ? [{ label, at }] : [],
   );
-  const rows = heads.map(({ name, key, threshold, scores, mask }, number) => {
+  const rows = heads.map(({ name, slot, key, threshold, scores, mask }, number) => {
     const result = ruling.trace.find(({ head }) => head === name);
     return [
       [el('span', { class: 'number' }, result ? number + 1 : ''), name],
@@ -111,14 +107,18 @@ function masks({ tokens, heads, ruling }: Walk): Child {
           scores[at] !== null && [bit(mask[at]), el('span', { class: 'score' }, `${scores[at]} / ${threshold}`)],
       ),
       el('span', { class: 'muted' }, key === null ? 'nothing' : tokens[key]?.label),
+      code(slot),
     ];
   });
   return card(
     'Attention heads',
-    muted(
-      "Each head's mask over the tokens that ask: 1 where q·k reaches the threshold. Beside it, q·k and the threshold.",
+    muted("Each head's mask, with q·k / threshold beside it, for each token that asks."),
+    table(
+      'Attention heads',
+      ['Head', 'Result', ...asking.map(({ label }) => label), 'Attends to', 'Writes'],
+      rows,
+      'dense',
     ),
-    table('Attention heads', ['Head', 'Result', ...asking.map(({ label }) => label), 'Attends to'], rows, 'dense'),
   );
 }
 

@@ -29,7 +29,7 @@ export const empty = (title: string, ...children: Child[]) =>
   el('div', { class: 'empty' }, el('p', {}, el('strong', {}, title)), el('p', {}, children));
 
 export const heading = (title: Child, ...about: Child[]) =>
-  el('header', { class: 'heading' }, el('h1', { tabindex: -1, 'data-key': 'title' }, title), muted(about));
+  el('header', { class: 'heading' }, el('h1', {}, title), muted(about));
 
 export const card = (title: string, ...children: Child[]) =>
   el('section', { class: 'card' }, el('h2', {}, title), children);

@@ -110,7 +110,7 @@ export function answerPanel(
       'div',
       { class: 'buttons' },
       action('r', 'Refuse', 'danger', () => send('refuse')),
-      action('a', 'Approve once', 'primary', () => send('once')),
+      action('a', 'Approve once', 'approve', () => send('once')),
       remembers.length > 0 && [
         action('c', 'For this conversation', '', () => send('conversation')),
         action('g', 'For good…', '', () => confirm(true)),
@@ -129,7 +129,7 @@ export function answerPanel(
       'div',
       { class: 'buttons' },
       action('cancel', 'Cancel', '', () => confirm(false)),
-      action('always', 'Approve for good', 'primary', () => send('always')),
+      action('always', 'Approve for good', 'approve', () => send('always')),
     ),
   ];
 

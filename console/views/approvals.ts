@@ -34,7 +34,7 @@ function queueOf({ approvals: questions, total }: Listing, open: string | undefi
       ? muted('New calls appear here at once.')
       : el(
           'ul',
-          { class: 'entries' },
+          { class: 'entries', 'data-key': 'entries' },
           questions.map((each) => entry(each, each.id === open)),
         ),
     total > questions.length && muted(`These are the latest ${questions.length}. Older ones appear as you answer.`),
@@ -115,6 +115,9 @@ export const approvals: View = (context) => {
     if (live.waiting) drawQueue([live.waiting, open]);
     drawDetail(open);
   }, signal);
+
+  // A long list is drawn before it is on the page, where it cannot yet scroll to the open call.
+  queueMicrotask(() => queue.querySelector('[aria-current]')?.scrollIntoView({ block: 'nearest' }));
 
   const move = (by: number) => (): void => {
     const all = live.waiting?.approvals ?? [];

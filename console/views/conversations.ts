@@ -1,4 +1,4 @@
-import type { Story } from '../page/api.ts';
+import type { Question, Story } from '../page/api.ts';
 import { type Child, el, fill } from '../page/dom.ts';
 import { linkTo } from '../page/routes.ts';
 import { type Context, loaded, type View } from '../page/view.ts';
@@ -19,13 +19,16 @@ function chips(summary: Parameters<typeof labelsOf>[0]): Child {
   return LABELS.some((label) => labels[label]) ? labelChips(labels) : badge('clean');
 }
 
+const isTraceable = ({ objections }: Question): boolean => objections.some(({ origin }) => origin);
+
 function stopOf({ decision, question, refusal, step }: Moment, isTraced: boolean, trace: () => void): Stop {
-  if (!decision) return { step, content: el('p', { class: 'line' }, step && stepLine(step)) };
+  if (!decision) return { step, content: el('p', { class: 'line' }, step && [stepLine(step), moment(step.time)]) };
   const { id = '', verdict = 'deny', time } = decision;
   const stopped = verdict !== 'allow';
   const reasons = [...(decision.reasons ?? []), ...(refusal?.reasons ?? [])];
   const doubtful = [...new Set(question?.objections.flatMap(({ value }) => value ?? []))];
   const status = refusal ? 'refused' : (question?.status ?? { allow: 'allowed', deny: 'denied' }[verdict] ?? verdict);
+  const traceKey = `trace ${decision.seq}`;
   const content = [
     el(
       'p',
@@ -52,18 +55,10 @@ function stopOf({ decision, question, refusal, step }: Moment, isTraced: boolean
           { href: linkTo('approvals', id), 'data-key': `open ${decision.seq}` },
           status === 'waiting' ? 'Answer it' : 'See the whole call',
         ),
-        question.objections.some(({ origin }) => origin) &&
-          el(
-            'button',
-            {
-              type: 'button',
-              class: 'link',
-              'aria-pressed': String(isTraced),
-              'data-key': `trace ${decision.seq}`,
-              onclick: trace,
-            },
-            isTraced ? 'Traced' : 'Trace its value',
-          ),
+        isTraceable(question) &&
+          (isTraced
+            ? el('span', { class: 'muted', tabindex: -1, 'data-key': traceKey }, 'The dashed line traces its value.')
+            : el('button', { type: 'button', class: 'link', 'data-key': traceKey, onclick: trace }, 'Trace its value')),
       ),
   ];
   return { step, stopped, content, traced: isTraced ? question : undefined };
@@ -77,8 +72,7 @@ function conversationPage({ api, signal }: Context, id: string): Child {
     const labels = labelsOf(story);
     const fromStart = LABELS.filter((label) => labels[label] && !story.steps.some((step) => step[label]));
     const draw = (): void => {
-      const traced =
-        chosen ?? moments.findLast(({ question }) => question?.objections.some(({ origin }) => origin))?.decision?.seq;
+      const traced = chosen ?? moments.findLast(({ question }) => question && isTraceable(question))?.decision?.seq;
       const stops = moments.map((each) =>
         stopOf(each, traced !== undefined && each.decision?.seq === traced, () => {
           chosen = each.decision?.seq;

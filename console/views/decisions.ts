@@ -21,7 +21,7 @@ const example = (action: { subject: string; object: string; right: string }): Bu
 
 /** The walk for a bundle, beside controls that change it. */
 function playground(api: Api, start: Bundle, first: Walk, startIs: string): Child {
-  const verdict = el('div', { class: 'ruling' });
+  const verdict = el('div', { class: 'ruling', role: 'status' });
   const note = el('div');
   const stages = el('div', { class: 'stack' });
   const controls = el('div');

@@ -13,6 +13,9 @@ const LEGS: readonly (readonly [Leg, string])[] = [
 
 const nameOf = ({ name, server }: MatrixTool): string => toolName({ tool: name, server });
 
+/** The bundled rows for whole CLIs would otherwise fill the first screen. */
+const lastness = (tool: MatrixTool): number => Number(nameOf(tool).startsWith('adapter.'));
+
 const legCells = (held: readonly Leg[]): Child[] =>
   LEGS.map(([leg]) =>
     el('span', {
@@ -23,21 +26,24 @@ const legCells = (held: readonly Leg[]): Child[] =>
   );
 
 function toolRow(tool: MatrixTool): Child[] {
-  const { legs, tags, effect, confirm, deny } = tool;
+  const { legs, tags, confirm, deny } = tool;
   const notes = [
     legs.length === LEGS.length && badge('all three legs', 'warn'),
     tags.filter((tag) => tag === 'destructive' || tag === 'secret').map((tag) => badge(tag)),
     confirm && badge('always asks'),
     deny && badge('denied'),
   ];
-  return [code(nameOf(tool)), ...legCells(legs), effect, el('span', { class: 'line' }, notes)];
+  return [code(nameOf(tool)), ...legCells(legs), el('span', { class: 'line' }, notes)];
 }
 
-function tools({ tools: all, policy, profile, onObjection, ruleOfTwo }: Matrix): Child {
+function tools(declared: readonly MatrixTool[]): Child {
+  const all = declared.toSorted(
+    (one, other) => lastness(one) - lastness(other) || nameOf(one).localeCompare(nameOf(other)),
+  );
   const found = el('div');
   const draw = (wanted: string): void => {
     const rows = all.filter((tool) => nameOf(tool).toLowerCase().includes(wanted)).map(toolRow);
-    const columns = ['Tool', ...LEGS.map(([, label]) => label), 'Effect', 'Notes'];
+    const columns = ['Tool', ...LEGS.map(([, label]) => label), 'Notes'];
     fill(
       found,
       rows.length > 0
@@ -49,25 +55,27 @@ function tools({ tools: all, policy, profile, onObjection, ruleOfTwo }: Matrix):
     );
   };
   draw('');
-  const facts = {
-    Policy: code(policy.slice(0, 16)),
-    Profile: profile,
-    'On objection': onObjection,
-    'Rule of Two': ruleOfTwo.mode,
-  };
-  return [
-    el(
-      'dl',
-      { class: 'card facts' },
-      Object.entries(facts).map(([name, value]) => el('div', {}, el('dt', {}, name), el('dd', {}, value))),
-    ),
-    card(
-      `${count(all.length, 'tool')} by legs`,
-      el('div', { class: 'filters' }, search('Filter by name', draw)),
-      found,
-    ),
-  ];
+  return card(
+    `${count(all.length, 'tool')} by legs`,
+    el('div', { class: 'filters' }, search('Filter by name', draw)),
+    found,
+  );
 }
+
+const pairs = (kind: string, facts: readonly (readonly [string, Child])[]): Child =>
+  el(
+    'dl',
+    { class: kind },
+    facts.map(([name, value]) => el('div', {}, el('dt', {}, name), el('dd', {}, value))),
+  );
+
+const settings = ({ policy, profile, onObjection, ruleOfTwo }: Matrix): Child =>
+  pairs('card facts', [
+    ['Policy', code(policy.slice(0, 16))],
+    ['Profile', profile],
+    ['On objection', onObjection],
+    ['Rule of Two', ruleOfTwo.mode],
+  ]);
 
 function spawnEntry(spawn: Spawn): Child {
   if ('fault' in spawn) return el('li', {}, el('p', { class: 'line' }, code(spawn.id), badge(spawn.fault, 'bad')));
@@ -90,37 +98,29 @@ function spawnEntry(spawn: Spawn): Child {
     el('span', { class: 'muted' }, `${words(manifest.reason)}, ${count(manifest.tools.length, 'tool')}`),
     moment(manifest.time),
   );
-  return el(
-    'li',
-    {},
-    el(
-      'details',
-      {},
-      el('summary', {}, summary),
-      el(
-        'dl',
-        { class: 'pairs' },
-        facts.map(([name, value]) => el('div', {}, el('dt', {}, name), el('dd', {}, value))),
-      ),
-    ),
-  );
+  return el('li', {}, el('details', {}, el('summary', {}, summary), pairs('pairs', facts)));
 }
+
+const manifests = ({ spawns }: { readonly spawns: readonly Spawn[] }): Child =>
+  spawns.length > 0
+    ? [
+        muted('The latest first, each checked against the log.'),
+        el('ul', { class: 'spawns' }, spawns.toReversed().map(spawnEntry)),
+      ]
+    : empty('No spawn has been checked', 'A manifest is written each time an agent starts under the Rule of Two.');
 
 export const matrix: View = ({ api, signal }) => [
   heading(
     'Matrix',
     'An agent that holds private data, untrusted input and a way out can be robbed, unless the gate checks its calls.',
   ),
-  loaded(signal, api.matrix, tools),
-  card(
-    'Spawn manifests',
-    loaded(signal, api.spawns, ({ spawns }) =>
-      spawns.length > 0
-        ? [
-            muted('The latest first, each checked against the log.'),
-            el('ul', { class: 'spawns' }, spawns.toReversed().map(spawnEntry)),
-          ]
-        : empty('No spawn has been checked', 'A manifest is written each time an agent starts under the Rule of Two.'),
+  loaded(signal, api.matrix, (policy) => [
+    settings(policy),
+    el(
+      'div',
+      { class: 'columns' },
+      tools(policy.tools),
+      card('Spawn manifests', loaded(signal, api.spawns, manifests)),
     ),
-  ),
+  ]),
 ];

@@ -12,13 +12,7 @@ import { answerPanel } from './answer.ts';
 function readBefore(question: Question): Child {
   const stops = question.readBefore.map((step) => ({ step, content: el('p', { class: 'line' }, stepLine(step)) }));
   if (stops.length === 0) return muted('No untrusted or private result was read before it.');
-  const call = el(
-    'p',
-    { class: 'line' },
-    el('strong', {}, 'This call'),
-    code(toolName(question)),
-    moment(question.time),
-  );
+  const call = el('p', { class: 'line' }, el('strong', {}, 'This call'), code(toolName(question)));
   const leftOut = (question.readBefore.at(-1)?.step ?? 0) - stops.length;
   return [
     timeline([...stops, { content: call, stopped: true, traced: question }]),
@@ -29,10 +23,6 @@ function readBefore(question: Question): Child {
 function whole(context: Context, question: Question): Child {
   const { id, conversation, time, status } = question;
   const state = el('span', {}, badge(status));
-  // The title is drawn after the frame has looked for it.
-  queueMicrotask(
-    () => document.activeElement === document.body && document.querySelector('h1')?.focus({ preventScroll: true }),
-  );
   return [
     heading(
       [el('span', { class: 'tool' }, toolName(question)), state],

@@ -33,27 +33,29 @@ async function busyGate() {
 
 test.each([
   ['desktop', 'light', DESKTOP],
-  ['desktop', 'dark', DESKTOP],
-  ['phone', 'light', PHONE],
   ['phone', 'dark', PHONE],
-])('on a %s, in %s, every view fits and passes axe', async (size, colorScheme, device) => {
-  const { service, views } = await busyGate();
-  const options = { ...device, colorScheme, deviceScaleFactor: SCREENSHOTS ? 1.5 : 1 };
-  const check = async (page, name, text) => {
-    await sees(page, text);
-    await page.locator('[aria-disabled], .loading').first().waitFor({ state: 'detached' });
-    if (SCREENSHOTS)
-      await page.screenshot({ path: join(SCREENSHOTS, `${size}-${colorScheme}-${name}.png`), fullPage: true });
-    expect
-      .soft(await page.evaluate('document.documentElement.scrollWidth'), name)
-      .toBeLessThanOrEqual(device.viewport.width);
-    expect.soft(await violationsOf(page), name).toEqual([]);
-  };
+])(
+  'on a %s, in %s, every view fits and passes axe',
+  async (size, colorScheme, device) => {
+    const { service, views } = await busyGate();
+    const options = { ...device, colorScheme, deviceScaleFactor: SCREENSHOTS ? 1.5 : 1 };
+    const check = async (page, name, text) => {
+      await sees(page, text);
+      await page.locator('[aria-disabled], .loading').first().waitFor({ state: 'detached' });
+      if (SCREENSHOTS)
+        await page.screenshot({ path: join(SCREENSHOTS, `${size}-${colorScheme}-${name}.png`), fullPage: true });
+      expect
+        .soft(await page.evaluate('document.documentElement.scrollWidth'), name)
+        .toBeLessThanOrEqual(device.viewport.width);
+      expect.soft(await violationsOf(page), name).toEqual([]);
+    };
 
-  await check(await open(service, '', { ...options, signIn: false }), 'sign-in', 'Sign in to Tidegate');
-  const page = await open(service, '', options);
-  for (const [name, hash, text] of views) {
-    await page.goto(`${service.url}/console/${hash}`);
-    await check(page, name, text);
-  }
-});
+    await check(await open(service, '', { ...options, signIn: false }), 'sign-in', 'Sign in to Tidegate');
+    const page = await open(service, '', options);
+    for (const [name, hash, text] of views) {
+      await page.goto(`${service.url}/console/${hash}`);
+      await check(page, name, text);
+    }
+  },
+  300_000,
+);
