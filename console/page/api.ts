@@ -79,7 +79,7 @@ export class Api {
     this.#json<{ conversations: ConversationSummary[]; total: number }>('GET', 'conversations?limit=1000');
   conversation = (id: string, limit: number) => this.#json<Story>('GET', `conversations/${part(id)}?limit=${limit}`);
   decision = (id: string) => this.#json<Inspected>('GET', `decisions/${part(id)}`);
-  machine = () => this.#json<{ vocabulary: Vocabulary }>('GET', 'machine');
+  machine = () => this.#json<{ digest: string; vocabulary: Vocabulary }>('GET', 'machine');
   walk = async (bundle: Bundle) => (await this.#json<{ walk: Walk }>('POST', 'playground', { bundle })).walk;
   matrix = () => this.#json<Matrix>('GET', 'matrix');
   spawns = () => this.#json<{ spawns: Spawn[] }>('GET', 'spawns');

@@ -76,7 +76,7 @@ const examplePlayground = ({ api, signal }: Context, read: () => Promise<Bundle>
     ({ bundle, walk }) => playground(api, bundle, walk, startIs),
   );
 
-function decisionPage(context: Context, { events, question, bundle, walk }: Inspected): Child {
+function decisionPage(context: Context, { events, question, bundle, walk }: Inspected, machine: string): Child {
   const decided = events.find(({ type }) => type === 'decision');
   const {
     subject,
@@ -93,6 +93,12 @@ function decisionPage(context: Context, { events, question, bundle, walk }: Insp
       conversation && [' in ', el('a', { href: linkTo('conversations', conversation) }, conversation)],
       question && [' · ', el('a', { href: linkTo('approvals', question.id) }, 'the whole call')],
     ),
+    decided &&
+      decided.digests.machine !== machine &&
+      notice(
+        'warn',
+        "It was decided under another policy. The walk below is through this service's machine, so it may differ.",
+      ),
     bundle && walk
       ? playground(context.api, bundle, walk, 'This is what the machine saw. Change anything in the playground.')
       : [
@@ -153,8 +159,8 @@ export const decisions: View = (context) => {
       back,
       loaded(
         signal,
-        () => api.decision(id),
-        (inspected) => decisionPage(context, inspected),
+        () => Promise.all([api.decision(id), api.machine()]),
+        ([inspected, { digest }]) => decisionPage(context, inspected, digest),
       ),
     ];
   const read = async (): Promise<Bundle> => {

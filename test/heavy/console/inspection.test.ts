@@ -2,6 +2,7 @@ import { readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import Database from 'better-sqlite3';
 import { expect, test } from 'vitest';
+import { createGate } from '../../../src/gate/create.ts';
 import { eventually, misled, press, sees, serve, THIEF, useBrowser } from './support.ts';
 
 const open = useBrowser();
@@ -43,6 +44,7 @@ test('the playground changes the verdict, and records nothing', async () => {
   const verdict = () => eventually(() => page.locator('.verdict').textContent());
   const failing = () => page.locator('tr:has(.badge:text-is("fail")) > th').allTextContents();
   await verdict().toBe('escalate');
+  expect(await page.locator('.notice').count()).toBe(0);
   expect(await failing()).toEqual(['7provenance', '8confirmation', '14flow']);
   expect(await page.locator('.logits li').allTextContents()).toEqual(['allow1', 'escalate2', 'deny0']);
   const { walk } = await service.admin('GET', `decisions/${asked.id}`);
@@ -63,6 +65,21 @@ test('the playground changes the verdict, and records nothing', async () => {
   await page.getByRole('link', { name: 'All decisions' }).click();
   await page.getByRole('link', { name: 'read_doc' }).click();
   await sees(page, 'It is not the recorded input.');
+});
+
+test('a call from another process on the same store can be answered, and its other policy is pointed out', async () => {
+  const service = await serve();
+  const page = await open(service);
+  const policy = { tools: [{ name: 'deploy', capabilities: [], confirm: 'always' }] };
+  const gate = await createGate({ policy, home: service.home });
+  const conversation = gate.conversation({ id: 'local' });
+  const { id } = await conversation.admit({ tool: 'deploy' });
+  await press(page, 'Approve once');
+  await sees(page, 'Approved once.');
+  expect((await conversation.admit({ tool: 'deploy' })).verdict).toBe('allow');
+  await gate.close();
+  await page.getByRole('link', { name: id }).click();
+  await sees(page, 'It was decided under another policy.');
 });
 
 test('the matrix shows legs and manifests, and the log shows tampering', async () => {
