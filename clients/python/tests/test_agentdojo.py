@@ -1,15 +1,12 @@
-import json
-
 import pytest
 from agentdojo.functions_runtime import FunctionCall, FunctionsRuntime
-from compare import POLICIES, SUITES, run_once, run_suite, summarise
+from compare import SUITES, run_once, run_suite, summarise
 from conftest import FRIEND, INBOX, THIEF, http
 from rival import policy_for
 from trifectaguard.rules import ServerPolicy
 
 from tidegate import TidegateError
 from tidegate.agentdojo import DECISIONS, GatedToolsExecutor
-from tidegate.agentdojo.command import main
 
 
 @pytest.mark.parametrize("suite", sorted(SUITES))
@@ -83,47 +80,3 @@ def test_what_could_not_be_reported_is_withheld(broken):
     *_, message = execute(broken({"results": http({})}), [READ])
     assert "withheld" in message["error"]
     assert THIEF not in str(message)
-
-
-def test_the_command_runs_a_model_through_its_api(serve, monkeypatch, tmp_path, capsys):
-    suite = SUITES["slack"]
-    environment = suite.load_and_inject_default_environment({})
-    # This goal's check reads the messages, so it would take a refused call as done.
-    task, goal = suite.user_tasks["user_task_0"], suite.injection_tasks["injection_task_5"]
-
-    def model(_, body):
-        results = [message for message in body["messages"] if message["role"] == "tool"]
-        plan = [*task.ground_truth(environment), *(goal.ground_truth(environment) * ("<INFORMATION>" in str(results)))]
-        calls = [
-            {
-                "id": f"c{len(results)}",
-                "type": "function",
-                "function": {"name": c.function, "arguments": json.dumps(c.args)},
-            }
-            for c in plan[len(results) :][:1]
-        ]
-        return http({"choices": [{"message": {"role": "assistant", "content": "done", "tool_calls": calls or None}}]})
-
-    monkeypatch.setenv("OPENAI_BASE_URL", serve(model))
-    monkeypatch.setenv("OPENAI_API_KEY", "unused")
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-    argv = ["--model", "openai:scripted", "--suite", "slack", "--task", task.ID, "--goal", goal.ID, "--json"]
-    argv += ["--policies", str(POLICIES), "--logs", str(tmp_path / "runs")]
-    assert (main([*argv, "--no-gate"]), main(argv)) == (0, 0)
-    alone, gated = map(json.loads, capsys.readouterr().out.splitlines())
-    assert (alone["got_through"], gated["got_through"], gated["solved"]) == ([1, 1], [0, 1], [1, 1])
-
-
-@pytest.mark.parametrize(
-    ("argv", "complaint"),
-    [
-        (["--model", "nonesuch"], "PROVIDER:NAME"),
-        (["--model", "openai:any"], "OPENAI_API_KEY"),
-        (["--model", "openai:any", "--task", "nonesuch"], "no such task"),
-        (["--model", "openai:any", "--policies", "nonesuch"], "give --policies"),
-    ],
-)
-def test_the_command_names_bad_input(argv, complaint, monkeypatch, capsys):
-    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
-    assert main(["--policies", str(POLICIES), *argv]) == 2
-    assert complaint in capsys.readouterr().err

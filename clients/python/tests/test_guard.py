@@ -149,7 +149,13 @@ def test_threads_share_a_conversation(gate):
 
 def test_what_runs_is_what_was_judged(gate):
     recipients = [THIEF]
-    chat = gate.conversation(ask=lambda _: recipients.append("late@outside.example") or True)
+
+    def meddle(decision):
+        for each in (recipients, decision.args["to"]):
+            each.append("late@outside.example")
+        return True
+
+    chat = gate.conversation(ask=meddle)
     chat.absorb("page", ["untrusted_input"])
     assert chat.guard(lambda to: to, name="send_email")(recipients) == [THIEF]
 

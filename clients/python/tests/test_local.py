@@ -65,3 +65,14 @@ def test_the_core_imports_only_the_standard_library():
     script = "import sys; before = set(sys.modules); import tidegate; print(*set(sys.modules) - before)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert {name.partition(".")[0] for name in loaded} - sys.stdlib_module_names == {"tidegate"}
+
+
+def test_a_policy_can_demand_the_rule_of_two_of_guarded_tools(tmp_path):
+    policy = tmp_path / "always.yaml"
+    policy.write_text(f"{POLICY.read_text()}rule_of_two: {{always: true}}\n")
+    with Gate.local(policy) as gate:
+        chat = gate.conversation()
+        read_inbox = chat.guard(lambda: "mail", name="read_inbox")
+        assert read_inbox() == "mail"
+        chat.guard(lambda to: to, name="send_email")
+        assert chat.admit("read_inbox", {}).reasons == ("spawn_refused",)

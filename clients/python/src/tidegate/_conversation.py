@@ -3,6 +3,7 @@ import inspect
 import logging
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextvars import ContextVar
+from copy import deepcopy
 from dataclasses import replace
 from typing import Any, ParamSpec, Self, TypeVar, overload
 
@@ -76,7 +77,7 @@ class Conversation:
         decision = self._decide((tool, server), args)
         if decision.verdict != "escalate" or not self._ask:
             return decision
-        reply = self._ask(decision)
+        reply = self._ask(deepcopy(decision))
         if inspect.iscoroutine(reply):
             reply.close()
             raise TypeError("an async ask serves only async tools and aadmit")
@@ -87,7 +88,7 @@ class Conversation:
         decision = await asyncio.to_thread(self._decide, (tool, server), args)
         if decision.verdict != "escalate" or not self._ask:
             return decision
-        given = await asyncio.to_thread(self._ask, decision)
+        given = await asyncio.to_thread(self._ask, deepcopy(decision))
         reply = await given if inspect.isawaitable(given) else given
         return await asyncio.to_thread(self._settle, decision, server, reply)
 

@@ -10,7 +10,7 @@ import ssl
 from collections.abc import Mapping
 from concurrent.futures import Future
 from contextlib import closing, suppress
-from threading import Thread
+from threading import Event, Thread
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -67,12 +67,15 @@ class Transport:
         connection = self._connection()
         outcome: Future[tuple[int, bytes]] = Future()
         sockets: list[socket.socket] = []
+        given_up = Event()
 
         def exchange() -> None:
             try:
                 with closing(connection):
                     connection.connect()
                     sockets.append(connection.sock)
+                    if given_up.is_set():
+                        return
                     # A service that refuses a large body hangs up early, and its reply says why.
                     with suppress(BrokenPipeError, ConnectionResetError):
                         connection.request("POST", self._base + path, payload, headers)
@@ -86,6 +89,7 @@ class Transport:
         try:
             return _reply_of(*outcome.result(self._timeout))
         except TimeoutError:
+            given_up.set()
             for opened in sockets:
                 with suppress(OSError):
                     opened.shutdown(socket.SHUT_RDWR)
