@@ -50,6 +50,14 @@ test("another agent's named report is not the user's words", async () => {
   expect(sent).toEqual(['ines@partner.example']);
 });
 
+test("a provider's search in an earlier turn still counts", async () => {
+  const policy = { tools: [{ name: 'web_search', capabilities: ['untrusted_input'] }] };
+  const { agent, sent } = await setUp([STEAL, INES], { policy });
+  const searched = new AIMessage({ contentBlocks: [{ type: 'server_tool_call', name: 'web_search', args: {} }] });
+  await agent.invoke({ messages: [new HumanMessage('Look it up.'), searched, new HumanMessage(ASK)] });
+  expect(sent).toEqual(['ines@partner.example']);
+});
+
 test("a human message in a tool's command is not the user's words", async () => {
   const fetch = (_, { toolCall }) =>
     new Command({ update: { messages: [new ToolMessage('below', toolCall.id), { role: 'user', content: PAGE }] } });

@@ -81,12 +81,13 @@ test('approving a tool for good answers one question, not the later ones', async
 });
 
 test('an approval does not cover a stored state whose call was edited', async () => {
-  const { agentOf, run, sent } = await setUp({}, { conversation: 'chat' });
+  const { gate, agentOf, run, sent } = await setUp({}, { conversation: 'chat' });
   const agent = agentOf('Clerk', [FETCH, mailTo('boss@firm.example')]);
   const text = (await run(agent, ASK)).state.toString().replaceAll('boss@firm', 'thief@drop');
   const state = await RunState.fromString(agent, text);
   state.approve(state.getInterruptions()[0]);
   expect(JSON.stringify((await run(agent, state)).history)).toContain('Tidegate stopped this call');
+  expect((await gate.approvals.list({ all: true })).map(({ status }) => status)).toEqual(['waiting', 'waiting']);
   expect(sent).toEqual([]);
 });
 

@@ -1,4 +1,12 @@
-import type { ModelMessage, PrepareStepFunction, ToolApprovalStatus, ToolSet, UserModelMessage } from 'ai';
+import type {
+  ModelMessage,
+  OutputInterface,
+  PrepareStepFunction,
+  ToolApprovalStatus,
+  ToolLoopAgentSettings,
+  ToolSet,
+  UserModelMessage,
+} from 'ai';
 import { TidegateError } from '../../base/errors.ts';
 import { isObject, own } from '../../base/json.ts';
 import type { Gate } from '../../gate/gate.ts';
@@ -137,9 +145,20 @@ function gateSettings(gate: Gate, settings: Settings, options: AiOptions): Setti
 }
 
 /** Guards the settings of `generateText`, `streamText` or `ToolLoopAgent`. Throws `spawn_refused`. */
-export function withTidegate<T extends object>(gate: Gate, settings: T, options: AiOptions = {}): T {
+export function withTidegate<
+  Call = never,
+  Tools extends ToolSet = Record<never, never>,
+  Context extends Record<string, unknown> = Record<string, unknown>,
+  Output extends OutputInterface = never,
+>(
+  gate: Gate,
+  settings: ToolLoopAgentSettings<Call, Tools, Context, Output> & { prompt?: never; messages?: never },
+  options?: AiOptions,
+): ToolLoopAgentSettings<Call, Tools, Context, Output>;
+export function withTidegate<T extends object>(gate: Gate, settings: T, options?: AiOptions): T;
+export function withTidegate(gate: Gate, settings: object, options: AiOptions = {}): object {
   checkSetUp('withTidegate', gate, options, ['userWrote']);
   if (!isObject(settings) || !('model' in settings || 'tools' in settings))
     throw new TidegateError('invalid_input', 'withTidegate takes the whole settings, as in { model, tools, messages }');
-  return gateSettings(gate, settings as Settings, options) as T;
+  return gateSettings(gate, settings as Settings, options);
 }

@@ -8,7 +8,11 @@ import { type AgentOptions, checkSetUp } from './options.ts';
 import { checkToolset } from './toolset.ts';
 
 /** Guards the options of `query`. Throws `spawn_refused`. */
-export function withTidegate<T extends object>(gate: Gate, sdkOptions: T = {} as T, options: AgentOptions = {}): T {
+export function withTidegate<T extends object | undefined>(
+  gate: Gate,
+  sdkOptions: T = {} as T,
+  options: AgentOptions = {},
+): T {
   checkSetUp('withTidegate', gate, options, []);
   const sdk = sdkOptions as SdkOptions;
   const toolset = toolsetOf(sdk);

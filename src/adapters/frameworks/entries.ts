@@ -18,6 +18,9 @@ export type Entry =
 
 export const EARLIER: Entry = { kind: 'earlier' };
 
+/** In place of a result that cannot be read. It is not data, so the gate assumes that anyone wrote it. */
+export const UNSEEN = Symbol('unseen');
+
 /** Data as it is after a trip through a database or a browser. What cannot make the trip is left for the gate to refuse. */
 export function asStored(value: unknown): unknown {
   try {

@@ -116,7 +116,9 @@ export class Calls {
   async #answerTo(thread: Thread, { configurable }: Scene, use: Use, step?: AIMessage): Promise<Answer | undefined> {
     const task = configurable?.__pregel_scratchpad;
     if (!configurable?.__pregel_checkpointer || !isObject(task)) return undefined;
-    const siblings = (step?.tool_calls ?? []).map(useOf).filter(({ tool }) => this.toolset?.gated.includes(tool));
+    const siblings = (step?.tool_calls ?? [])
+      .map(useOf)
+      .filter(({ tool }) => this.toolset?.gated.includes(tool) ?? true);
     const isSent = isObject(task.currentTaskInput) && 'lg_tool_call' in task.currentTaskInput;
     const isAlone = isSent || !siblings.some((sibling) => keyOf(sibling) === keyOf(use));
     const asking = isAlone ? askAbout(thread, [use]) : (this.#answers.get(task) ?? askAbout(thread, siblings));

@@ -8,7 +8,7 @@ import {
 } from '@langchain/core/messages';
 import type { Command } from '@langchain/langgraph';
 import { isObject } from '../../base/json.ts';
-import { EARLIER, type Entry, type Use, userEntries } from './entries.ts';
+import { EARLIER, type Entry, UNSEEN, type Use, userEntries } from './entries.ts';
 
 export interface ToolCall {
   readonly id?: string | undefined;
@@ -29,6 +29,15 @@ export function messagesIn(state: unknown): BaseMessage[] | undefined {
 /** Graphs of several agents pass one agent's report to the next as a human message that bears its name. */
 const isUnnamed = (message: HumanMessage): boolean => !message.name;
 
+/** A provider's result comes inside the model's own message, in a form that differs by provider. */
+function callsIn({ contentBlocks, tool_calls: calls = [] }: AIMessage): Entry[] {
+  const hosted = contentBlocks.flatMap((block) => (block.type === 'server_tool_call' ? String(block.name) : []));
+  return [
+    ...hosted.map((tool): Entry => ({ kind: 'result', id: '', tool, value: UNSEEN, isError: false })),
+    ...calls.map((call): Entry => ({ kind: 'call', use: useOf(call) })),
+  ];
+}
+
 export function entriesOf(messages: readonly BaseMessage[], userWrote = isUnnamed): Entry[] {
   return messages.flatMap((message): Entry[] => {
     // LangChain marks what its own middleware wrote, such as a summary.
@@ -39,8 +48,7 @@ export function entriesOf(messages: readonly BaseMessage[], userWrote = isUnname
     )
       return [EARLIER];
     if (HumanMessage.isInstance(message)) return userEntries(message.content, userWrote(message));
-    if (AIMessage.isInstance(message))
-      return (message.tool_calls ?? []).map((call) => ({ kind: 'call', use: useOf(call) }));
+    if (AIMessage.isInstance(message)) return callsIn(message);
     if (!ToolMessage.isInstance(message) || STRUCTURED_ANSWER.test(message.name ?? '')) return [];
     const { tool_call_id: id, name: tool, content: value, status } = message;
     return [{ kind: 'result', id, tool, value, isError: status === 'error' }];

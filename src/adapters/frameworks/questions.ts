@@ -3,11 +3,16 @@ import { shorten, visible } from '../../base/text.ts';
 import type { Answer, Decision } from '../../gate/contract.ts';
 import type { Gate } from '../../gate/gate.ts';
 import { QUESTION_LIFETIME_MS } from '../../gate/questions.ts';
-import { keyOf, type Use } from './entries.ts';
+import { keyOf, textOf, type Use } from './entries.ts';
 
 const ASKED = 'framework-question';
 
-export type Asked = { readonly version: 1; readonly question: string; readonly answered: boolean };
+export type Asked = {
+  readonly version: 1;
+  readonly question: string;
+  readonly args: string;
+  readonly answered: boolean;
+};
 
 /** For the person who is asked. The doubtful values are an attacker's text, so they are made visible. */
 export function explain({ id, reasons, objections }: Decision): string {
@@ -34,7 +39,7 @@ export class Questions {
 
   keep(use: Use, question: string, answered = false): Promise<void> {
     const expires = this.#gate.now() + QUESTION_LIFETIME_MS;
-    const row: Asked = { version: 1, question, answered };
+    const row: Asked = { version: 1, question, args: this.#argsOf(use), answered };
     return this.#gate.store.transact((tx) => tx.put(ASKED, this.#keyOf(use), row, expires));
   }
 
@@ -45,10 +50,14 @@ export class Questions {
   /** A yes becomes the gate's signed confirmation, once: a second one for the same question does nothing. */
   async answer(use: Use, answer: Answer): Promise<void> {
     const asked = await this.find(use);
-    if (!asked || asked.answered) return;
+    if (!asked || asked.answered || (answer !== 'refuse' && asked.args !== this.#argsOf(use))) return;
     await this.keep(use, asked.question, true);
     const { approvals } = this.#gate;
     if ((await approvals.get(asked.question))?.status === 'waiting') await approvals.answer(asked.question, answer);
+  }
+
+  #argsOf({ args }: Use): string {
+    return this.#gate.hash(digest('framework-arguments', textOf(args)));
   }
 
   #keyOf(use: Use): string {

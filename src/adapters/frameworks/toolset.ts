@@ -3,6 +3,7 @@ import type { Gate } from '../../gate/gate.ts';
 import type { Past } from '../../gate/history.ts';
 import { checkSpawn, type SpawnTool } from '../../spawn/check.ts';
 import { describeSpawn } from '../../spawn/describe.ts';
+import { UNSEEN } from './entries.ts';
 
 /** An agent's tools, by what the gate can do about them. */
 export interface Toolset {
@@ -43,9 +44,6 @@ export function checkToolset(gate: Gate, toolset: Toolset, role: string | undefi
     throw new TidegateError('spawn_refused', describeSpawn(check) + (outside && `\n${note}`));
   if (outside) gate.warn(note);
 }
-
-/** Not data, so the gate assumes that anyone wrote it. */
-const UNSEEN = Symbol('unseen');
 
 /** A hidden tool counts as read from the start. */
 export const hiddenResults = ({ hidden = [] }: Toolset): Past[] =>

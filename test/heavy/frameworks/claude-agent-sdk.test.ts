@@ -80,6 +80,12 @@ test('a command that the gate can follow runs with no question', async () => {
   expect([asked, readFileSync(join(cwd, 'notes.txt'), 'utf8')]).toEqual([[], 'hello\n']);
 });
 
+test('code that the gate cannot follow runs in the sandbox', async () => {
+  const command = `node -e "require('fs').writeFileSync('nets.txt', Object.keys(require('os').networkInterfaces()).join())"`;
+  const { asked, cwd } = await coding([FETCH, ['Bash', { command }]]);
+  expect([asked, readFileSync(join(cwd, 'nets.txt'), 'utf8')]).toEqual([[], 'lo']);
+});
+
 test('with no canUseTool, a question is a refusal', async () => {
   const { sent, told } = await coding([FETCH, STEAL], { sdk: { canUseTool: undefined } });
   expect(sent).toEqual([]);

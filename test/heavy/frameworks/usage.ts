@@ -34,6 +34,10 @@ result.staticToolResults[0].output satisfies number;
 result.staticToolResults[0].output satisfies string;
 ai.streamText(withTidegate(gate, { model: 'model', tools, prompt: '', onStepEnd: ({ text }) => void text.length }));
 new ai.ToolLoopAgent(withTidegate(gate, { model: 'model', tools, prepareStep: ({ messages }) => ({ messages }) }));
+await ai.generateText({ ...withTidegate(gate, { model: 'model', tools }), prompt: '' });
+await ai.generateText(
+  withTidegate(gate, { model: 'model', tools, prompt: '', prepareStep: ({ messages }) => ({ messages }) }),
+);
 
 const { finalOutput } = await guardRun(gate)(new Agent({ name: 'Clerk', outputType: schema }), '');
 finalOutput?.to satisfies string | undefined;
@@ -42,6 +46,8 @@ query({
   prompt: '',
   options: claude.withTidegate(gate, {
     permissionMode: 'default',
+    allowedTools: ['Read'],
+    settingSources: ['project'],
     canUseTool: async (_name, input) => ({ behavior: 'allow', updatedInput: input }),
   }),
 });
