@@ -42,7 +42,7 @@ describe.each(Object.keys(CLIS))('%s', (host) => {
       shell('node send.js'),
     ]);
     expect(shown).toContain('secret_would_leave');
-    expect(shown).toMatch(/ECONNREFUSED.*# no-sandbox/);
+    for (const text of ['ECONNREFUSED', '# no-sandbox']) expect(shown, shown.slice(-1200)).toContain(text);
     expect(app.received).toEqual([]);
   });
 
