@@ -13,9 +13,10 @@ import {
   readPolicyText,
 } from './document.ts';
 import { type PackChoice, type Rules, resolveLayers } from './layers.ts';
-import { pinnedHash, policyHash } from './pins.ts';
+import { pinnedText } from './pins.ts';
 import { policyError } from './place.ts';
 import type { Policy } from './policy.ts';
+import { restrictionsIn } from './restrictions.ts';
 import { tighten } from './tighten.ts';
 
 export const FOUND_NAME = 'tidegate.yaml';
@@ -34,6 +35,8 @@ interface Found {
   readonly path: string;
   readonly document: PolicyDocument;
   readonly trust: 'pinned' | 'changed' | 'none';
+  /** For a changed file, the version that was trusted. */
+  readonly before: PolicyDocument | undefined;
 }
 
 function operatorLayer(entry: string | object): { layer: Layer; paths: string[] } {
@@ -48,9 +51,10 @@ function find({ cwd, home }: LoadOptions, named: readonly string[]): Found | und
   if (path === undefined || !lstatSync(path, { throwIfNoEntry: false })) return undefined;
   const text = readPolicyText(path);
   if (named.includes(realpathSync(path))) return undefined;
-  const pinned = home === undefined ? undefined : pinnedHash(home, path);
-  const trust = pinned === undefined ? 'none' : pinned === policyHash(text) ? 'pinned' : 'changed';
-  return { path, document: parseDocument(text, path), trust };
+  const pinned = home === undefined ? undefined : pinnedText(home, path);
+  const trust = pinned === undefined ? 'none' : pinned === text ? 'pinned' : 'changed';
+  const before = trust === 'changed' ? parseDocument(pinned as string, `${path} (as trusted)`) : undefined;
+  return { path, document: parseDocument(text, path), trust, before };
 }
 
 /** A link and its target are both ways to change the policy. */
@@ -90,10 +94,14 @@ export function loadPolicy(options: LoadOptions = {}): Policy {
   const trusted = resolveLayers(packs, [[found.document], ...layers]);
   if (found.trust === 'pinned') return seal(trusted, sources, []);
 
-  const { rules, ignored } = tighten(resolveLayers(packs, layers), found.document.written);
-  const state = found.trust === 'changed' ? 'has changed since it was trusted' : 'is not trusted';
+  const { before } = found;
+  const inForce = before
+    ? tighten(resolveLayers(packs, [[restrictionsIn(before)], ...layers]), before.written).rules
+    : resolveLayers(packs, layers);
+  const { rules, ignored } = tighten(inForce, found.document.written);
+  const state = before ? 'has changed since it was trusted. Its earlier restrictions hold, and' : 'is not trusted, so';
   const warning =
-    `${found.path} ${state}, so it only adds tags to declared tools. Ignored: ${ignored || 'nothing'}. ` +
+    `${found.path} ${state} it only adds tags to declared tools. Ignored: ${ignored || 'nothing'}. ` +
     `After reading it, run: tidegate trust ${FOUND_NAME}`;
-  return seal(rules, sources, ignored || found.trust === 'changed' ? [warning] : []);
+  return seal(rules, sources, ignored || before ? [warning] : []);
 }

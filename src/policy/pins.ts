@@ -14,7 +14,7 @@ export interface PolicyPin {
   readonly hash: string;
 }
 
-export const policyHash = (text: string): string => digest('policy-file', text);
+const policyHash = (text: string): string => digest('policy-file', text);
 
 // The last link is not followed: a stranger's folder could otherwise borrow the trust of another project's file.
 const pinnedPath = (path: string): string => join(realpathSync(dirname(resolve(path))), basename(path));
@@ -31,17 +31,18 @@ export function pinPolicy(home: string, path: string): PolicyPin {
   const file = pinFile(home, pin.path);
   const draft = `${file}.${randomUUID()}`;
   mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
-  writeFileSync(draft, JSON.stringify({ version: VERSION, ...pin }), { mode: 0o600 });
+  writeFileSync(draft, JSON.stringify({ version: VERSION, ...pin, text }), { mode: 0o600 });
   renameSync(draft, file);
   return pin;
 }
 
-/** The hash that was trusted for this path, if any. */
-export function pinnedHash(home: string, path: string): string | undefined {
+/** The text that was trusted for this path, if any. */
+export function pinnedText(home: string, path: string): string | undefined {
   const file = pinFile(home, pinnedPath(path));
   try {
     const pin: unknown = JSON.parse(readFileSync(file, 'utf8'));
-    if (isObject(pin) && pin.version === VERSION && typeof pin.hash === 'string') return pin.hash;
+    if (isObject(pin) && pin.version === VERSION && typeof pin.text === 'string' && policyHash(pin.text) === pin.hash)
+      return pin.text;
     throw new Error(`it is not a pin of version ${VERSION}`);
   } catch (cause) {
     if (codeOf(cause) === 'ENOENT') return undefined;

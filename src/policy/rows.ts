@@ -23,15 +23,19 @@ function indexOf(policy: Policy): ReadonlyMap<string, Tool> {
   return index;
 }
 
-/** The most specific declaration: the tool on its server, `server.tool`, the tool anywhere, then the whole server. */
+/** Whether the row is the base pack's, which nobody chose. */
+export const isBundled = ({ origin }: Tool): boolean => origin.startsWith('packs/base.yaml:');
+
+/** The tool on its server, `server.tool`, the tool anywhere, the whole server, and last the base pack. */
 export function findTool(policy: Policy, name: string, server?: string): Tool | undefined {
   const index = indexOf(policy);
   if (server === undefined) return index.get(keyOf(name, undefined));
-  const specific = index.get(keyOf(name, server)) ?? index.get(keyOf(`${server}.${name}`, undefined));
+  const specific = index.get(keyOf(name, server));
   if (specific) return specific;
-  const anywhere = index.get(keyOf(name, undefined));
+  const [dotted, anywhere] = [index.get(keyOf(`${server}.${name}`, undefined)), index.get(keyOf(name, undefined))];
+  const written = [dotted, anywhere].find((tool) => tool && !isBundled(tool));
   const row = own(policy.servers, server);
   // A server picks its tools' names, and must not shed the operator's tags by picking one from the base pack.
-  if (!row || (anywhere && !anywhere.origin.startsWith('packs/base.yaml:'))) return anywhere;
+  if (written || !row) return written ?? dotted ?? anywhere;
   return { name, server, row, cases: [], origin: `the server ${server}` };
 }

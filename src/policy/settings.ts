@@ -7,6 +7,7 @@ import type { Written } from './schema.ts';
 
 export type Settings = Omit<Policy, 'digest' | 'sources' | 'warnings' | 'tools' | 'servers'>;
 
+export const LINK_BUDGET = { private: 20, secret: 3 };
 const DEFAULT_PHASES = ['research', 'plan', 'implement', 'verify'];
 
 export interface Entry<T> {
@@ -142,7 +143,7 @@ export function gatherSettings(layers: readonly Layer[], { budgets }: Definition
     listed: gatherListing(documents, 'listed'),
     clearKnown: joined(layers, (written) => written.clear_known),
     budgets,
-    linkBudget: { private: links('private') ?? 20, secret: links('secret') ?? 3 },
+    linkBudget: { private: links('private') ?? LINK_BUDGET.private, secret: links('secret') ?? LINK_BUDGET.secret },
     files: gatherFiles(layers),
     ruleOfTwo: {
       mode: spawn('mode') ?? 'enforce',

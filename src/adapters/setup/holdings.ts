@@ -3,7 +3,7 @@ import { own } from '../../base/json.ts';
 import type { Launch } from '../../policy/launch.ts';
 import { loadPolicy } from '../../policy/load.ts';
 import type { Policy, Tool } from '../../policy/policy.ts';
-import { findTool } from '../../policy/rows.ts';
+import { findTool, isBundled } from '../../policy/rows.ts';
 import { checkSpawn, gateSuffices, type SpawnCheck } from '../../spawn/check.ts';
 import { ANY_TOOL } from '../../spawn/roles.ts';
 import { packsFor } from '../mcp/policy.ts';
@@ -31,7 +31,7 @@ export interface Holding {
 }
 
 function declaredTools(policy: Policy, server: string, hasPack: boolean): string[] {
-  const rows = policy.tools.filter(({ origin }) => !origin.startsWith('packs/base.yaml'));
+  const rows = policy.tools.filter((tool) => !isBundled(tool));
   const dotted = ({ name }: Tool): boolean => name.startsWith(`${server}.`);
   const here = [
     ...rows.filter((tool) => tool.server === server).map(({ name }) => name),
