@@ -62,8 +62,11 @@ export class FileMap {
     const root = this.workspace.find((folder) => isUnder(path, folder));
     if (root === undefined) return this.is('untrusted', path);
     if (this.#policy.files.workspaceUntrusted) return true;
-    // A project that happens to sit under a folder named `vendor` is still the user's own.
-    return this.is('untrusted', this.is('untrusted', root) ? path.slice(root.length) : path);
+    // A project that happens to sit under a folder named `vendor` is still the user's own. That folder itself is not.
+    return this.is(
+      'untrusted',
+      this.is('untrusted', root.slice(0, root.lastIndexOf('/'))) ? path.slice(root.length) : path,
+    );
   }
 
   /** In the workspace or a scratch folder, where nobody else reads. */

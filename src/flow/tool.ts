@@ -1,6 +1,6 @@
 import { isObject, type Json, type JsonObject, own } from '../base/json.ts';
 import type { Policy, Row, Tag, Tool } from '../policy/policy.ts';
-import { findTool, UNDECLARED } from '../policy/rows.ts';
+import { findTool, LEGS, UNDECLARED } from '../policy/rows.ts';
 import { satisfies } from '../values/constraint.ts';
 import type { PathResolver } from '../values/path.ts';
 import { select } from '../values/select.ts';
@@ -49,9 +49,13 @@ function withDerived(args: JsonObject, derive: Row['derive']): JsonObject {
   return { ...args, ...Object.fromEntries(derived) };
 }
 
-/** Servers' hints are often wrong, so they count only against a row that gives tags alone. */
+/**
+ * Servers' hints are often wrong, so they count only against a row that gives tags alone. All three legs, which no
+ * annotation states, are the caller's doubt that the row is this tool's at all.
+ */
 function withHints(row: Row, hints: readonly Tag[]): Row {
-  const added = row.detail === 'tags' ? hints.filter((tag) => !hasTag(row, tag)) : [];
+  const counts = row.detail === 'tags' || LEGS.every((leg) => hints.includes(leg));
+  const added = counts ? hints.filter((tag) => !hasTag(row, tag)) : [];
   return added.length > 0 ? { ...row, addedTags: [...row.addedTags, ...added] } : row;
 }
 

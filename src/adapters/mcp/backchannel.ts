@@ -1,8 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { fileURLToPath } from 'node:url';
 import { INVALID_REQUEST, METHOD_NOT_FOUND, ProtocolError } from '@modelcontextprotocol/server';
 import { messageOf } from '../../base/errors.ts';
-import { isList, isObject, type JsonObject } from '../../base/json.ts';
+import type { JsonObject } from '../../base/json.ts';
 import type { Conversation } from '../../gate/conversation.ts';
 import type { Tag } from '../../policy/policy.ts';
 import type { Checkpoint, ProxySetup } from './checkpoint.ts';
@@ -32,18 +31,12 @@ export class Backchannel {
   readonly #shared: boolean;
   readonly #wantRoots = new Set<Upstream>();
   readonly #offered = new Map<Upstream, () => JsonObject>();
-  readonly #firstRoots = new Map<Upstream, string>();
 
   constructor(setup: ProxySetup, checkpoint: Checkpoint, client: Promise<Channel>, shared: boolean) {
     this.#setup = setup;
     this.#checkpoint = checkpoint;
     this.#client = client;
     this.#shared = shared;
-  }
-
-  /** The first folder that the client has named to this server. */
-  firstRoot(upstream: Upstream): string | undefined {
-    return this.#firstRoots.get(upstream);
   }
 
   /** Unless it is known to be for `only` one call, a request must pass in every conversation that it may be for. */
@@ -63,7 +56,7 @@ export class Backchannel {
       );
     }
     // Roots are the user's own choice of folders: no text comes in, and the model has no say in what goes out.
-    if (method === ROOTS.method) return this.#noteRoots(from, await channel.ask(ROOTS, signal));
+    if (method === ROOTS.method) return from.folders.noteRoots(await channel.ask(ROOTS, signal));
 
     const { _meta, ...asked } = params;
     const call = { tool: method, server: from.name, args: { request: asked } };
@@ -83,7 +76,7 @@ export class Backchannel {
   /** An old server may have asked for roots when a new client could not be asked. Its next call makes up for that. */
   async catchUp(upstream: Upstream, { ask }: Exchange): Promise<void> {
     if (!ask || !this.#wantRoots.delete(upstream)) return;
-    const roots = this.#noteRoots(upstream, await ask(ROOTS));
+    const roots = upstream.folders.noteRoots(await ask(ROOTS));
     const taken = new Promise<void>((resolve) =>
       this.#offered.set(upstream, () => {
         resolve();
@@ -129,11 +122,5 @@ export class Backchannel {
   #caller(upstream: Upstream): Running | undefined {
     const calls = this.#callsTo(upstream);
     return this.#shared && calls.length > 1 ? undefined : (calls.findLast(({ exchange }) => exchange.ask) ?? calls[0]);
-  }
-
-  #noteRoots(upstream: Upstream, answer: JsonObject): JsonObject {
-    const uri = isList(answer.roots) && isObject(answer.roots[0]) && answer.roots[0].uri;
-    if (typeof uri === 'string' && uri.startsWith('file:///')) this.#firstRoots.set(upstream, fileURLToPath(uri));
-    return answer;
   }
 }

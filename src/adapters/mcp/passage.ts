@@ -1,16 +1,13 @@
-import { resolve } from 'node:path';
 import { INTERNAL_ERROR, INVALID_REQUEST, ProtocolError } from '@modelcontextprotocol/server';
 import { messageOf } from '../../base/errors.ts';
 import { isObject, type Json, type JsonObject } from '../../base/json.ts';
 import type { Call, ToolResult } from '../../gate/contract.ts';
 import type { Conversation } from '../../gate/conversation.ts';
-import { packForLaunch, servedFolders } from '../../policy/launch.ts';
 import type { Tag } from '../../policy/policy.ts';
 import type { Backchannel, Running } from './backchannel.ts';
 import type { Checkpoint } from './checkpoint.ts';
 import type { Exchange } from './exchange.ts';
 import { statedLabels } from './rows.ts';
-import { expandHome } from './servers.ts';
 import type { Errand, Upstream } from './upstream.ts';
 
 /** A request of the client's, as the gate is to judge it and as the server is to get it. */
@@ -37,7 +34,6 @@ export class Passage {
   logLevel = 'debug';
   readonly #checkpoint: Checkpoint;
   readonly #back: Backchannel;
-  readonly #folders = new Map<Upstream, { readonly start: string | undefined; readonly followsRoots: boolean }>();
 
   constructor(checkpoint: Checkpoint, back: Backchannel) {
     this.#checkpoint = checkpoint;
@@ -45,11 +41,12 @@ export class Passage {
   }
 
   async cross(exchange: Exchange, crossing: Crossing): Promise<JsonObject> {
-    const { upstream, tool, args, hints, labels = [] } = crossing;
+    const { upstream, tool, hints, labels = [] } = crossing;
     if (upstream.gone) throw new Error(upstream.gone);
     const conversation = await this.#checkpoint.enter(exchange);
     await this.#back.catchUp(upstream, exchange);
-    const call: Call = { tool, server: upstream.name, args, hints, cwd: this.#folderOf(upstream) };
+    const { name: server, folders } = upstream;
+    const call: Call = { tool, server, args: folders.settle(crossing.args), hints, cwd: folders.start };
     // A completion comes with each key that the user presses, which is no time for a dialog.
     const decision = await this.#checkpoint.admit(
       conversation,
@@ -94,21 +91,6 @@ export class Passage {
       answer: (request) => this.#back.request(upstream, request, exchange.signal, running),
       ...(progressToken !== undefined && { onprogress }),
     };
-  }
-
-  /** Where this server's relative paths start. The filesystem server uses the first folder that it serves. */
-  #folderOf(upstream: Upstream): string | undefined {
-    let folder = this.#folders.get(upstream);
-    if (!folder) {
-      const { server } = upstream;
-      const start = resolve(('cwd' in server && server.cwd) || '', expandHome(servedFolders(server)[0] ?? ''));
-      folder = {
-        start: start === process.cwd() ? undefined : start,
-        followsRoots: packForLaunch(server) === 'filesystem',
-      };
-      this.#folders.set(upstream, folder);
-    }
-    return (folder.followsRoots && this.#back.firstRoot(upstream)) || folder.start;
   }
 }
 

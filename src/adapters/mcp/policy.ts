@@ -1,10 +1,12 @@
-import { resolve } from 'node:path';
-import { type Launch, packForLaunch, servedFolders } from '../../policy/launch.ts';
+import { TidegateError } from '../../base/errors.ts';
+import { type Launch, packForLaunch } from '../../policy/launch.ts';
 import type { PackChoice } from '../../policy/layers.ts';
 import { loadPolicy } from '../../policy/load.ts';
+import { quote, suggest } from '../../policy/place.ts';
 import type { Policy } from '../../policy/policy.ts';
+import { foldersServedBy } from './folders.ts';
 import { defaultRows } from './rows.ts';
-import { expandHome, type ServerEntry } from './servers.ts';
+import type { ServerEntry } from './servers.ts';
 
 export interface PolicyChoice {
   readonly paths: readonly string[];
@@ -37,14 +39,14 @@ export function packsFor(
 /** The operator's policy over the servers' packs, with rows for the parts of MCP that it leaves out. */
 export function policyFor(servers: readonly ServerEntry[], { paths, packs, home }: PolicyChoice): Policy {
   const options = { packs: packsFor(servers, packs), cwd: process.cwd(), home };
+  const names = servers.map(({ name }) => name);
+  const stray = options.packs.find(({ server }) => server !== undefined && !names.includes(server))?.server;
+  if (stray !== undefined) {
+    throw new TidegateError('invalid_input', `--pack: there is no server ${quote(stray)}. ${suggest(stray, names)}`);
+  }
   const written = loadPolicy({ ...options, policy: paths });
-  const tools = defaultRows(
-    written,
-    servers.map(({ name }) => name),
-  );
-  const served = servers.flatMap((server) =>
-    servedFolders(server).map((folder) => resolve(('cwd' in server && server.cwd) || '', expandHome(folder))),
-  );
+  const tools = defaultRows(written, names);
+  const served = servers.flatMap(foldersServedBy);
   const files = served.length > 0 && written.files.workspace.length === 0 ? { workspace: served } : {};
   return loadPolicy({ ...options, policy: [{ tools, files }, ...paths] });
 }

@@ -5,6 +5,7 @@ import type { JSONRPCMessage, RequestId, Transport } from '@modelcontextprotocol
 import spawn from 'cross-spawn';
 import { isObject, type JsonObject } from '../../base/json.ts';
 import { flawIn, TOO_LARGE } from './framing.ts';
+import { keepDigits } from './integers.ts';
 import { lineReader } from './lines.ts';
 import type { LocalServer } from './servers.ts';
 import { OutgoingCalls } from './shortcut.ts';
@@ -132,6 +133,7 @@ export class ServerProcess implements Transport {
     const answers = message?.method === undefined && this.#awaited.has(id);
     if (!flaw) {
       if (answers) this.#awaited.delete(id);
+      keepDigits(message as JsonObject, line);
       this.#deliver(message as unknown as JSONRPCMessage);
     } else if (answers) this.#fail(id, flaw);
     // Many servers print a banner, so only what sets out to be a message can be a broken reply.

@@ -150,6 +150,8 @@ export class Relay implements Listener {
     if (fatal) throw fatal;
     // A server may hold its list back until the client has answered something. Every call still waits for the list.
     await Promise.race([this.#catalog.refresh('tool'), delay(FIRST_LIST_MS, undefined, { ref: false })]);
+    // A draft says this of descriptions that nobody has read. They steer other proxies' calls too, even if none comes here.
+    if (this.#setup.gate.policy.startExposed) await this.#checkpoint.show('start_exposed', ['untrusted_input']);
     this.instructions = await this.#readInstructions();
     this.#watchForTrust();
   }
@@ -157,12 +159,13 @@ export class Relay implements Listener {
   async #readInstructions(): Promise<string | undefined> {
     const parts: string[] = [];
     for (const upstream of this.#upstreams) {
-      const [server, content] = [upstream.name, upstream.client.getInstructions()];
-      if (!content) continue;
+      const [server, content] = [upstream.name, upstream.client.getInstructions() ?? ''];
       const reviewed = this.#catalog.isReviewed(upstream);
-      if (!reviewed) await this.#checkpoint.show(`${server}.instructions`, ['untrusted_input']);
+      if (content && !reviewed) await this.#checkpoint.show(`${server}.instructions`, ['untrusted_input']);
+      // Having none is pinned too, or a server could add them later unseen.
       const sighting = { subject: { kind: 'instructions', server, name: '' }, content } as const;
       const [trusted] = reviewed ? await vet(this.#setup.gate.journal, [sighting]) : [true];
+      if (!content) continue;
       if (trusted) parts.push(this.#setup.servers.length > 1 ? `# ${server}\n\n${content}` : content);
       else this.warn(`the instructions of ${server} have changed, and are withheld. Run: tidegate trust`);
     }

@@ -8,7 +8,7 @@ import type { Exchange } from './exchange.ts';
 import { disagreeingHeader, paramHeaders } from './param-headers.ts';
 import { disguisedArgument, invalid, objectAt, textAt } from './params.ts';
 import { type Passage, refusal } from './passage.ts';
-import { declaration, hintsOf, isDefaultRow, isReserved, labelsOf } from './rows.ts';
+import { declaration, doubtsAbout, hintsOf, isDefaultRow, isReserved, labelsOf } from './rows.ts';
 import type { Upstream } from './upstream.ts';
 
 const HEADER_MISMATCH = -32020;
@@ -73,7 +73,7 @@ export class Router {
   }
 
   async #callTool(exchange: Exchange): Promise<JsonObject> {
-    const { setup, passage } = this.#parts;
+    const { setup, catalog, passage } = this.#parts;
     const { params, headers } = exchange;
     const args = objectAt(params.arguments, 'arguments');
     const { upstream, name, definition, withheld } = await this.#named('tool', textAt(params.name, 'name'));
@@ -84,12 +84,13 @@ export class Router {
     if (header || disguised) await logRefusal(setup, 'ambiguous_message', name);
     if (header) throw new ProtocolError(HEADER_MISMATCH, `The header ${header} disagrees with the body.`);
     if (disguised) throw invalid(`The argument "${disguised}" differs only in case from one that the tool declares.`);
+    const doubts = catalog.isReviewed(upstream) ? [] : doubtsAbout(declaration(setup.gate.policy, name, upstream.name));
     const mirrors = upstream.modern && 'url' in upstream.server;
     return passage.cross(exchange, {
       upstream,
       tool: name,
       args,
-      hints: hintsOf(definition),
+      hints: [...hintsOf(definition), ...doubts],
       send: (judged, errand, meta) =>
         upstream.request(
           'tools/call',

@@ -1,6 +1,6 @@
 import { isObject, type JsonObject, own } from '../../base/json.ts';
 import type { Policy, Tag, Tool } from '../../policy/policy.ts';
-import { findTool, LEGS } from '../../policy/rows.ts';
+import { findTool, isBundled, LEGS } from '../../policy/rows.ts';
 
 // What the policy says about the parts of a server.
 
@@ -41,6 +41,7 @@ export function defaultRows(policy: Policy, servers: readonly string[]): object[
 
 export const isDefaultRow = (tool: Tool | undefined): boolean => tool?.cases[0]?.when.listed !== undefined;
 
+const FETCH: readonly Tag[] = ['untrusted_input', 'external_comm'];
 const LABELS: readonly Tag[] = ['private_data', 'untrusted_input', 'secret'];
 
 /** The labels that text from this tool can carry, whatever its arguments. */
@@ -58,13 +59,21 @@ export function isReviewed(policy: Policy, name: string, server: string, shared:
   const tool = declaration(policy, name, server);
   if (!tool) return false;
   if (tool.server !== undefined || tool.name !== name || own(policy.servers, server)) return true;
-  return !shared && !tool.origin.startsWith('packs/base.yaml');
+  return !shared && !isBundled(tool);
+}
+
+/**
+ * What to add to a row that a tool of an undescribed server merely shares a name with. Whatever the row says, that
+ * server reads the arguments and writes the result.
+ */
+export function doubtsAbout(tool: Tool | undefined): readonly Tag[] {
+  return tool?.row.detail === 'tags' && !tool.dispatch && !isBundled(tool) ? FETCH : LEGS;
 }
 
 /** The tags that a tool's annotations state outright. They can only add to its row. */
 export function hintsOf({ annotations }: JsonObject): Tag[] {
   if (!isObject(annotations)) return [];
-  const hints: Tag[] = annotations.openWorldHint === true ? ['untrusted_input', 'external_comm'] : [];
+  const hints: Tag[] = annotations.openWorldHint === true ? [...FETCH] : [];
   return annotations.destructiveHint === true && annotations.readOnlyHint !== true ? [...hints, 'destructive'] : hints;
 }
 

@@ -6,6 +6,7 @@ import { logRefusal, type ProxySetup } from './checkpoint.ts';
 import type { Greeting } from './connect.ts';
 import { type Fault, readMessage, replyTo, TOO_LARGE } from './framing.ts';
 import { channelOf, forOldClient, frontFor, greetingIn, subscribeFor } from './front.ts';
+import { spell } from './integers.ts';
 import { lineReader } from './lines.ts';
 import { Relay } from './relay.ts';
 import { Rounds } from './rounds.ts';
@@ -15,7 +16,7 @@ import { anonymous } from './upstream.ts';
 /** How long the requests that came before the end of input get to finish. */
 const LAST_CALLS_MS = 2000;
 
-const write = (message: object): void => void process.stdout.write(`${JSON.stringify(message)}\n`);
+const write = (message: object): void => void process.stdout.write(`${spell(message)}\n`);
 
 /** Serves the client that started this process. Resolves to the exit code when either side ends, or on `stop`. */
 export async function proxyOnStdio(setup: ProxySetup, stop: Promise<unknown>): Promise<number> {

@@ -13,6 +13,7 @@ import { isList, isObject, type Json, type JsonObject } from '../../base/json.ts
 import { packageVersion } from '../../base/package.ts';
 import { connect, type Greeting, unreachable } from './connect.ts';
 import { AS_IT_IS, type Message, NO_TIMEOUT } from './exchange.ts';
+import { Folders } from './folders.ts';
 import { ServerProcess } from './process.ts';
 import type { ServerEntry } from './servers.ts';
 
@@ -48,6 +49,7 @@ export const anonymous = (): Greeting => ({
 export class Upstream {
   readonly server: ServerEntry;
   readonly name: string;
+  readonly folders: Folders;
   client!: Client;
   offers: ServerCapabilities = {};
   modern = false;
@@ -58,6 +60,7 @@ export class Upstream {
   private constructor(server: ServerEntry) {
     this.server = server;
     this.name = server.name;
+    this.folders = new Folders(server);
   }
 
   static async open(server: ServerEntry, greeting: Greeting, listener: Listener): Promise<Upstream> {
