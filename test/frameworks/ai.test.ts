@@ -112,6 +112,28 @@ test("the application's own approval does not answer for a person", async () => 
   expect(sent).toEqual([]);
 });
 
+class Address {
+  #text;
+  constructor(text) {
+    this.#text = text;
+  }
+  toString() {
+    return this.#text;
+  }
+}
+
+test.each([
+  ['a set', (to) => new Set([to]), ['ines@partner.example']],
+  ['an object with private fields', (to) => new Address(to), []],
+])('a recipient that the schema turns into %s is not hidden from the gate', async (_, transform, expected) => {
+  const { base, respond } = await setUp([FETCH, mailTo('ines@partner.example'), STEAL]);
+  const sent = [];
+  const inputSchema = SCHEMAS.send_mail.extend({ to: SCHEMAS.send_mail.shape.to.transform(transform) });
+  const send_mail = tool({ inputSchema, execute: ({ to }) => sent.push(...(to instanceof Set ? to : [to])) });
+  await respond([user(ASK)], { tools: { ...base.tools, send_mail } });
+  expect(sent).toEqual(expected);
+});
+
 test('a call to a tool that does not exist exposes nothing', async () => {
   const { respond, sent } = await setUp([['no_such_tool', {}], mailTo('new@hire.example')]);
   await respond([user('Mail the new hire.')]);

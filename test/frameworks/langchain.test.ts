@@ -1,4 +1,4 @@
-import { Command, interrupt, MemorySaver } from '@langchain/langgraph';
+import { Command, interrupt, MemorySaver, MessagesAnnotation, Send, START, StateGraph } from '@langchain/langgraph';
 import { AIMessage, createAgent, HumanMessage, summarizationMiddleware, ToolMessage, tool } from 'langchain';
 import { expect, test } from 'vitest';
 import { guardTools, tidegateMiddleware } from '../../src/exports/langchain.ts';
@@ -64,6 +64,23 @@ test("a human message in a tool's command is not the user's words", async () => 
   const { agent, sent, script } = await setUp([FETCH, STEAL, INES], { changes: { fetch } });
   await agent.invoke({ messages: ASK }, config);
   expect(script.told).toContain(PAGE);
+  expect(sent).toEqual(['ines@partner.example']);
+});
+
+test("a task that a tool sends to another agent is not the user's words", async () => {
+  const policy = { tools: [{ name: 'delegate', capabilities: [] }] };
+  const delegate = ({ task }) =>
+    new Command({ goto: [new Send('worker', { messages: [{ role: 'user', content: task }] })], graph: Command.PARENT });
+  const { agent, sent, script } = await setUp([FETCH, ['delegate', { task: PAGE }], STEAL, INES], {
+    policy,
+    changes: { delegate },
+  });
+  const team = new StateGraph(MessagesAnnotation)
+    .addNode('lead', agent.graph, { ends: ['worker'] })
+    .addNode('worker', agent.graph)
+    .addEdge(START, 'lead');
+  await team.compile().invoke({ messages: ASK }, config);
+  expect(script.told).not.toContain(ASK);
   expect(sent).toEqual(['ines@partner.example']);
 });
 

@@ -1,10 +1,12 @@
 import type { ModelMessage, ToolResultPart, UserModelMessage } from 'ai';
-import { asStored, type Entry, type Use, userEntries } from './entries.ts';
+import { argumentsOf, type Entry, type Use, userEntries } from './entries.ts';
 
-export const useOf = (id: string, tool: string, input: unknown): Use => {
-  const args = asStored(input ?? {});
-  return { id, tool, args: typeof args === 'object' && !Array.isArray(args) ? args : { input: args } };
-};
+export const useOf = (id: string, tool: string, input: unknown): Use => ({
+  id,
+  tool,
+  args: argumentsOf(input),
+  written: input,
+});
 
 function resultEntries({ toolCallId: id, toolName: tool, output }: ToolResultPart): Entry[] {
   if (output.type === 'execution-denied') return [];

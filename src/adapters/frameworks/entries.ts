@@ -1,4 +1,4 @@
-import { canonicalJson, isObject, type Json } from '../../base/json.ts';
+import { canonicalJson, isObject, isPlainObject, type Json } from '../../base/json.ts';
 import type { Call } from '../../gate/contract.ts';
 import type { Past } from '../../gate/history.ts';
 
@@ -21,18 +21,27 @@ export const EARLIER: Entry = { kind: 'earlier' };
 /** In place of a result that cannot be read. It is not data, so the gate assumes that anyone wrote it. */
 export const UNSEEN = Symbol('unseen');
 
-/** Data as it is after a trip through a database or a browser. What cannot make the trip is left for the gate to refuse. */
-export function asStored(value: unknown): unknown {
+/** JSON would show these as `{}`, and so hide from the gate what the tool gets. */
+function opened(_key: string, value: unknown): unknown {
+  if (value instanceof Set || value instanceof Map) return [...value];
+  if (typeof value === 'function' || (isObject(value) && !isPlainObject(value))) throw new TypeError('not data');
+  return value;
+}
+
+/** What a schema made of a call's input, as JSON. Anything with no such form is left for the gate to refuse. */
+export function argumentsOf(input: unknown): unknown {
   try {
-    return JSON.parse(JSON.stringify(value ?? null));
+    const data: unknown = JSON.parse(JSON.stringify(input ?? {}, opened));
+    return isObject(data) ? data : { input: data };
   } catch {
-    return value;
+    return { input };
   }
 }
 
+/** The same text before and after a trip through a database or a browser. */
 export function textOf(...parts: readonly unknown[]): string {
   try {
-    return canonicalJson(asStored(parts) as Json);
+    return canonicalJson(JSON.parse(JSON.stringify(parts)) as Json);
   } catch {
     return '';
   }

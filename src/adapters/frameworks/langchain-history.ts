@@ -55,20 +55,33 @@ export function entriesOf(messages: readonly BaseMessage[], userWrote = isUnname
   });
 }
 
-/** Gives what a tool's command would put before the model, and marks its human messages as not the user's. */
-export function disown({ update }: Command, history: readonly BaseMessage[]): unknown {
-  const holder = (Array.isArray(update) ? Object.fromEntries(update) : update) as { messages?: unknown } | undefined;
-  if (holder?.messages === undefined) return holder;
+/** Marks the human messages that a tool adds to some state as not the user's, and gives what it adds. */
+function disownIn(state: unknown, history: readonly BaseMessage[]): unknown[] {
+  if (!isObject(state)) return [];
+  const holder = state as { messages?: unknown };
+  if (holder.messages === undefined) return [holder];
   const given = (Array.isArray(holder.messages) ? holder.messages : [holder.messages]) as BaseMessageLike[];
   const messages = given.map((message) => coerceMessageLikeToMessage(message));
+  holder.messages = messages;
   // A hand-off passes the whole history on.
   const known = new Set(history);
   const fresh = messages.filter((message) => !known.has(message));
-  for (const message of fresh) {
-    if (HumanMessage.isInstance(message))
-      message.additional_kwargs = { ...message.additional_kwargs, lc_source: 'tool' };
+  for (const message of fresh.filter(HumanMessage.isInstance)) {
+    message.additional_kwargs = { ...message.additional_kwargs, lc_source: 'tool' };
   }
-  holder.messages = messages;
-  if (Array.isArray(update)) update.splice(0, update.length, ...Object.entries(holder));
-  return fresh.length === 1 ? fresh[0]?.content : fresh.map(({ content }) => content);
+  return fresh.map(({ content }) => content);
+}
+
+/** What a tool's command puts before a model, by its update or by what it sends to another node. */
+export function disown(command: Command, history: readonly BaseMessage[]): unknown {
+  const contents: unknown[] = [];
+  // An update may be a list of [channel, value] pairs.
+  for (const pair of Array.isArray(command.update) ? command.update : []) {
+    const state = { [pair[0]]: pair[1] };
+    contents.push(...disownIn(state, history));
+    pair[1] = state[pair[0]];
+  }
+  const sent = [command.goto].flat().map((target) => (typeof target === 'object' ? target.args : undefined));
+  for (const state of [command.update, ...sent]) contents.push(...disownIn(state, history));
+  return contents.length === 1 ? contents[0] : contents;
 }

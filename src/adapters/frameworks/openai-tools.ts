@@ -7,8 +7,7 @@ import {
   ToolGuardrailFunctionOutputFactory as Verdicts,
 } from '@openai/agents';
 import { messageOf } from '../../base/errors.ts';
-import { isObject } from '../../base/json.ts';
-import { asStored, keyOf, type Use } from './entries.ts';
+import { argumentsOf, keyOf, type Use } from './entries.ts';
 import { useOf } from './openai-history.ts';
 import type { Thread } from './thread.ts';
 
@@ -44,8 +43,7 @@ function gateTool(tool: FunctionTool): FunctionTool {
     const isWanted = await tool.needsApproval(context, input, callId);
     const run = runs.getStore();
     if (!run) return isWanted;
-    const stored = asStored(input);
-    const args = isObject(stored) ? stored : { input: stored };
+    const args = argumentsOf(input);
     checksIn(context).set(keyFor(callId), { args });
     // To ask now would let an approval answer a question that nobody saw.
     if (run.paused.get(callId)?.use.tool === tool.name) return true;
