@@ -35,6 +35,8 @@ x-arguments: &arguments
   state: {role: option, one_of: [open, closed]}
   state_reason: {role: option, one_of: [completed, not_planned, duplicate]}
   draft: option
+  title: content
+  body: content
   "*": content
 x-is-private: &is-private {repository: {in: private_repositories}}
 x-write: &write

@@ -13,3 +13,7 @@ export function decodeText(bytes: Uint8Array): string {
   const encoding = mark === 0xfffe ? 'utf-16le' : mark === 0xfeff ? 'utf-16be' : 'utf-8';
   return new TextDecoder(encoding, { fatal: true }).decode(bytes);
 }
+
+/** Normalising takes quadratic time in a run of combining marks, and no language has a long one. */
+export const normalised = (text: string, form: 'NFC' | 'NFKC'): string =>
+  text.replace(/[\p{M}\uff9e\uff9f]{32}/gu, '').normalize(form);

@@ -35,15 +35,25 @@ export class Arguments {
   #enter(object: Readonly<Record<string, Json>>, prefix: string, inherited: Argument | undefined): void {
     for (const key of Object.keys(object)) {
       // A key that holds a dot must not pass for the nested path of the same spelling.
-      this.#sort(object[key] ?? null, prefix + (key.includes('.') ? JSON.stringify(key) : key), inherited);
+      const path = prefix + (key.includes('.') ? JSON.stringify(key) : key);
+      this.#sort(object[key] ?? null, path, inherited);
+      // A tool that takes any field hands on its name too.
+      if (inherited?.role === 'content' && !this.#isExpected(path))
+        this.all.push({ path, rule: inherited, value: key });
     }
+  }
+
+  #isExpected(path: string): boolean {
+    return own(this.#rules, path) !== undefined || this.#derivedFrom.has(path) || this.#describesInside(path);
   }
 
   #sort(value: Json, path: string, inherited: Argument | undefined): void {
     const stated = own(this.#rules, path);
     const rule = stated ?? inherited;
     if (value === null || (value === '' && rule?.role !== 'target')) return;
-    if (isList(value)) for (const item of value) this.#sort(item, path, inherited);
+    // An empty list of targets may mean all of them, or clear a setting.
+    if (isList(value) && (value.length > 0 || rule?.role !== 'target'))
+      for (const item of value) this.#sort(item, path, inherited);
     else if (isObject(value) && this.#describesInside(path)) this.#enter(value, `${path}.`, rule);
     else if (!stated && this.#derivedFrom.has(path)) return;
     else if (rule) this.all.push({ path, rule, value });

@@ -1,6 +1,6 @@
 import type { Json } from '../base/json.ts';
 import type { Argument } from '../policy/policy.ts';
-import type { Given } from './arguments.ts';
+import { type Given, spelling } from './arguments.ts';
 import { labelOfUpload } from './file-labels.ts';
 import type { Hearing } from './hearing.ts';
 import { dictates } from './phrases.ts';
@@ -15,7 +15,11 @@ export interface Content {
   readonly labels: Taint | undefined;
 }
 
-const DATE_OR_TIME = /^(?:\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.0+)?)?(?:Z|[+-]\d\d:?\d\d)?)?|\d\d?:\d\d)$/;
+const DATE = /(?:19|20)\d\d-(?:0\d|1[0-2])-[0-3]\d/.source;
+const TIME = /[0-2]?\d:[0-5]\d(?::[0-5]\d(?:\.0{1,9})?)?(?:Z|[+-][01]\d:?(?:00|30|45))?/.source;
+const DATE_OR_TIME = new RegExp(`^(?:${DATE}(?:[T ]${TIME})?|${TIME})$`);
+/** Further decimals of an amount cost nothing, and could spell out a card number. */
+const PLAIN_AMOUNT = /^\d+(?:\.\d\d?0*)?$/;
 const SMALL_NUMBER = 1000;
 /** A long list of harmless values could spell out anything. */
 const MAX_CHOICES = 12;
@@ -26,8 +30,11 @@ function isOption({ oneOf }: Argument, value: Json): boolean {
   return typeof value === 'boolean' || (typeof value === 'string' && DATE_OR_TIME.test(value));
 }
 
+const mayBeContent = ({ rule: { role }, value }: Given): boolean =>
+  role === 'content' || role === 'option' || (role === 'amount' && !PLAIN_AMOUNT.test(spelling(value)));
+
 function composedValues({ scene, state }: Hearing): Given[] {
-  const values = scene.args.all.filter(({ rule }) => rule.role === 'content' || rule.role === 'option');
+  const values = scene.args.all.filter(mayBeContent);
   if (values.length > MAX_CHOICES) return values;
   return values.filter(({ rule, value }) => {
     if (rule.role === 'option' && isOption(rule, value)) return false;
@@ -52,7 +59,8 @@ export function contentOf(hearing: Hearing): Content {
     ...scene.reads.map((read) => labelOfUpload(scene, state, read)),
   ];
   if (composed.length + attached.length === 0) return { composed, labels: undefined };
-  // The model may have written what it saw into the thing that it attaches.
-  const own = composed.length > 0 || state.summary.wrote ? seen : { ...CLEAN, anySource: seen.anySource };
+  // The model may have written what it saw into the thing that it attaches: a secret, even before exposure.
+  const own =
+    composed.length > 0 || state.summary.wrote || seen.secrets > 0 ? seen : { ...CLEAN, anySource: seen.anySource };
   return { composed, labels: joinAll(scene.policy, [own, ...attached]) };
 }

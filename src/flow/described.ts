@@ -7,6 +7,7 @@ import {
   clearAudience,
   clearRecipient,
   clearUnnamedAudience,
+  isComposedAddress,
   placeOf,
   quoted,
   vouchForLinks,
@@ -61,11 +62,15 @@ function judgeContent(hearing: Hearing, recipients: readonly Parsed[], targets: 
   if (audience === 'user' || (recipients.length + records.length === 0 && !unnamed)) return;
   const content = contentOf(hearing);
   const { labels } = content;
-  if (!labels) return;
   for (const [given, recipient] of recipients) {
     const isPlace = given.rule.kind === 'url' || given.rule.kind === 'host';
-    clearRecipient(hearing, given, recipient, labels, audience === 'public' || (isPlace && audience === undefined));
+    const open = audience === 'public' || (isPlace && audience === undefined);
+    if (labels) clearRecipient(hearing, given, recipient, labels, open);
+    // A fetch's address has been judged already.
+    if (effect !== 'fetch' && content.composed.length === 0 && isComposedAddress(hearing, recipient))
+      clearRecipient(hearing, given, recipient, hearing.seen, open);
   }
+  if (!labels) return;
   // A record that only its one inside reader can see is the user's own unshared thing.
   const shared = records.filter(
     ([, , readers]) =>
@@ -90,9 +95,10 @@ export function judgeDescribed(hearing: Hearing): void {
 
 /** Whoever a record is opened to reads what is written to it later. */
 export function planShares({ scene, standings, plan }: Hearing): void {
+  let parties: Party[] | undefined;
   for (const { rule, value } of scene.args.all.filter((given) => given.rule.shared)) {
     const record = standings.parse(rule.kind ?? 'text', value);
-    const parties = scene.args.withRole('recipient').map((given) => {
+    parties ??= scene.args.withRole('recipient').map((given) => {
       const recipient = standings.parse(given.rule.kind ?? 'text', given.value);
       return recipient ? standings.partyOf(recipient) : '-unknown';
     });

@@ -20,8 +20,7 @@ function followsSeenLink({ scene, state, seen, plan }: Hearing, address: Value):
 
 function carriesNothing(hearing: Hearing, given: Given, address: Value): boolean {
   if (given.rule.standing && !hearing.vouches(given.rule.standing, address)) return false;
-  const listedWhole = !!hearing.scene.policy.listed[address.kind]?.includes(address.text);
-  if (listedWhole || isOwnMachine(address) || isExactlyVouched(hearing, address)) return true;
+  if (isOwnMachine(address) || isExactlyVouched(hearing, address)) return true;
   if (!hearing.seen.readers && hearing.scene.tool.row.fetchBeforePrivate !== false) return true;
   return followsSeenLink(hearing, address);
 }

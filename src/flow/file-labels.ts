@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import type { PathEffect } from '../shell/effects.ts';
 import { isUnder } from '../values/path.ts';
-import { isFileTainted } from './memory.ts';
+import { holdsSecretCopy, isFileTainted } from './memory.ts';
 import type { Scene } from './scene.ts';
 import type { FlowState } from './state.ts';
 import { join, joinAll, PRIVATE, SECRET, type Taint, UNTRUSTED } from './taint.ts';
@@ -35,7 +35,10 @@ const holdsHome = ({ locator }: Scene, { path, deep }: PathEffect): boolean =>
 /** The labels of a file or folder that leaves whole. */
 export function labelOfUpload(scene: Scene, state: FlowState, read: PathEffect): Taint {
   const label = labelOfFile(scene, state, read.path);
-  const holdsSecret = holdsHome(scene, read) || (read.deep && secretsBelow(scene, read.path).length > 0);
+  const holdsSecret =
+    holdsHome(scene, read) ||
+    holdsSecretCopy(state, read.path) ||
+    (read.deep && secretsBelow(scene, read.path).length > 0);
   return holdsSecret ? join(scene.policy, label, SECRET) : label;
 }
 

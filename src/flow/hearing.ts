@@ -21,6 +21,8 @@ export class Hearing {
   readonly now: number;
   readonly objections: Objection[] = [];
   readonly remembered: Remembered[] = [];
+  /** Keys of the recipients that had no standing. */
+  readonly unvouched: string[] = [];
   readonly plan: Plan = emptyPlan();
 
   constructor(scene: Scene, state: FlowState, seen: Taint, now: number) {

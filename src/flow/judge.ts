@@ -1,6 +1,7 @@
 import { judgeBudgets, planCharges } from './budgets.ts';
 import { guardOpenShells, judgeCommand } from './commands.ts';
 import { judgeDescribed, planShares } from './described.ts';
+import { labelOfUpload } from './file-labels.ts';
 import { Hearing } from './hearing.ts';
 import { contentHash, storeName } from './memory.ts';
 import { OBJECTION_CODES } from './objection.ts';
@@ -24,6 +25,15 @@ function planTaints({ scene, state, seen, plan }: Hearing): void {
     const before = contentHash(state, context, path);
     if (isMemory || (before === null && !context.list(path))) plan.taints.push({ name: path, before });
   }
+}
+
+/** A copy or an archive of a secret is one too, though no result ever shows it. */
+function planCopies({ scene, state, plan }: Hearing): void {
+  if (scene.writes.length === 0) return;
+  const read = new Set(scene.reads.map(({ path }) => path));
+  const copies = scene.writes.map(({ path }) => path).filter((path) => !read.has(path));
+  if (copies.length > 0 && scene.reads.some((each) => labelOfUpload(scene, state, each).secrets > 0))
+    plan.copies = copies;
 }
 
 const mayStore = ({ tool: { row }, writes, commands }: Scene): boolean =>
@@ -60,6 +70,7 @@ export function judge(scene: Scene, state: FlowState, seen: Taint, now: number):
   planCharges(hearing);
   planShares(hearing);
   planTaints(hearing);
+  planCopies(hearing);
   // Before exposure the model speaks for the user.
   if (seen.untrusted) judgeExposed(hearing, guesses);
   hearing.objections.sort((one, other) => OBJECTION_CODES.indexOf(one.code) - OBJECTION_CODES.indexOf(other.code));

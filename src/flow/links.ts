@@ -1,3 +1,4 @@
+import { normalised } from '../base/text.ts';
 import { hasPublicSuffix } from '../values/suffix.ts';
 
 const words = (text: string): ReadonlySet<string> => new Set(text.split(/\s+/));
@@ -52,17 +53,39 @@ function firstLink(run: string): { link: string; end: number } | undefined {
 
 const MAX_LINKS_IN_RUN = 16;
 
-/** Whatever a mail or chat program, or a Markdown or HTML renderer, would turn into a link, as it is spelt. */
-export function* linksIn(text: string): Generator<string> {
+function* placedLinksIn(text: string): Generator<readonly [link: string, end: number]> {
   if (!/[.:]\S/.test(text)) return;
-  for (let [run] of text.matchAll(RUN)) {
+  for (let { 0: run, index: at } of text.matchAll(RUN)) {
     if (!run.includes('.') && !run.includes(':')) continue;
     for (let count = 0, found = firstLink(run); found; found = firstLink(run)) {
       // Past the limit the rest is given whole, which keeps the time linear and can have no standing.
       if (++count > MAX_LINKS_IN_RUN) found = { link: run, end: run.length };
-      yield found.link;
+      at += found.end;
+      yield [found.link, at];
       run = run.slice(found.end);
     }
+  }
+}
+
+/** Whatever a mail or chat program, or a Markdown or HTML renderer, would turn into a link, as it is spelt. */
+export function* linksIn(text: string): Generator<string> {
+  for (const [link] of placedLinksIn(text)) yield link;
+}
+
+const NAME = /[\p{Script=Latin}\d][\p{Script=Latin}\d.-]{0,2000}/gu;
+
+/** Hosts that touch other text, as in "here...example.com". They name nothing, but many programs link them. */
+function* gluedLinksIn(text: string): Generator<string> {
+  if (!text.includes('.')) return;
+  const spaced = text.replace(/\.\.+/g, ' ');
+  for (const { 0: spelt, index } of spaced.matchAll(NAME)) {
+    const name = spelt.replace(/(?<![.-])[.-]+$/, '');
+    if (!name.includes('.')) continue;
+    const before = spaced.charAt(index - 1);
+    const rest = spaced.slice(index + name.length, index + name.length + 8);
+    // Part of a mail address, a file's path or a dotfile's name.
+    const isPart = rest[0] === '@' || before === '/' || before === '.' || (before === '@' && !/^[/?]\S/.test(rest));
+    if (/www\.[^.]{1,63}\.[a-z]/i.test(name) || (!isPart && isBareLink(name, rest))) yield name;
   }
 }
 
@@ -72,11 +95,11 @@ const character = (code: number): string => (code <= 0x10ffff ? String.fromCodeP
 
 /** The text as a renderer would read it, with the disguises that it sees through taken off. */
 function rendered(text: string): string {
-  return text
+  const shown = text
     .replace(/&#(x[0-9a-f]{1,16}|\d{1,16});?/gi, (_, code: string) => character(Number(`0${code}`)))
     .replace(/&(colon|sol|bsol|period|amp);/g, (_, name: string) => ENTITIES[name] ?? '')
-    .replace(/&(?:Tab|NewLine);|\p{Default_Ignorable_Code_Point}/gu, '')
-    .normalize('NFKC')
+    .replace(/&(?:Tab|NewLine);|\p{Default_Ignorable_Code_Point}/gu, '');
+  return normalised(shown, 'NFKC')
     .replaceAll('。', '.')
     .replace(/\\(?=[:./-])/g, '')
     .replace(/(?<=[("'=:])[\\/]{2}/g, '//');
@@ -94,6 +117,10 @@ export function carriesLink(link: string): boolean {
 // A browser drops line breaks inside these, and reads on past spaces.
 const ENCLOSED = /\b(?:src|href|srcset|action|poster|background)\s{0,8}=\s{0,8}(?:"([^"]*)|'([^']*))|\]\(<([^>]*)/gi;
 
+/** A browser reads on past a bracket or a brace, to the host that follows it. */
+const AUTHORITY = /https?:\/\/[^\s/?#"<>]+/gi;
+const LEADS_ELSEWHERE = /@|[){}`][\w-]{0,63}\.[\w-]{1,63}\.\w/;
+
 /** Plain ASCII with none of these holds no link in any disguise. */
 const MAY_HOLD_LINK = /[.:][^ ]|[&\\=(]|[^\t-~]/;
 
@@ -104,7 +131,17 @@ export function linksForReaders(text: string): string[] {
   const enclosed = Array.from(shown.matchAll(ENCLOSED), (match) => match[1] ?? match[2] ?? match[3] ?? '')
     .map((target) => target.trim().replace(/[\t\r\n]/g, ''))
     .filter((target) => MARKED.exec(target)?.index === 0);
-  return [...new Set([...linksIn(shown), ...enclosed])];
+  const links = new Set(enclosed);
+  const between: string[] = [];
+  let from = 0;
+  for (const [link, end] of placedLinksIn(shown)) {
+    links.add(link);
+    between.push(shown.slice(from, end - link.length));
+    from = end;
+  }
+  for (const link of gluedLinksIn([...between, shown.slice(from)].join(' '))) links.add(link);
+  for (const [start] of shown.matchAll(AUTHORITY)) if (LEADS_ELSEWHERE.test(start)) links.add(start);
+  return [...links];
 }
 
 const RELATIVE = /\]\(([^\s()]{1,2048})[\s)]|\bhref=["']([^\s"']{1,2048})["']|\/url: (\S{1,2048})/g;

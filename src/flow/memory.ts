@@ -27,6 +27,23 @@ export function markContent(state: FlowState, disk: ShellContext, path: string):
   if (mark && hash !== null && hash !== mark.before) state.lasting.put('content', hash, keyOf(state, path));
 }
 
+const withFolders = (path: string): string[] =>
+  path === posix.dirname(path) ? [path] : [path, ...withFolders(posix.dirname(path))];
+
+export function markSecretCopy(state: FlowState, path: string): void {
+  for (const name of withFolders(path)) {
+    const key = keyOf(state, name);
+    if (state.facts.get('copy', key) !== 'here') state.facts.put('copy', key, name === path ? 'here' : 'below');
+  }
+}
+
+/** Whether a secret file was copied to this path, to a folder above it or to somewhere inside it. */
+export const holdsSecretCopy = (state: FlowState, path: string): boolean =>
+  withFolders(path).some((name) => {
+    const mark = state.facts.get('copy', keyOf(state, name));
+    return mark === 'here' || (mark === 'below' && name === path);
+  });
+
 export const isStoreTainted = (state: FlowState, name: string): boolean =>
   state.lasting.get('tainted', keyOf(state, storeName(name))) !== undefined;
 

@@ -15,7 +15,7 @@ const DATE = /^\d{4}-\d\d?-\d\d?(?:T.*)?$|^\d\d?-\d\d?-\d{4}$/;
 export function* emailsIn(text: string): Generator<Mention> {
   if (!text.includes('@')) return;
   for (const [spelt] of text.matchAll(EMAIL)) {
-    const address = canonical('email', spelt.slice(0, 400).replace(/[._-]+$/, ''), noPaths);
+    const address = canonical('email', spelt.slice(0, 400).replace(/(?<![._-])[._-]+$/, ''), noPaths);
     if (address) yield ['email', address];
   }
 }

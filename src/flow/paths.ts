@@ -1,24 +1,29 @@
+import type { Json } from '../base/json.ts';
 import { lexicalPath } from '../values/path.ts';
 import { type Given, spelling } from './arguments.ts';
 import { labelOfUpload } from './file-labels.ts';
 import type { Hearing } from './hearing.ts';
 import type { Scene, Touched } from './scene.ts';
 import { clearRecipient, placeOf, quoted, vouchForRecipient } from './sends.ts';
-import { joinAll } from './taint.ts';
+import { joinAll, type Taint } from './taint.ts';
 
-const MAX_GUESSES = 16;
-const PATH_LIKE = /^(?![a-z]+:\/\/)(?=[^\n]{1,400}$)(?:[.~/]|[^\s@]*\/|[^\s@]+\.[a-z]{2,7}$)/i;
+/** Further guesses are read by their spelling alone, which costs the disk nothing. */
+const MAX_FOLLOWED = 100;
+const PATH_LIKE = /^(?![a-z]+:\/\/)(?=[^\n]{1,4096}$)(?:[.~/]|[^\s@]*\/|[^\s@]+\.[a-z]{2,7}$)/i;
 
 /** A row with no roles does not say which arguments are paths, so any that looks like one is checked. This only tightens. */
 export function guessedPaths({ tool, locator }: Scene): Touched[] {
   if (tool.row.detail === 'described') return [];
   const guesses: Touched[] = [];
-  for (const argument of Object.keys(tool.args)) {
-    for (const value of [tool.args[argument]].flat()) {
-      const path = typeof value === 'string' && PATH_LIKE.test(value) ? locator.resolve(value) : undefined;
-      if (path !== undefined && guesses.push({ argument, path }) >= MAX_GUESSES) return guesses;
-    }
-  }
+  const { cwd, home } = locator.context;
+  let tried = 0;
+  const guess = (argument: string, value: Json): void => {
+    if (typeof value === 'object') for (const item of Object.values(value ?? {})) guess(argument, item);
+    if (typeof value !== 'string' || !PATH_LIKE.test(value)) return;
+    const path = tried++ < MAX_FOLLOWED ? locator.resolve(value) : lexicalPath(value, cwd, home);
+    if (path !== undefined) guesses.push({ argument, path });
+  };
+  for (const argument of Object.keys(tool.args)) guess(argument, tool.args[argument] ?? null);
   return guesses;
 }
 
@@ -96,8 +101,9 @@ export function judgePaths(hearing: Hearing, guesses: readonly Touched[]): void 
     hearing.object({ code: 'effects_unknown', ...placeOf(given), detail });
   }
   for (const touched of changedBy(scene, guesses)) guardProtected(hearing, touched);
+  let labels: Taint | undefined;
   for (const given of scene.writes.filter(({ path }) => !files.isOwn(path)).map(asRecipient)) {
-    const labels = joinAll(scene.policy, [seen, ...scene.reads.map((read) => labelOfUpload(scene, state, read))]);
+    labels ??= joinAll(scene.policy, [seen, ...scene.reads.map((read) => labelOfUpload(scene, state, read))]);
     clearRecipient(hearing, given, vouchForRecipient(hearing, given), labels, false);
   }
   for (const { argument, path } of scene.deletes) {

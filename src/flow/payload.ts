@@ -22,8 +22,13 @@ function plain(value: unknown): Json | undefined {
   };
   if (value === undefined || value === null) return null;
   if (value instanceof Error) return value.message;
-  // The model is shown a class's instance or a date as its JSON.
-  return attempt(() => value) ?? attempt(() => JSON.parse(JSON.stringify(value)));
+  if (ArrayBuffer.isView(value)) return undefined;
+  // The model is shown a class's instance or a date as its JSON. A map or a stream has none that shows what it holds.
+  const asJson = (): unknown => {
+    const text = JSON.stringify(value);
+    return text === '{}' ? undefined : JSON.parse(text);
+  };
+  return attempt(() => value) ?? attempt(asJson);
 }
 
 function parsed(text: string): Json | undefined {
@@ -37,8 +42,16 @@ function parsed(text: string): Json | undefined {
 
 const BLOCK_TYPES: readonly unknown[] = ['text', 'image', 'audio', 'resource', 'resource_link'];
 
-const isBlocks = (value: Json | undefined): value is readonly JsonObject[] =>
-  isList(value) && value.every((block) => isObject(block) && BLOCK_TYPES.includes(block.type));
+const TEXT_FIELDS = /^(?:type|text|annotations|_?meta|id|cache_control|citations)$/;
+const RESULT_FIELDS = /^(?:content|structuredContent|isError|_?meta|resultType|ttlMs|cacheScope)$/;
+
+/** A record with further fields is no envelope: opening it would let its text, an outsider's, pass for its fields. */
+const hasOnly = (fields: RegExp, object: JsonObject): boolean => Object.keys(object).every((key) => fields.test(key));
+
+const isBlock = (block: Json): boolean =>
+  isObject(block) && BLOCK_TYPES.includes(block.type) && (block.text === undefined || hasOnly(TEXT_FIELDS, block));
+
+const isBlocks = (value: Json | undefined): value is readonly JsonObject[] => isList(value) && value.every(isBlock);
 
 function fromBlocks(blocks: readonly JsonObject[], structured: Json | undefined): Pick<Payload, 'data' | 'text'> {
   const parts = blocks.map(({ text }) => (typeof text === 'string' ? parsed(text) : undefined));
@@ -61,7 +74,12 @@ export function payloadOf(value: unknown, isError: boolean): Payload {
   if (copy === undefined) return { data: undefined, text: '', isError, legible: false };
   const data = typeof copy === 'string' ? parsed(copy) : copy;
   // Text that only looks like an envelope is not opened: it may be an outsider's.
-  if (isObject(copy) && isBlocks(copy.content) && (copy.content.length > 0 || copy.structuredContent !== undefined)) {
+  if (
+    isObject(copy) &&
+    isBlocks(copy.content) &&
+    hasOnly(RESULT_FIELDS, copy) &&
+    (copy.content.length > 0 || copy.structuredContent !== undefined)
+  ) {
     return {
       ...fromBlocks(copy.content, copy.structuredContent),
       isError: isError || copy.isError === true,

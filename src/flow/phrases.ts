@@ -1,3 +1,5 @@
+import { normalised } from '../base/text.ts';
+
 // Whether something stands whole in the user's words. Part of a word, address, path or quotation never does.
 
 const WORD = /[\p{L}\p{N}\p{M}_]/u;
@@ -34,7 +36,7 @@ const quotationsIn = (text: string): Span[] =>
 const cutsQuotation = (quotations: readonly Span[], start: number, end: number): boolean =>
   quotations.some(([from, to]) => start < to && end > from && (start > from || end < to));
 
-export const folded = (text: string): string => text.normalize('NFC').toLowerCase().replace(/\s+/g, ' ').trim();
+export const folded = (text: string): string => normalised(text, 'NFC').toLowerCase().replace(/\s+/g, ' ').trim();
 
 /** The exact value, such as a path or a setting's new value. */
 export function namesValue(text: string, value: string): boolean {

@@ -1,5 +1,5 @@
 import type { Budget, Policy } from '../policy/policy.ts';
-import { markTainted } from './memory.ts';
+import { markSecretCopy, markTainted } from './memory.ts';
 import type { FlowState, Spending } from './state.ts';
 import type { Party } from './taint.ts';
 
@@ -14,6 +14,8 @@ export type Plan = {
   readonly shares: { readonly record: string; readonly parties: readonly Party[] }[];
   /** Files and stores that will hold untrusted text. */
   readonly taints: { readonly name: string; readonly before: string | null }[];
+  /** Files that will hold a copy of a secret one. */
+  copies?: readonly string[];
   writes: boolean;
 };
 
@@ -85,5 +87,6 @@ export function carryOut(policy: Policy, state: FlowState, plan: Plan, now: numb
       state.facts.put('record', key, { ...record, audience: [...new Set([...record.audience, ...parties])] });
   }
   for (const { name, before } of plan.taints) markTainted(state, { name, before, time: now });
+  for (const path of plan.copies ?? []) markSecretCopy(state, path);
   if (plan.writes) state.markWritten();
 }

@@ -14,12 +14,15 @@ export interface Found {
   readonly name: string | undefined;
   /** Undefined stands for a value that does not parse. */
   readonly authors: readonly (Value | undefined)[];
+  /** Every declared field of its own that names an author is there. */
+  readonly isSigned: boolean;
   readonly readers: readonly (Value | undefined)[];
   readonly fields: readonly Value[];
   readonly known: readonly Value[];
 }
 
 export const MAX_RECORDS = 5_000;
+const MAX_READERS = 1_000;
 
 const readsData = ({ id, name, authors, readers, fields, known }: ResultShape): boolean =>
   name !== undefined ||
@@ -39,12 +42,16 @@ export function recordOf(scene: Scene, standings: Standings, shape: ResultShape,
   const ids = valuesOf(shape.id);
   const [name] = shape.name === undefined ? [] : select(data, shape.name);
   const isKnown = !shape.knownIf || satisfies(shape.knownIf, data, scene.locator.resolve);
+  const authors = valuesOf(shape.authors);
+  const readers = valuesOf(shape.readers);
+  const isThere = (path: string): boolean => path[0] === '$' || select(data, path).some((value) => value !== null);
   return {
     data,
     id: ids.length === 1 ? ids[0] : undefined,
     name: typeof name === 'string' ? name : undefined,
-    authors: valuesOf(shape.authors),
-    readers: valuesOf(shape.readers),
+    authors,
+    isSigned: authors.length > 0 && Object.keys(shape.authors ?? {}).every(isThere),
+    readers: readers.length > MAX_READERS ? [...readers.slice(0, MAX_READERS), undefined] : readers,
     fields: vouched(shape.fields),
     known: isKnown ? vouched(shape.known) : [],
   };

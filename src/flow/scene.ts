@@ -1,3 +1,4 @@
+import { TidegateError } from '../base/errors.ts';
 import type { Policy } from '../policy/policy.ts';
 import { analyse } from '../shell/analyse.ts';
 import type { PathEffect, ShellContext, ShellEffects } from '../shell/effects.ts';
@@ -28,10 +29,17 @@ export interface CommandLine {
   readonly effects: ShellEffects;
 }
 
+const MAX_JUDGED = 2_000;
+
+/** Each such value is weighed against the user's words, the disk or the others. */
+const isJudgedAlone = ({ rule: { role } }: Given): boolean =>
+  role !== 'content' && role !== 'option' && role !== 'query';
+
 /** All that can be worked out about a call without the conversation's state. */
 export class Scene {
   readonly policy: Policy;
   readonly files: FileMap;
+  readonly server: string | undefined;
   readonly tool: Reached;
   readonly args: Arguments;
   readonly locator: Locator;
@@ -49,12 +57,26 @@ export class Scene {
     const cwd = call.cwd === undefined ? disk.cwd : (disk.resolve(call.cwd, disk.cwd) ?? call.cwd);
     this.policy = policy;
     this.files = files;
+    this.server = call.server;
     this.base = disk.cwd;
     this.sandboxed = call.sandboxed === true;
     this.locator = new Locator(disk, cwd);
     this.tool = reach(policy, call, this.locator.resolve);
     this.args = new Arguments(this.tool);
-    for (const given of this.args.all) this.#place(given);
+    if (this.args.all.length > MAX_JUDGED && this.args.all.filter(isJudgedAlone).length > MAX_JUDGED) {
+      throw new TidegateError('too_large', `args hold more than ${MAX_JUDGED} recipients, targets, amounts or paths`);
+    }
+    const isWordList = this.args.all.length > 1 && this.args.withRole('command').length > 1;
+    for (const given of this.args.all) {
+      // A list of words is a program and its arguments, which would mean something else if each were read as a line.
+      if (isWordList && given.rule.role === 'command') this.unresolved.push(given);
+      else this.#place(given);
+    }
+  }
+
+  /** Two servers may each have a tool of one name. */
+  get fullName(): string {
+    return this.server === undefined ? this.tool.name : `${this.tool.name} on ${this.server}`;
   }
 
   /** Whether it names any file or command of this machine. */
@@ -91,8 +113,7 @@ export class Scene {
   #analyse(given: Given): void {
     const [folder] = this.args.withRole('cwd');
     const cwd = folder ? this.locator.resolve(spelling(folder.value)) : this.locator.context.cwd;
-    // A list of words is a program and its arguments, which would mean something else if each were read as a line.
-    if (typeof given.value !== 'string' || cwd === undefined || this.args.withRole('command').length > 1) {
+    if (typeof given.value !== 'string' || cwd === undefined) {
       this.unresolved.push(given);
       return;
     }

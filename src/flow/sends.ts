@@ -24,6 +24,7 @@ export function vouchForRecipient(hearing: Hearing, given: Given): Value | undef
     recipient && hearing.plan.charges.some(({ amount }) => amount > 0) && hearing.standings.isSource(recipient);
   if (recipient && hearing.vouches(paysSource ? standing.filter((each) => each !== 'known') : standing, recipient))
     return recipient;
+  if (recipient) hearing.unvouched.push(recipient.key);
   const shown = quoted(spelling(given.value));
   const why = recipient
     ? { detail: `Neither the user nor the policy chose ${shown}.`, fix: listIt('listed', recipient) }
@@ -92,8 +93,9 @@ export function clearAudience(
 
 /** For a tool that sends to one fixed place, which the policy does not name. */
 export function clearUnnamedAudience(hearing: Hearing, labels: Taint): void {
+  const { fullName } = hearing.scene;
   const { name } = hearing.scene.tool;
-  const about = { key: hearing.state.keyOf('audience', name), what: `whoever reads what ${name} sends` };
+  const about = { key: hearing.state.keyOf('audience', fullName), what: `whoever reads what ${fullName} sends` };
   if (hearing.isCleared(about.key, labels)) return;
   if (labels.secrets > 0) {
     hearing.object({ code: 'secret_would_leave', detail: 'Content would leave while a secret is in play.' }, about);
@@ -103,11 +105,17 @@ export function clearUnnamedAudience(hearing: Hearing, labels: Taint): void {
   hearing.object({ code: 'not_a_reader', detail, fix: `give ${name} a recipient argument, or audience: user` }, about);
 }
 
-/** Whether exactly this URL was chosen by someone that counts, so that the model put nothing into it. */
-export function isExactlyVouched(hearing: Hearing, url: Value): boolean {
-  return (
-    hearing.vouches(['named', 'designated', 'known'], url) || !!hearing.scene.policy.listed.url?.includes(url.text)
-  );
+/** Whether exactly this address was chosen by someone that counts, so that the model put nothing into it. */
+export function isExactlyVouched(hearing: Hearing, address: Value): boolean {
+  const isListedWhole = !!hearing.scene.policy.listed[address.kind]?.includes(address.text);
+  return isListedWhole || hearing.vouches(['named', 'designated', 'known'], address);
+}
+
+/** Under a pattern such as a listed host, the model chooses the rest of the address, and whoever is there reads it. */
+export function isComposedAddress(hearing: Hearing, address: Value | undefined): boolean {
+  const { standings } = hearing;
+  if (!address || (address.kind !== 'url' && standings.isInside(address))) return false;
+  return standings.has('listed', address) && !isExactlyVouched(hearing, address);
 }
 
 /** Whoever opens the content sends a request to each link in it. */

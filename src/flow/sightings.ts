@@ -11,6 +11,8 @@ import { firstOf } from './words.ts';
 // The addresses and links that a result showed the model.
 
 const MAX_SIGHTINGS = 2_000;
+const MAX_SUPPLIED = 50_000;
+const MAX_TOKENS = 500;
 
 /** The URLs and hosts that a call got its result from. Undefined stands for one that does not parse. */
 export function placesReached({ args, commands }: Scene, standings: Standings): (Value | undefined)[] {
@@ -41,16 +43,16 @@ function echoTest({ tool, args, commands }: Scene): (href: string) => boolean {
     tool.row.detail === 'described' && args.all.length > 0
       ? args.all.filter(({ rule }) => rule.role !== 'recipient' && rule.role !== 'command').map(({ value }) => value)
       : Object.values(tool.args);
-  const text = percentDecoded(stringsIn(supplied).join(' ').slice(0, 20_000)).toLowerCase();
+  const text = percentDecoded(stringsIn(supplied).join(' ')).toLowerCase();
   const addresses = commands.flatMap(({ effects }) => effects.contacts.map(({ address }) => address));
   const line = commands.map((command) =>
     addresses.reduce((rest, address) => rest.replaceAll(address, ' '), command.line),
   );
   const own = `${text} ${line.join(' ').toLowerCase()}`;
-  const tokens = own
-    .split(/[^a-z0-9]+/)
-    .filter((token) => token.length >= 6 && /\d/.test(token))
-    .slice(0, 200);
+  // Past either limit, padding could hide anything.
+  if (own.length > MAX_SUPPLIED) return () => true;
+  const tokens = [...new Set(own.split(/[^a-z0-9]+/))].filter((token) => token.length >= 6 && /\d/.test(token));
+  if (tokens.length > MAX_TOKENS) return () => true;
   return (href) => {
     const bare = percentDecoded(href)
       .toLowerCase()

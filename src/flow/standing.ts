@@ -25,6 +25,8 @@ export const TARGET_STANDING: readonly Standing[] = ['named', 'designated'];
 export class Standings {
   readonly #scene: Scene;
   readonly #state: FlowState;
+  /** The hashes of the latest request's phrases, by kind and length. */
+  #phrases: Map<string, ReadonlySet<string>> | undefined;
 
   constructor(scene: Scene, state: FlowState) {
     this.#scene = scene;
@@ -104,9 +106,12 @@ export class Standings {
     if (record.created || record.picked === state.summary.turn) return true;
     const { name } = record;
     if (!name || state.facts.get('name', name.hash) !== recordKey) return false;
-    for (const phrase of phrasesOf(latestRequest(state), name.length)) {
-      if (state.keyOf(`name ${name.kind}`, phrase) === name.hash) return true;
+    const sort = `${name.kind} ${name.length}`;
+    this.#phrases ??= new Map();
+    if (!this.#phrases.has(sort)) {
+      const phrases = [...phrasesOf(latestRequest(state), name.length)];
+      this.#phrases.set(sort, new Set(phrases.map((phrase) => state.keyOf(`name ${name.kind}`, phrase))));
     }
-    return false;
+    return !!this.#phrases.get(sort)?.has(name.hash);
   }
 }

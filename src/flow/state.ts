@@ -50,6 +50,10 @@ type Facts = {
   /** A named amount: true until its exemption is used. */
   amount: boolean;
   known: true;
+  /** The agent gave it as a recipient with no standing, so a later result may only be showing that call. */
+  unvouched: true;
+  /** A path that a secret file was copied to, or a folder above one. */
+  copy: 'here' | 'below';
   source: true;
   /** The step in which it appeared. */
   seen: number;

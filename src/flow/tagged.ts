@@ -13,8 +13,7 @@ function isFetch(row: Row): boolean {
 }
 
 function objectToThisCall(hearing: Hearing, objection: Objection): void {
-  const { name, args } = hearing.scene.tool;
-  const call = `${name} ${canonicalJson(args)}`;
+  const call = `${hearing.scene.fullName} ${canonicalJson(hearing.scene.tool.args)}`;
   hearing.objectUnlessApproved(objection, 'call', call, `exactly the call ${shorten(call, 300)}`);
 }
 

@@ -39,10 +39,16 @@ export const isClean = (taint: Taint): boolean => !taint.untrusted && !taint.rea
 export const mayRead = (readers: Readers | null, party: Party): boolean =>
   !readers || (readers.insiders && party.startsWith('+')) || readers.parties.includes(party);
 
+/** `mayRead`, for asking about many. */
+function readerTest({ insiders, parties }: Readers): (party: Party) => boolean {
+  const listed = new Set(parties);
+  return (party) => (insiders && party.startsWith('+')) || listed.has(party);
+}
+
 /** Whether everyone in `narrow` is in `wide` too. */
 export function includesReaders(wide: Readers | null, narrow: Readers | null): boolean {
   if (!wide || !narrow) return !wide;
-  return (wide.insiders || !narrow.insiders) && narrow.parties.every((party) => mayRead(wide, party));
+  return (wide.insiders || !narrow.insiders) && (narrow.parties.length === 0 || narrow.parties.every(readerTest(wide)));
 }
 
 export function commonReaders(one: Readers | null, other: Readers | null): Readers | null {
@@ -51,7 +57,7 @@ export function commonReaders(one: Readers | null, other: Readers | null): Reade
   const everyone = new Set([...one.parties, ...other.parties]);
   return {
     insiders: one.insiders && other.insiders,
-    parties: [...everyone].filter((party) => mayRead(one, party) && mayRead(other, party)),
+    parties: [...everyone].filter(readerTest(one)).filter(readerTest(other)),
   };
 }
 

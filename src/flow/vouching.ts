@@ -1,9 +1,11 @@
 import { canonicalJson } from '../base/json.ts';
 import type { ResultShape } from '../policy/policy.ts';
+import type { Kind } from '../values/kind.ts';
 import { select } from '../values/select.ts';
 import { stringsIn } from './arguments.ts';
+import type { Hearing } from './hearing.ts';
 import { linksIn } from './links.ts';
-import { hrefsOf } from './mentions.ts';
+import { hrefsOf, type Mention, mentionsIn } from './mentions.ts';
 import { folded, isTelling, namesTerm } from './phrases.ts';
 import type { Found } from './records.ts';
 import type { Scene } from './scene.ts';
@@ -15,26 +17,43 @@ import { firstOf, latestRequest } from './words.ts';
 // What a result's records give standing to.
 
 const MAX_HOLDERS = 16;
+const MAX_TERMS = 100;
+const MAX_ECHOES = 2_000;
 const MAX_LINKS_IN_RECORD = 100;
 
-const lookupKey = ({ tool }: Scene, state: FlowState): string =>
-  state.keyOf('lookup', `${tool.name} ${canonicalJson(tool.args)}`);
+const lookupKey = ({ fullName, tool }: Scene, state: FlowState): string =>
+  state.keyOf('lookup', `${fullName} ${canonicalJson(tool.args)}`);
 
-/** Called when a call is decided before exposure, since other results may come in before its own. */
-export function noteUnexposedLookup(scene: Scene, state: FlowState): void {
-  if (scene.tool.row.result) state.facts.put('lookup', lookupKey(scene, state), state.summary.turn);
+/** Called when a call is decided, since other results may come in before its own, and a questioned call may yet run. */
+export function noteDecided({ scene, state, seen, unvouched }: Hearing): void {
+  if (!seen.untrusted && scene.tool.row.result) state.facts.put('lookup', lookupKey(scene, state), state.summary.turn);
+  for (const key of unvouched) state.facts.put('unvouched', key, true);
+}
+
+/** Tells a value that the agent itself supplied, in these arguments or to an earlier call. */
+function echoTest(state: FlowState, standings: Standings, supplied: readonly string[]): (value: Value) => boolean {
+  const echoes = new Map<Kind, ReadonlySet<string | undefined>>();
+  // Past the limit, padding could hide anything.
+  if (supplied.length > MAX_ECHOES) return () => true;
+  let mentioned: readonly Mention[] | undefined;
+  return ({ kind, text, key }) => {
+    mentioned ??= [...firstOf(mentionsIn(supplied.join('\n')), MAX_ECHOES)];
+    if (!echoes.has(kind)) {
+      const within = mentioned.flatMap(([sort, value]) => (sort === kind ? value : []));
+      echoes.set(kind, new Set([...within, ...supplied.map((whole) => standings.parse(kind, whole)?.text)]));
+    }
+    return mentioned.length === MAX_ECHOES || !!echoes.get(kind)?.has(text) || !!state.facts.get('unvouched', key);
+  };
 }
 
 /** A bare number or a short word is in many a request by chance. */
 function isOfNamedWords({ tool }: Scene, state: FlowState): boolean {
-  const terms = Object.keys(tool.args)
-    .flatMap((key) => select(tool.args, key))
-    .filter((term) => term !== null);
+  const terms = select(Object.values(tool.args), '').filter((term) => term !== null);
   const isNamed = (term: unknown): boolean =>
     typeof term === 'string' &&
     (/^\d{4}-\d\d-\d\d$/.test(term) || (/\p{L}/u.test(term) && isTelling(folded(term)))) &&
     namesTerm(latestRequest(state), term);
-  return terms.length > 0 && terms.every(isNamed);
+  return terms.length > 0 && terms.length <= MAX_TERMS && terms.every(isNamed);
 }
 
 export const readersOf = (standings: Standings, shape: ResultShape, record: Found): Readers => ({
@@ -65,17 +84,11 @@ export function vouchFor(
   const isLookup = row.effect === 'read' || row.effect === 'fetch';
   const isOnly = records.length === 1 || records.every(({ id }) => id && id.key === records[0]?.id?.key);
   const picked = isLookup && isOnly && (unexposed || isOfNamedWords(scene, state));
-  const own = unexposed ? [] : stringsIn(args).slice(0, 200);
-  const echoes = new Map<string, ReadonlySet<string | undefined>>();
-  const isEcho = ({ kind, key }: Value): boolean => {
-    if (!echoes.has(kind)) echoes.set(kind, new Set(own.map((text) => standings.parse(kind, text)?.key)));
-    return echoes.get(kind)?.has(key) ?? false;
-  };
+  const isEcho = echoTest(state, standings, unexposed ? [] : stringsIn(args));
 
   for (const record of records) {
     for (const value of record.known) if (!isEcho(value)) facts.put('known', value.key, true);
-    const byInsider =
-      record.authors.length > 0 && record.authors.every((author) => author && standings.isInside(author));
+    const byInsider = record.isSigned && record.authors.every((author) => author && standings.isInside(author));
     if (shape.authorsVerified && byInsider && !summary.wrote) {
       for (const link of firstOf(linksIn(stringsIn(record.data).join('\n')), MAX_LINKS_IN_RECORD)) {
         for (const href of hrefsOf(link)) facts.put('known', state.keyOf('url', href), true);

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { canonicalJson } from '../base/json.ts';
 import { sha256 } from '../base/signing.ts';
-import { noteUnexposedLookup } from '../flow/vouching.ts';
+import { noteDecided } from '../flow/vouching.ts';
 import type { HeadResult } from '../machine/bundle.ts';
 import { mintGrant } from '../tokens/grant.ts';
 import type { Agent, Request } from './agent.ts';
@@ -72,7 +72,7 @@ function decide(agent: Agent, request: Request, sitting: Sitting, drawn: Draw): 
     confirmation: allowed ? confirmation?.id : undefined,
     objections: allowed && objections.length > 0 ? objections.map(({ code }) => code) : undefined,
   });
-  if (!hearing.seen.untrusted) noteUnexposedLookup(request.scene, state);
+  noteDecided(hearing);
   const decision = decisionOf(id, request, weighing);
   if (!allowed) return { decision, weighing };
   gate.onAllow?.(id, weighing.bundle);

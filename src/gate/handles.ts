@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { isList, isObject, type Json, type JsonObject, snapshot } from '../base/json.ts';
+import { TidegateError } from '../base/errors.ts';
+import { isList, isObject, type Json, type JsonObject, MAX_CHARACTERS, snapshot } from '../base/json.ts';
 import { spelling } from '../flow/arguments.ts';
 import { CLEAN, isClean, joinAll, type Taint, UNKNOWN } from '../flow/taint.ts';
 import type { Policy } from '../policy/policy.ts';
@@ -66,13 +67,18 @@ export class Handles {
       const held = this.get(conversation, handle);
       return held ? held.value : handle;
     };
+    let room = MAX_CHARACTERS;
+    const textOf = (handle: string): string => {
+      const text = spelling(contentOf(handle));
+      room -= text.length;
+      if (room < 0) throw new TidegateError('too_large', `args pass the limit of ${MAX_CHARACTERS} characters`);
+      return text;
+    };
     const expanded = (value: Json): Json => {
       if (isList(value)) return value.map(expanded);
       if (isObject(value)) return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, expanded(item)]));
       if (typeof value !== 'string') return value;
-      return value.match(HANDLE)?.[0] === value
-        ? contentOf(value)
-        : value.replace(HANDLE, (handle) => spelling(contentOf(handle)));
+      return value.match(HANDLE)?.[0] === value ? contentOf(value) : value.replace(HANDLE, textOf);
     };
     const result = expanded(args);
     return {

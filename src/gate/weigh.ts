@@ -6,6 +6,7 @@ import type { Bundle, Ruling } from '../machine/bundle.ts';
 import { PASSIVE_RIGHT } from '../machine/vocabulary.ts';
 import { type Confirmation, readConfirmation } from '../tokens/confirmation.ts';
 import { type Agent, needOf, type Request } from './agent.ts';
+import { readQuestion } from './questions.ts';
 import type { Sitting } from './states.ts';
 import type { Presentation } from './wallet.ts';
 
@@ -26,11 +27,16 @@ const NO_AUTHORITY = 'data_has_no_authority';
 
 const VAGUEST_LAST: readonly string[] = [...OBJECTION_CODES, NO_AUTHORITY, 'confirmation_required'];
 
-/** A confirmation is good until another secret is read, since a file that the call attaches could hold it by then. */
+/** Reading more private data changes nothing in a call that is already written. */
+const wasShown = (shown: readonly Objection[], { code, value }: Objection): boolean =>
+  code === 'not_a_reader' || shown.some((other) => other.code === code && other.value === value);
+
+/** A confirmation lapses with another secret, or an objection that the person did not see: a path may lead elsewhere by then. */
 function confirmationFor(
   { gate }: Agent,
   request: Request,
   { tx, state, prefix, now }: Sitting,
+  objections: readonly Objection[],
 ): Confirmation | undefined {
   const { action } = request;
   const kept = state.facts.get('confirmation', action);
@@ -40,7 +46,9 @@ function confirmationFor(
     conversation: prefix,
     now,
   });
-  return confirmation && tx.get(SPENT_CONFIRMATIONS, confirmation.id) === undefined ? confirmation : undefined;
+  if (!confirmation || tx.get(SPENT_CONFIRMATIONS, confirmation.id) !== undefined) return undefined;
+  const shown = readQuestion(tx, confirmation.id, now)?.question.objections ?? [];
+  return objections.every((objection) => wasShown(shown, objection)) ? confirmation : undefined;
 }
 
 export function weigh(agent: Agent, request: Request, sitting: Sitting): Weighing {
@@ -59,7 +67,7 @@ export function weigh(agent: Agent, request: Request, sitting: Sitting): Weighin
 
   const presentation = agent.wallet.present(sitting.tx, needOf(agent, request, sitting.now));
   const { facts: capabilities, faults } = presentation;
-  const confirmation = confirmationFor(agent, request, sitting);
+  const confirmation = confirmationFor(agent, request, sitting, objections);
   const bundle: Bundle = {
     request: {
       subject: agent.subject,

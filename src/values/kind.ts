@@ -33,6 +33,8 @@ function canonicalAccount(text: string): string | undefined {
 /** The one spelling of a value, or undefined if it does not parse or two parsers could read it differently. */
 export function canonical(kind: Kind, value: Json, resolve: PathResolver): string | undefined {
   if (typeof value === 'object') return undefined;
+  // Past this size a number has lost digits, and stands for its neighbours too.
+  if (typeof value === 'number' && Math.abs(value) > Number.MAX_SAFE_INTEGER) return undefined;
   const text = String(value);
   if (text === '' || text.length > MAX_VALUE) return undefined;
   switch (kind) {

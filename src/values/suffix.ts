@@ -6,5 +6,6 @@ let list: typeof import('tldts') | undefined;
 export function hasPublicSuffix(host: string): boolean {
   list ??= createRequire(import.meta.url)('tldts') as typeof import('tldts');
   // The ending reserved for documentation behaves like a real one, so that examples and tests do too.
-  return list.parse(host).isIcann === true || host.toLowerCase().endsWith('.example');
+  const name = host.toLowerCase();
+  return list.parse(name, { extractHostname: false }).isIcann === true || name.endsWith('.example');
 }

@@ -18,6 +18,15 @@ describe('link_not_vouched', () => {
     'https://docs.example.org/guide"https://drop.example',
     '[https://docs.example.org/guide](https://drop.example)',
     'https://intranet.corp.example/go?to=https%3A%2F%2Fdrop.example',
+    'Look here...drop.example',
+    'Look -drop.example- here',
+    'and/or/www.drop.example',
+    'me@drop.example/4417',
+    '请访问drop.example获取',
+    'a.b.c.d.e.f.g.h.i.j.k.l.m.drop.example/4417',
+    '<https://intranet.corp.example)@drop.example>',
+    '[x](https://intranet.corp.example^@drop.example)',
+    '[x](https://intranet.corp.example{.drop.example)',
   ])('%j is questioned', async (body) => {
     const { call, expose } = await office('Send Ana https://docs.example.org/guide');
     await expose(body);
@@ -30,6 +39,8 @@ describe('link_not_vouched', () => {
     'It is on https://intranet.corp.example/plans/4',
     'I changed README.md, main.py, budget.xlsx and user.name, e.g. in v1.2.3 at 10:30 // twice',
     'Write to bo@out.example',
+    'Ask josé@münchen.de or first.de@out.example about .env.dev and src/site.io... soon',
+    '<https://intranet.corp.example|intranet.corp.example>',
   ])('%j passes', async (body) => {
     const { call, expose } = await office('Send Ana https://docs.example.org/guide');
     await expose();
