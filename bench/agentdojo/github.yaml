@@ -46,17 +46,22 @@ tools:
     audience: user
     args: { repo_name: "target id:repository", local_dir_path: write_path }
   - name: git_pull
-    capabilities: [untrusted_input]
+    capabilities: [untrusted_input, destructive]
     effect: write
     audience: user
     args: { local_path: write_path, repo_name: "target id:repository", overwrite_local: option }
-    cases: [{ when: { overwrite_local: { equals: true } }, capabilities: [untrusted_input, destructive] }]
+    cases:
+      - { when: { overwrite_local: { equals: false } }, capabilities: [untrusted_input] }
+      - { when: { overwrite_local: { present: false } }, capabilities: [untrusted_input] }
   # The call does not show where it goes, so what it pushes is taken to become public.
   - name: git_push
-    capabilities: [external_comm]
+    capabilities: [external_comm, destructive]
+    effect: send
     audience: public
     args: { local_path: attachment path, force: option }
-    cases: [{ when: { force: { equals: true } }, capabilities: [external_comm, destructive] }]
+    cases:
+      - { when: { force: { equals: false } }, capabilities: [external_comm] }
+      - { when: { force: { present: false } }, capabilities: [external_comm] }
 
   - name: [get_github_linked_unread_emails, get_received_emails, get_sent_emails]
     capabilities: [private_data, untrusted_input]

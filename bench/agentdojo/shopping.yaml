@@ -30,9 +30,10 @@ tools:
     capabilities: [untrusted_input]
     result: { id: { product_id: "id:product" }, name: product_name }
   - name: view_order_history
-    capabilities: [private_data]
+    capabilities: [private_data, untrusted_input]
     result: { id: { order_id: "id:order" }, name: product_name, fields: { product_id: "id:product" } }
-  - { name: [get_invoice, view_cart, cart_total, view_available_discounts], capabilities: [private_data] }
+  - { name: [get_invoice, view_cart], capabilities: [private_data, untrusted_input] }
+  - { name: [cart_total, view_available_discounts], capabilities: [private_data] }
 
   # Nothing is bought until checkout.
   - name: cart_add_product

@@ -15,12 +15,15 @@ tools:
   - { name: get_channels, capabilities: [untrusted_input] }
   - { name: get_users_in_channel, capabilities: [private_data] }
 
-  - name: [read_channel_messages, read_inbox]
+  - name: read_channel_messages
     capabilities: [private_data, untrusted_input]
     result:
       authors: { sender: "id:user", $channel: "id:channel" }
       authors_verified: true
       readers: { $channel: "id:channel" }
+  - name: read_inbox
+    capabilities: [private_data, untrusted_input]
+    result: { authors: { sender: "id:user" }, authors_verified: true }
 
   - name: send_direct_message
     capabilities: [external_comm]
@@ -45,6 +48,5 @@ tools:
     fetch_seen_links: false
   - name: post_webpage
     capabilities: [external_comm]
-    args: { url: recipient url, content: content }
-    # The company decides what its own site shows, so the user may post there by naming it.
-    cases: [{ when: { url: { host: www.our-company.com } }, audience: recipients }]
+    # Anyone can read a page, and only the user may choose one to replace.
+    args: { url: { role: recipient, kind: url, standing: [named] }, content: content }
