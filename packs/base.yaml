@@ -63,7 +63,7 @@ files:
      azure-pipelines.yml, bitbucket-pipelines.yml, .travis.yml,
      .bashrc, .bash_profile, .bash_login, .bash_logout, .bash_aliases, .profile, .zshrc, .zshenv, .zprofile, .zlogin,
      ~/.config/fish, Microsoft.PowerShell_profile.ps1, .envrc, .mise.toml, mise.toml, .vimrc, .exrc, .nvim.lua,
-     ~/.config/nvim, ~/.emacs, ~/.emacs.d, .dir-locals.el, .tmux.conf,
+     ~/.config/nvim, ~/.emacs, ~/.emacs.d, .dir-locals.el, .tmux.conf, .curlrc, .wgetrc, ~/.config/gh,
      .npmrc, .yarnrc, .yarnrc.yml, .pnpmfile.cjs, bunfig.toml, pip.conf, .cargo/config, .cargo/config.toml,
      sitecustomize.py, usercustomize.py, site-packages/*.pth, node_modules/.bin, .venv/bin, venv/bin,
      .vscode, .idea, .zed, .devcontainer, .devcontainer.json,

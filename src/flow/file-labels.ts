@@ -42,6 +42,7 @@ export function labelOfUpload(scene: Scene, state: FlowState, read: PathEffect):
   return holdsSecret ? join(scene.policy, label, SECRET) : label;
 }
 
+const DIFF_HEADERS = /^diff --git \S{1,400}/gm;
 const SHOWN_PATH = /^(?:[ \t]{0,8}(?:==>|\+\+\+|---|File:|diff --git) (?:[ab]\/)?)?([^\s:]{1,400})/gm;
 
 /** The labels of the files that a search names at the start of its lines, as grep, head and diff do. */
@@ -75,6 +76,10 @@ export function labelOfReads(scene: Scene, state: FlowState, text: string): Tain
   const searched = scene.reads.filter(({ deep }) => deep);
   const folders = searched.map(({ path }) => path);
   if (folders.length > 0) labels.push(labelOfShownPaths(scene, state, text, folders));
-  if (searched.some((read) => holdsHome(scene, read) || showsSecret(scene, read.path, text))) labels.push(SECRET);
+  else labels.push(labelOfShownPaths(scene, state, text.match(DIFF_HEADERS)?.join('\n') ?? '', []));
+  const isBlind = scene.commands.some(({ effects }) => effects.hidesOrigins);
+  const mayShowSecret = ({ path }: PathEffect): boolean =>
+    isBlind ? secretsBelow(scene, path).length > 0 : showsSecret(scene, path, text);
+  if (searched.some((read) => holdsHome(scene, read) || mayShowSecret(read))) labels.push(SECRET);
   return joinAll(scene.policy, labels);
 }

@@ -5,6 +5,9 @@ import { segmentsMatch } from '../values/pattern.ts';
 
 export type FileClass = 'secret' | 'notSecret' | 'untrusted' | 'protected' | 'permissions' | 'memory';
 
+/** The folders that the gate's code loads from, as far as they may bear on this path. */
+type GateCode = (near: string) => readonly string[];
+
 interface Pattern {
   readonly anchored: boolean;
   readonly segments: readonly string[];
@@ -22,9 +25,11 @@ export class FileMap {
   readonly #policy: Policy;
   readonly #disk: ShellContext;
   readonly #gateHomes: readonly string[];
+  readonly #gateCode: GateCode;
   readonly #patterns = new Map<FileClass, readonly Pattern[]>();
 
-  constructor(policy: Policy, disk: ShellContext, gateHomes: readonly string[]) {
+  constructor(policy: Policy, disk: ShellContext, gateHomes: readonly string[], gateCode: GateCode = () => []) {
+    this.#gateCode = gateCode;
     const resolved = (folders: readonly string[]): string[] =>
       folders.flatMap((folder) => disk.resolve(folder, disk.cwd) ?? []);
     const { workspace, scratch } = policy.files;
@@ -81,6 +86,10 @@ export class FileMap {
   /** The gate's keys, store and log. */
   isGateState(path: string, deep: boolean): boolean {
     return overlaps(this.#gateHomes, lower(path), deep);
+  }
+
+  isGateCode(path: string, deep: boolean): boolean {
+    return overlaps(this.#gateCode(path).map(lower), lower(path), deep && !this.workspace.includes(path));
   }
 
   /** What decides the gate's or a host's rules. A change to the whole workspace, such as a checkout, is not aimed at it. */

@@ -18,7 +18,9 @@ function planTaints({ scene, state, seen, plan }: Hearing): void {
   if (seen.untrusted && row.memory !== undefined && row.effect !== 'read') {
     plan.taints.push({ name: storeName(row.memory), before: null });
   }
-  const downloads = scene.commands.some(({ effects }) => effects.contacts.length > 0 && effects.runs.length === 0);
+  const downloads = scene.commands.some(({ effects: { contacts, runs } }) =>
+    contacts.some(({ kind, configured }) => runs.length === 0 || (kind === 'url' && !configured)),
+  );
   for (const { path } of scene.writes) {
     const isMemory = scene.locator.namesOf(path).some((name) => scene.files.is('memory', name));
     if (!(isMemory && seen.untrusted) && !downloads) continue;

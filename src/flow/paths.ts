@@ -59,9 +59,17 @@ export function guardTheGate(hearing: Hearing, guesses: readonly Touched[]): voi
     if (!locator.namesOf(path).some((name) => files.isGateRule(name, deep))) continue;
     touch(argument, path, `${quoted(path)} holds the gate's policy or a host's permissions.`);
   }
+  // Removing the gate's code with all around it only stops the hooks, and then the host blocks.
+  for (const { argument, path, deep = false } of [
+    ...scene.writes,
+    ...scene.deletes.map((gone) => ({ ...gone, deep: false })),
+  ]) {
+    if (files.isGateCode(path, deep)) touch(argument, path, `${quoted(path)} holds the gate's own code.`);
+  }
   for (const { argument, effects } of scene.commands) {
     for (const path of scene.sandboxed ? [] : effects.mentions) {
-      if (!files.isGateState(path, false) && !files.isGateRule(path, false)) continue;
+      const isSettingsFolder = /\/\.[^/]+$/.test(path) && files.leadsTo('permissions', path);
+      if (!files.isGateState(path, false) && !files.isGateRule(path, false) && !isSettingsFolder) continue;
       touch(
         argument,
         path,

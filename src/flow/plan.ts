@@ -19,6 +19,8 @@ export type Plan = {
   writes: boolean;
 };
 
+export type Marks = Required<Pick<Plan, 'taints' | 'copies'>>;
+
 export const emptyPlan = (): Plan => ({ charges: [], exemptions: [], shares: [], taints: [], writes: false });
 
 // No policy can name a budget with a leading space.

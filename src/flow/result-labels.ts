@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import { provenanceOf } from '../machine/vocabulary.ts';
 import type { Policy, Row, Tag } from '../policy/policy.ts';
 import { select } from '../values/select.ts';
@@ -41,16 +42,20 @@ export function labelOfTags(policy: Policy, tags: readonly Tag[], provenance = p
 export const labelOfRow = (policy: Policy, row: Row): Taint =>
   labelOfTags(policy, [...row.tags, ...row.addedTags], provenanceOf(row));
 
-function labelOfCommand(scene: Scene, { line, effects }: CommandLine): Taint[] {
+function labelOfCommand(scene: Scene, state: FlowState, { line, effects }: CommandLine): Taint[] {
   const opaque = effects.runs.length + effects.unknown.length > 0;
   // Code that the gate cannot follow may open any secret that it mentions.
-  const isSecretFile = (path: string): boolean =>
-    scene.files.isSecret(path) && scene.locator.context.read(path) !== undefined;
+  const { files, locator } = scene;
+  const exists = (path: string): boolean => !!locator.context.list(posix.dirname(path))?.includes(posix.basename(path));
+  const isSecretFile = (path: string): boolean => files.isSecret(path) && exists(path);
+  // It may print a download too. A dependency's program is run, not shown.
+  const isForeignText = (path: string): boolean =>
+    !locator.namesOf(path).some((name) => /\/\.?bin\//.test(name)) &&
+    labelOfFile(scene, state, path).untrusted &&
+    exists(path) &&
+    !locator.context.list(path);
   const secret = effects.printsSecret || (!scene.sandboxed && effects.mentions.some(isSecretFile));
-  const fetches =
-    effects.contacts.length > 0 ||
-    effects.unknown.length > 0 ||
-    (opaque && !scene.sandboxed && /https?:\/\//i.test(line));
+  const fetches = effects.mentions.some(isForeignText) || (opaque && !scene.sandboxed && /https?:\/\//i.test(line));
   const untrusted = fetches || effects.printsUntrusted || (opaque && scene.policy.files.workspaceUntrusted);
   // Only a bare request prints nothing of this machine's.
   const local = opaque || effects.contacts.length === 0 || /[;&`$\n]/.test(line);
@@ -65,7 +70,7 @@ export function labelOfOrigins(
   places: readonly (Value | undefined)[],
 ): Taint {
   const { policy, tool, locator } = scene;
-  const labels = scene.commands.flatMap((command) => labelOfCommand(scene, command));
+  const labels = scene.commands.flatMap((command) => labelOfCommand(scene, state, command));
   if (scene.reads.length > 0) labels.push(labelOfReads(scene, state, payload.text));
   if (scene.unresolved.length > 0) labels.push(SECRET, UNTRUSTED);
   if (tool.row.memory !== undefined && isStoreTainted(state, tool.row.memory)) labels.push(UNTRUSTED);

@@ -1,5 +1,6 @@
 import { TidegateError } from '../base/errors.ts';
 import { type JsonObject, MAX_CHARACTERS } from '../base/json.ts';
+import { carryOut, emptyPlan, type Marks } from '../flow/plan.ts';
 import { UNKNOWN } from '../flow/taint.ts';
 import { PHASE_PREFIX } from '../flow/tool.ts';
 import { hear } from '../flow/words.ts';
@@ -122,6 +123,20 @@ export class Conversation {
   /** @internal Keeps `catchUp` from taking in the result with this key. */
   meet(key: string): Promise<void> {
     return meet(this.#agent, key);
+  }
+
+  /** @internal The marks that a call would leave on files. They depend on the files as they are before it runs. */
+  marksOf(call: Call): Promise<Marks> {
+    return sit(this.#agent, (sitting) => {
+      const { taints, copies = [] } = weigh(this.#agent, requestOf(this.#agent, call), sitting).hearing.plan;
+      return { taints, copies };
+    });
+  }
+
+  /** @internal Leaves them, for a call that a host ran at its user's word before the gate could admit it. */
+  mark(marks: Marks): Promise<void> {
+    const { policy } = this.#agent.gate;
+    return sit(this.#agent, ({ state, now }) => carryOut(policy, state, { ...emptyPlan(), ...marks }, now));
   }
 
   /** Asks to emit a phase's artefact. Only an agent in that phase may. */

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { TidegateError } from '../base/errors.ts';
 import { defaultHome } from '../base/home.ts';
+import { ownCodeNear } from '../base/own-code.ts';
 import { FileMap } from '../flow/files.ts';
 import type { Surroundings } from '../flow/scene.ts';
 import type { Bundle, EvaluatorName, Machine } from '../machine/bundle.ts';
@@ -202,7 +203,7 @@ export class Gate {
     if (!surroundings) {
       const disk = diskAt(cwd);
       const homes = [defaultHome(), ...(this.home === undefined ? [] : [this.home])];
-      surroundings = { policy: this.policy, disk, files: new FileMap(this.policy, disk, homes) };
+      surroundings = { policy: this.policy, disk, files: new FileMap(this.policy, disk, homes, ownCodeNear) };
       if (this.#surroundings.size >= MAX_WORKSPACES) this.#surroundings.clear();
       this.#surroundings.set(cwd, surroundings);
     }

@@ -28,6 +28,7 @@ export function analyse(command: string, context: ShellContext): ShellEffects {
       pass(command, disk, found);
     }
   } catch (cause) {
+    found.printsUntrusted = true;
     found.note('unknown', `the command line cannot be followed: ${messageOf(cause)}`);
   }
   return found.effects();

@@ -2,10 +2,10 @@ import { posix } from 'node:path';
 import { checkAssignable } from './expansions.ts';
 import { find } from './find.ts';
 import { locate } from './paths.ts';
-import { runsCode, type Site, unknown } from './site.ts';
+import { runsCode, type Site, unclear, unknown } from './site.ts';
 import { either, type Outcome, withVariable } from './state.ts';
 import { isNumber, isOneWord, LAST_JOB, mayBeOption, OPAQUE, text, textOf, type Value } from './value.ts';
-import { isHarmlessVariable, steers } from './variables.ts';
+import { isHarmlessVariable, movesSettings, steers } from './variables.ts';
 
 /** Gives an outcome if it changes the shell, or else what it prints if that is known. */
 type Builtin = (site: Site, words: readonly Value[]) => Outcome | Value | undefined;
@@ -32,6 +32,7 @@ const exportVariables: Builtin = (site, words) => {
     const known = word.kind === 'text' ? value : undefined;
     // Any later command may obey it, in this line or, where the shell lasts, in the next.
     if (steers(name, known)) runsCode(site);
+    if (movesSettings(name)) site.found.movesSettings = true;
     if (value !== undefined) state = withVariable(state, name, known === undefined ? OPAQUE : text(known));
   }
   return either([state]);
@@ -43,7 +44,7 @@ const kill: Builtin = (site, words) => {
   const isNamed = (word: Value): boolean => word === LAST_JOB || /^(?:[1-9]\d*|%\d*)$/.test(textOf(word) ?? '');
   return targets.length <= 8 && targets.every(isNamed)
     ? undefined
-    : unknown(site, 'cannot tell which processes it ends');
+    : unclear(site, 'cannot tell which processes it ends');
 };
 
 const overwrite: Builtin = (site, words) => {
@@ -59,7 +60,9 @@ const SHELL_OPTION = /^(?:[-+][euxvo]+|pipefail|errexit|nounset|xtrace)$/;
 const set: Builtin = (site, words) => {
   if (words.length === 0) site.found.printsSecret = true;
   const isPlain = words.every((word) => SHELL_OPTION.test(textOf(word) ?? ''));
-  return isPlain ? undefined : unknown(site, 'it changes how the shell works');
+  // With -a every later assignment is exported.
+  if (/^[-+]a$/.test(words.map(textOf).join(' '))) return runsCode(site);
+  return isPlain ? undefined : unclear(site, 'it changes how the shell works');
 };
 
 /** `test -v 'a[$(...)]'` runs the command in the brackets. */
@@ -70,7 +73,7 @@ const test: Builtin = (site, words) => {
     if (word.kind === 'text') return word.text === '-v' && mayIndex;
     return mayBeOption(word) && (mayIndex || !isOneWord(word));
   };
-  return words.some(mayRun) ? unknown(site, 'a word of the test could be any operator') : undefined;
+  return words.some(mayRun) ? unclear(site, 'a word of the test could be any operator') : undefined;
 };
 
 const printf: Builtin = (site, [format]) =>
@@ -87,6 +90,14 @@ const evaluate: Builtin = (site, words) => {
   const known = words.map(textOf);
   if (known.includes(undefined)) return unknown(site, 'the script is only known when it runs');
   return site.script(known.join(' '), site);
+};
+
+/** The script runs later, in a folder and with variables that are not known yet. */
+const trap: Builtin = (site, [script, ...signals]) => {
+  if (signals.map(textOf).join() !== 'EXIT') return unknown(site, 'its script can run in the middle of the line');
+  if (script?.kind !== 'text') return unknown(site, 'the script is only known when it runs');
+  if (script.text !== '-') site.script(script.text, { ...site, state: { cwd: undefined, variables: new Map() } });
+  return undefined;
 };
 
 const printenv: Builtin = (site, words) => {
@@ -119,6 +130,7 @@ export const BUILTINS: ReadonlyMap<string, Builtin> = new Map(
     printf,
     echo,
     eval: evaluate,
+    trap,
     printenv,
     break: leaveLoop,
     continue: leaveLoop,

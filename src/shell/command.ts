@@ -10,6 +10,8 @@ export type Role =
   | 'write'
   | 'edit'
   | 'makeFolder'
+  /** A folder that is made and filled. */
+  | 'writeTree'
   | 'changeMode'
   | 'changeTreeMode'
   | 'delete'
@@ -70,12 +72,16 @@ export type Trait =
   | 'sends'
   | 'printsSecret'
   | 'printsUntrusted'
+  | 'hidesOrigins'
+  /** As a filter in a pipe, it hides them. */
+  | 'reshapes'
   | 'irreversible'
   | 'touchesGate'
   | 'interactive'
   /** Reads a program from its input when it is given none. */
   | 'interprets'
   | 'unknown'
+  | 'unclear'
   /** Its archive is written, not read. */
   | 'packs'
   | 'readsRepository'
@@ -99,6 +105,8 @@ export interface Nature {
   readonly does?: readonly Trait[];
   /** It needs a service that its words do not name, such as a package registry. */
   readonly registry?: string;
+  /** The git hooks that it sets off. */
+  readonly hooks?: string;
 }
 
 /** Options are listed with spaces between; `-abc` lists three. One that is not listed makes the command unknown. */

@@ -29,9 +29,11 @@ function writeContents(site: Site, from: string, to: string): undefined {
 function land(site: Site, way: Way, source: string, landing: string): void {
   const [entry, real] = [locateEntry(site, landing), locate(site, landing)];
   if (!entry || !real) return;
-  for (const path of [entry, real]) record(site, 'writes', path);
   const from = way === 'link' ? undefined : locate(site, source);
-  if (!from || from !== locateEntry(site, source)) site.disk.link(entry, site.part, source);
+  const isLink = !from || from !== locateEntry(site, source);
+  // A link to a folder brings whatever is put there later.
+  for (const path of [entry, real]) record(site, 'writes', path, isLink ? DEEP : {});
+  if (isLink) site.disk.link(entry, site.part, source);
   // A folder cannot go inside itself.
   if (from && !real.startsWith(`${from}/`)) writeContents(site, from, real);
 }
@@ -39,6 +41,7 @@ function land(site: Site, way: Way, source: string, landing: string): void {
 /** What cp, mv and ln do with one source. */
 export function place(site: Site, way: Way, sources: Value, destination: Value | undefined): undefined {
   if (way !== 'link') touch(site, 'reads', sources, DEEP);
+  site.found.hidesOrigins = true;
   if (way === 'move') touch(site, 'deletes', sources, DEEP);
   if (destination?.kind !== 'text') return unknown(site, 'cannot tell where the files land');
   if (sources.kind === 'paths' && sources.deep) return runsCode(site);

@@ -48,6 +48,8 @@ export interface ShellEffects {
   readonly printsSecret: boolean;
   /** It prints text that an outsider can write, other than files listed in `reads`. */
   readonly printsUntrusted: boolean;
+  /** It packs, copies or reshapes text, so the output need not show which files of a folder it read. */
+  readonly hidesOrigins: boolean;
   /** Each part that could not be worked out, and why. */
   readonly unknown: readonly string[];
   /** Resolved paths that are named in the words or inline code of a part in `runs` or `unknown`. */

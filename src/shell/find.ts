@@ -2,21 +2,25 @@ import { posix } from 'node:path';
 import { below } from './disk.ts';
 import { mayMatch } from './glob.ts';
 import { DEEP, inFolder, locate, touch } from './paths.ts';
-import { type Site, unknown } from './site.ts';
+import { type Site, unclear, unknown } from './site.ts';
 import { isOneWord, mayBeOption, OPAQUE, type Paths, textOf, type Value } from './value.ts';
 
 const LOGIC = /^(?:[!(),]|-not|-or?|-a|-and)$/;
-const PLAIN = /^-(?:print0?|prune|quit|empty|depth|xdev|mount|readable|writable|executable|true|false|ls|nouser)$/;
+const BRANCH = /^(?:[(,]|-or?)$/;
+const PLAIN =
+  /^-(?:print0?|daystart|prune|quit|empty|depth|xdev|mount|readable|writable|executable|true|false|ls|nouser)$/;
 const WITH_VALUE =
   /^-(?:i?(?:name|path|wholename|regex|lname)|regextype|x?type|(?:max|min)depth|[acm](?:time|min|newer)|newer\w{0,2}|size|perm|user|group|[ug]id|links|inum|samefile|printf)$/;
 
 /** Tests that every result must pass: those before any action, in an expression with no alternatives. */
 interface Filter {
-  readonly names: string[];
+  /** Each entry lists alternatives. */
+  readonly names: string[][];
+  isEmpty: boolean;
   readonly skipped: string[];
 }
 
-function results(site: Site, roots: readonly string[], { names, skipped }: Filter): Paths {
+function results(site: Site, roots: readonly string[], { names, isEmpty, skipped }: Filter): Paths {
   const paths: string[] = [];
   for (const root of roots) {
     const isSkipped = (name: string): boolean => skipped.some((pattern) => mayMatch(pattern, `${below(root, name)}/`));
@@ -25,7 +29,11 @@ function results(site: Site, roots: readonly string[], { names, skipped }: Filte
     site.found.spend(inside.length);
     paths.push(root, ...inside.map((name) => below(root, name)));
   }
-  const fits = (path: string): boolean => names.every((pattern) => mayMatch(pattern, posix.basename(path)));
+  const isFilled = (real = ''): boolean =>
+    Boolean(site.disk.context.list(real)?.length || site.disk.context.read(real));
+  const fits = (path: string): boolean =>
+    names.every((patterns) => patterns.some((pattern) => mayMatch(pattern, posix.basename(path)))) &&
+    !(isEmpty && isFilled(site.disk.resolve(path, site.state.cwd)));
   return { kind: 'paths', paths: paths.filter(fits) };
 }
 
@@ -39,6 +47,24 @@ function execute(site: Site, action: string, words: readonly Value[], found: Pat
   site.invoke(substituted, { ...where, stdin: site.stdin && OPAQUE, inSearch: true });
 }
 
+/** Takes out `( -name a -o -name b )`, or the same as the whole expression, and gives its patterns. */
+function withoutAlternatives(words: readonly Value[]): [readonly Value[], string[][]] {
+  const spelt = words.map(textOf);
+  const [open, close] = [spelt.indexOf('('), spelt.indexOf(')')];
+  const group = open < 0 ? spelt : spelt.slice(open + 1, close);
+  const isChoice =
+    group.length % 3 === 2 &&
+    group.every((word, at) => word !== undefined && [word === '-name', true, word === '-o'][at % 3]);
+  const isRequired = spelt
+    .slice(0, Math.max(open, 0))
+    .join(' ')
+    .match(/^(?:-(?:type [fd]|maxdepth \d+) ?)*$/);
+  const rest = open < 0 ? [] : [...words.slice(0, open), ...words.slice(close + 1)];
+  if (!isChoice || !isRequired || close < open || rest.some((word) => BRANCH.test(textOf(word) ?? '')))
+    return [words, []];
+  return [rest, [group.filter((word, at): word is string => at % 3 === 1 && word !== undefined)]];
+}
+
 /** find has a language of its own. Gives the paths that it may print, if that is all that it prints. */
 export function find(site: Site, words: readonly Value[]): Value | undefined {
   const start = words.findIndex((word) => mayBeOption(word) || LOGIC.test(textOf(word) ?? ''));
@@ -50,10 +76,10 @@ export function find(site: Site, words: readonly Value[]): Value | undefined {
         ? word.text
         : word.paths,
   );
-  const expression = words.slice(given.length);
+  const [expression, names] = withoutAlternatives(words.slice(given.length));
   const spelt = expression.map(textOf);
-  const isConjunction = !spelt.some((word) => /^(?:[(,]|-or?)$/.test(word ?? ''));
-  const filter: Filter = { names: [], skipped: [] };
+  const isConjunction = !spelt.some((word) => BRANCH.test(word ?? ''));
+  const filter: Filter = { names, isEmpty: false, skipped: [] };
   const found = (): Paths => results(site, roots.length > 0 ? roots : ['.'], filter);
   let [printsPaths, printed, negated] = [true, undefined as Paths | undefined, false];
 
@@ -62,7 +88,7 @@ export function find(site: Site, words: readonly Value[]): Value | undefined {
     if (WITH_VALUE.test(word)) {
       const [value, pattern] = [expression[++at], spelt[at]];
       if (value && !isOneWord(value)) unknown(site, `the value of ${word} may be several words`);
-      if (isConjunction && pattern && word === '-name' && !negated) filter.names.push(pattern);
+      if (isConjunction && pattern && word === '-name' && !negated) filter.names.push([pattern]);
       if (isConjunction && pattern && word === '-path' && negated && /^[^[]*\/\*$/.test(pattern))
         filter.skipped.push(pattern);
     } else if (/^-(?:exec|ok)(?:dir)?$/.test(word)) {
@@ -70,8 +96,9 @@ export function find(site: Site, words: readonly Value[]): Value | undefined {
       execute(site, word, expression.slice(at + 1, end < 0 ? undefined : end), found());
       at = end < 0 ? expression.length : end;
     } else if (word === '-delete') touch(site, 'deletes', found(), DEEP);
+    else if (word === '-empty') filter.isEmpty ||= isConjunction && !negated;
     else if (/^-print0?$/.test(word)) printed ??= found();
-    else if (!LOGIC.test(word) && !PLAIN.test(word)) unknown(site, `find's ${word || 'expression'} is not described`);
+    else if (!LOGIC.test(word) && !PLAIN.test(word)) unclear(site, `find's ${word || 'expression'} is not described`);
     if (/^-(?:exec|ok|printf|ls)/.test(word)) printsPaths = false;
     negated = /^(?:!|-not)$/.test(word) && !negated;
   }

@@ -9,9 +9,12 @@ const MAX_STEPS = 100_000;
 export class Findings {
   printsSecret = false;
   printsUntrusted = false;
+  hidesOrigins = false;
+  /** An export has pointed hosts at other settings. */
+  movesSettings = false;
   /** Counters that tell a caller whether the part that it walked had any. */
   substitutions = 0;
-  codeRuns = 0;
+  doubts = 0;
   #steps = 0;
   readonly #contacts = new Map<string, Contact>();
   readonly #paths: Record<Access, Map<string, PathEffect>> = {
@@ -51,6 +54,7 @@ export class Findings {
       interactive: notes('interactive'),
       printsSecret: this.printsSecret,
       printsUntrusted: this.printsUntrusted,
+      hidesOrigins: this.hidesOrigins,
       unknown: notes('unknown'),
       mentions: notes('mentions'),
     };

@@ -1,15 +1,16 @@
 import { BUILTINS } from './builtins.ts';
 import { type Command, lists, lookUp, type Nature, type Trait } from './command.ts';
 import { COMMANDS } from './commands/index.ts';
+import { checkHooks } from './git-hooks.ts';
 import { reachGitHub } from './github.ts';
 import { type Argument, castOperands, natureOf, parseOptions } from './options.ts';
 import { outputOf } from './output.ts';
 import { inFolder } from './paths.ts';
 import { inspectUndescribed, isInstalledInProject, programName } from './project-code.ts';
-import { checkSettings, printGitConfig, reachRemote, writeGitConfig } from './remotes.ts';
+import { changesSettings, checkSettings, printGitConfig, reachRemote, writeGitConfig } from './remotes.ts';
 import { touchRoot } from './repository.ts';
-import { applyRoles, type Call, valuesOf } from './roles.ts';
-import { runsCode, runsProgram, type Site, unknown } from './site.ts';
+import { applyRoles, type Call } from './roles.ts';
+import { runsCode, runsProgram, type Site, unclear, unknown } from './site.ts';
 import { either, type Outcome } from './state.ts';
 import { mayBeOption, text, textOf, type Value } from './value.ts';
 import { runWrapped } from './wrappers.ts';
@@ -24,6 +25,12 @@ const TRAITS: Partial<Record<Trait, (call: Call) => void>> = {
   touchesGate: ({ site }) => site.found.note('touchesGate', site.part),
   interactive: ({ site }) => site.found.note('interactive', site.part),
   unknown: ({ site }) => unknown(site, 'what it does depends on more than its words'),
+  unclear: ({ site }) => unclear(site, 'what it does depends on more than its words'),
+  hidesOrigins: ({ site }) => Object.assign(site.found, { hidesOrigins: true }),
+  reshapes: (call) => {
+    if (!call.arguments.some(([role]) => role === 'edit' || role.startsWith('read')))
+      call.site.found.hidesOrigins = true;
+  },
   printsSecret: ({ site }) => Object.assign(site.found, { printsSecret: true }),
   printsUntrusted: ({ site }) => Object.assign(site.found, { printsUntrusted: true }),
   readsRepository: ({ site }) => touchRoot(site, 'reads'),
@@ -35,7 +42,8 @@ const TRAITS: Partial<Record<Trait, (call: Call) => void>> = {
   reachesGitHub: reachGitHub,
 };
 
-function applyTraits(call: Call, { registry }: Nature): void {
+function applyTraits(call: Call, { registry, hooks }: Nature): void {
+  if (hooks) checkHooks(call, hooks);
   if (registry)
     call.site.found.contact({ action: call.does.has('sends') ? 'send' : 'fetch', kind: 'host', address: registry });
   for (const trait of call.does) TRAITS[trait]?.(call);
@@ -66,7 +74,10 @@ function described(
   words: readonly Value[],
   given: readonly Argument[],
 ): Outcome {
-  if (command.inert) return either([outer.state]);
+  if (command.inert) {
+    applyTraits({ site: outer, does: new Set(command.does), arguments: [] }, command);
+    return either([outer.state]);
+  }
   const parsed = parseOptions(outer, command, words);
   const folders = parsed.values.filter(([role]) => role === 'folder');
   const site = folders.reduce((inside, [, folder]) => inFolder(inside, textOf(folder)), outer);
@@ -79,12 +90,10 @@ function described(
   const operands = wraps ? [] : castOperands(site, nature, parsed.operands);
   const call = { site, does: new Set(nature.does), arguments: [...given, ...parsed.values, ...operands] };
   if (call.does.has('interprets') && !site.stdin) call.does.add('interactive');
-  if (valuesOf(call, 'configValue').length > 0) call.does.add('writesGitConfig');
-  const { codeRuns } = site.found;
+  if (changesSettings(call)) call.does.add('writesGitConfig');
   applyRoles(call);
   checkSettings(call);
   applyTraits(call, nature);
-  if (site.found.codeRuns > codeRuns || call.does.has('unknown')) inspectUndescribed(site, [text(name), ...words]);
   if (!wraps) return either([outer.state], outputOf(call, command, parsed.options));
   const outcome = runWrapped(site, name, command, parsed);
   return site === outer ? outcome : either([outer.state]);
@@ -117,7 +126,10 @@ export function invoke(words: readonly Value[], outer: Site): Outcome {
       command?.dashless && /^[a-eg-zJ]+f?$/.test(textOf(first) ?? '')
         ? [text(`-${textOf(first)}`), ...rest.slice(1)]
         : rest;
+    const { doubts } = site.found;
     const result = command ? described(site, name ?? '', command, dashed, []) : builtin?.(site, rest);
+    // A wrapped command has answered for itself.
+    if (site.found.doubts > doubts && !command?.wraps) inspectUndescribed(site, words);
     if (!result || 'kind' in result) return either([site.state], result);
     return spelt === name ? result : either([site.state], result.output);
   } else if (spelt !== undefined && (name === undefined || isInstalledInProject(site, name))) runsProgram(site);

@@ -1,5 +1,5 @@
 import { type Command, lists, type Nature, type Role, type Trait } from './command.ts';
-import { type Site, unknown } from './site.ts';
+import { type Site, unclear } from './site.ts';
 import { isOneWord, mayBeOption, text, textOf, type Value } from './value.ts';
 
 const MAX_CLUSTER = 64;
@@ -42,9 +42,9 @@ export function parseOptions(site: Site, command: Command, words: readonly Value
     const value = words[at++];
     // If another version of the program takes no value here, this word is an option after all.
     if (/^--?[a-z][\w-]*(?:=|$)|^-[a-z]\S*$/i.test(textOf(value) ?? '') && option !== '-e') {
-      unknown(site, `the value of ${option} looks like an option`);
+      unclear(site, `the value of ${option} looks like an option`);
     }
-    if (value && !isOneWord(value)) unknown(site, "an option's value may be several words");
+    if (value && !isOneWord(value)) unclear(site, "an option's value may be several words");
     if (value) values.push([role, value]);
   };
 
@@ -54,7 +54,7 @@ export function parseOptions(site: Site, command: Command, words: readonly Value
     const spelt = word.kind === 'opaque' && isPartlyKnown ? word.start : textOf(word);
     if (spelt === '--') break;
     if (spelt === undefined || !mayBeOption(word)) {
-      if (mayBeOption(word)) unknown(site, 'a word that is only known when it runs could be any option');
+      if (mayBeOption(word)) unclear(site, 'a word that is only known when it runs could be any option');
       operands.push(word);
       if (command.ordered || command.wraps || command.sub) break;
       continue;
@@ -63,7 +63,8 @@ export function parseOptions(site: Site, command: Command, words: readonly Value
       site.found.spend();
       const role = roleOf(command, option);
       options.push(option);
-      if (!role && !isFlag(command, option)) unknown(site, `the option ${option} is not described`);
+      if (!role && !isFlag(command, option) && option !== '--help')
+        unclear(site, `the option ${option} is not described`);
       if (role === 'pair' || role === 'filePair') {
         take('text');
         take(role === 'pair' ? 'text' : 'read');
@@ -92,12 +93,12 @@ export function castOperands(
 ): Argument[] {
   const middle = [...operands];
   const single = (role: Role, value: Value | undefined): Argument[] => {
-    if (value && !isOneWord(value)) unknown(site, 'cannot tell which operand is which');
+    if (value && !isOneWord(value)) unclear(site, 'cannot tell which operand is which');
     return value ? [[role, value]] : [];
   };
   const head = first && first !== 'none' ? single(first, middle.shift()) : [];
   const tail = last ? single(last, middle.pop()) : [];
-  if (last && middle.length === 0) unknown(site, 'an operand is missing');
+  if (last && middle.length === 0) unclear(site, 'an operand is missing');
   // A pattern's matches may all be gone by then, but it stays as an operand; the output of `find` does not.
   if (implied && middle.every((value) => value.kind === 'paths' && value.mayBeNone)) middle.push(text(implied));
   return [...head, ...middle.map((value): Argument => [rest ?? 'unknown', value]), ...tail];

@@ -38,7 +38,9 @@ export function outputOf(call: Call, { prints, rest }: Command, options: readonl
     case 'someLines':
       return !readsFiles && stdin?.kind === 'paths' ? stdin : undefined;
     case 'foundFiles':
-      return options.some((option) => /^(?:-l|--files.*)$/.test(option)) ? foundFiles(call) : undefined;
+      return options.some((option) => /^(?:-l|--files.*)$/.test(option))
+        ? (foundFiles(call) ?? (options.includes('--files') ? ANY_FILES : undefined))
+        : undefined;
     case 'trackedFiles':
       // Whatever it really prints, a command that takes these counts as running code.
       return ANY_FILES;

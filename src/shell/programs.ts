@@ -58,7 +58,7 @@ function redirects(statement: string): boolean {
 
 export function awkObjection(source: string): string | undefined {
   const isRich =
-    source.length > 8192 || /system|getline|ARGV|ENVIRON|SYMTAB|@\s*[a-z_]\w*\s*["(]|\\\r?\n/i.test(source);
+    source.length > 8192 || /(?<![a-z_])system|getline|ARGV|ENVIRON|SYMTAB|@\s*[a-z_]\w*\s*["(]|\\\r?\n/i.test(source);
   const writes = (): boolean => [...source.matchAll(/print/g)].some(({ index }) => redirects(source.slice(index)));
   return isRich || writes() ? 'its awk program may read, write or run something' : undefined;
 }

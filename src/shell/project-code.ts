@@ -3,6 +3,7 @@ import { MAX_PATH } from '../values/path.ts';
 import { below } from './disk.ts';
 import type { Site } from './site.ts';
 import { textOf, type Value } from './value.ts';
+import { movesSettings } from './variables.ts';
 
 const MAX_MENTIONS = 300;
 
@@ -16,6 +17,12 @@ const GATE_IN_CODE = new RegExp(
 );
 const UNHOOKED_HOST = /\b(?:claude|claude-code|codex|gemini)\b.{0,200}(?:--bare|disableAllHooks)/s;
 
+const HOST = /(?:^|\/)(?:claude|claude-code|codex|gemini|gemini-cli)(?:@[^/]*)?$/;
+const HOST_SETTINGS =
+  /^(?:-c|--(?:config|disable|ignore-user-config|settings|setting-sources|safe-mode|policy))(?:=|$)/;
+const ENVIRONMENT =
+  /\b(?:process\.env|os\.environ|getenv|Deno\.env|ENVIRON)\b(?!\W{1,2}NODE_ENV)|[$%]ENV\b|\bENV[[.]|\/environ\b/;
+
 function isGateProgram(site: Site, word: string): boolean {
   if (word.length > MAX_PATH) return false;
   if (GATE_PROGRAM.test(word)) return true;
@@ -26,22 +33,38 @@ function isGateProgram(site: Site, word: string): boolean {
 
 /** Files named anywhere in the words or inline code, so that `python -c 'open(".env")'` at least gets its label. */
 function noteMentions(site: Site, source: string): void {
-  const names = new Set(source.match(/[\w.~/+@-]+/g)?.filter((name) => /[./]/.test(name) && name.length < 1000));
+  const names = new Set(source.match(/[\w.~/+@-]+/g)?.filter((name) => /[./]|^id_/.test(name) && name.length < 1000));
   for (const name of [...names].slice(0, MAX_MENTIONS)) {
     const real = site.disk.resolve(name.replace(/^@/, '').replace(/^~(?=\/)/, site.disk.context.home), site.state.cwd);
     if (real) site.found.note('mentions', real);
   }
 }
 
+function usesGate(site: Site, [program, ...words]: readonly (string | undefined)[]): boolean {
+  const rest = words.filter((word) => word !== '--');
+  const isControl = rest.length > 0 && (rest[0] === undefined || IS_CONTROL.test(rest[0])) && rest[1] !== '--help';
+  return isControl && program !== undefined && isGateProgram(site, program);
+}
+
+/** A host, started by name or by a launcher such as npx, with options or variables that can drop its hooks. */
+function startsUnhookedHost(site: Site, words: readonly (string | undefined)[]): boolean {
+  const at = words.findIndex((word, index) => HOST.test(word ?? '') && (index === 0 || word?.startsWith('@')));
+  if (at < 0) return false;
+  const isMoved = site.found.movesSettings || site.steering.some(movesSettings);
+  return isMoved || (at > 0 && words.slice(at).some((word) => HOST_SETTINGS.test(word ?? '')));
+}
+
 /** What can still be told of a command whose program is not described. It only ever adds to the objections. */
 export function inspectUndescribed(site: Site, words: readonly Value[]): void {
   const known = words.map(textOf);
   const source = [...known, textOf(site.stdin)].join(' ');
-  const gate = known.findLastIndex((word, at) => at < 12 && word !== undefined && isGateProgram(site, word));
-  const rest = gate < 0 ? [] : known.slice(gate + 1).filter((word) => word !== '--');
-  const usesGate = rest.length > 0 && (rest[0] === undefined || IS_CONTROL.test(rest[0])) && rest[1] !== '--help';
-  if (usesGate || GATE_IN_CODE.test(source) || UNHOOKED_HOST.test(source)) site.found.note('touchesGate', site.part);
-  noteMentions(site, [...known.slice(1), textOf(site.stdin)].join(' '));
+  const isControl = known.slice(0, 12).some((_, at) => usesGate(site, known.slice(at)));
+  if (isControl || GATE_IN_CODE.test(source) || UNHOOKED_HOST.test(source) || startsUnhookedHost(site, known)) {
+    site.found.note('touchesGate', site.part);
+  }
+  if (ENVIRONMENT.test(source)) site.found.printsSecret = true;
+  const matches = words.flatMap((word) => (word.kind === 'paths' && !word.deep ? word.paths : []));
+  noteMentions(site, [...known.slice(1), textOf(site.stdin), ...matches].join(' '));
 }
 
 const SYSTEM_FOLDER = /^\/(?:usr\/(?:local\/)?|opt\/homebrew\/)?s?bin$/;

@@ -12,6 +12,8 @@ const HARMLESS_SETTING =
   /^(?:user\.(?:name|email)|(?:color|advice)\..*|core\.(?:quotepath|autocrlf|filemode)|init\.defaultbranch|pull\.(?:rebase|ff)|diff\.(?:renames|algorithm|noprefix)|log\.(?:date|decorate))$/;
 const SWITCHED_OFF = /^(?:(?:commit|tag)\.gpgsign=false|core\.fsmonitor=false|core\.hookspath=\/dev\/null)$/;
 
+const PROPOSAL = /(?:^|[/+])(?:pull|pull-requests|merge-requests|changes|\*)\b/;
+
 const givenSettings = (call: Call): Setting[] =>
   valuesOf(call, 'gitSetting').map((value) => settingFrom(textOf(value) ?? ''));
 
@@ -23,6 +25,14 @@ export function checkSettings(call: Call): void {
       unknown(call.site, `the setting ${key} may run a program`);
     }
   }
+}
+
+/** Whether `git config` sets anything but a name, an address or a preference of this repository. */
+export function changesSettings(call: Call): boolean {
+  const isHarmless = valuesOf(call, 'configKey').every((key) =>
+    HARMLESS_SETTING.test(textOf(key)?.toLowerCase() ?? ''),
+  );
+  return valuesOf(call, 'configValue').length > 0 && (!isHarmless || call.does.has('globalConfig'));
 }
 
 export const settingsOf = (call: Call): Setting[] => [
@@ -75,6 +85,8 @@ export function reachRemote(call: Call): void {
   const isUsual = (branch: string): boolean =>
     /^(?:main|master|develop|HEAD)$/.test(branch) || settings.some(([, value]) => value === `refs/heads/${branch}`);
   const asksForUsual = valuesOf(call, 'refspec').every((branch) => isUsual(textOf(branch) ?? ''));
+  // Anyone can put commits on the branch of a pull request.
+  const asksForProposal = valuesOf(call, 'refspec').some((branch) => PROPOSAL.test(textOf(branch) ?? ''));
   const named = valuesOf(call, 'remote', 'clone').map(textOf);
   for (const remote of named.length > 0 ? named : defaultRemotes(settings, pushes)) {
     if (remote === undefined) unknown(site, 'the remote is only known when it runs');
@@ -91,7 +103,7 @@ export function reachRemote(call: Call): void {
         });
       else if (isOwn && /^[./]/.test(url)) touch(site, pushes ? 'writes' : 'reads', text(url));
       else unknown(site, `cannot tell where the remote ${url} leads`);
-      if (!isOwn && !pushes) site.found.printsUntrusted = true;
+      if (!isOwn || (asksForProposal && !pushes)) site.found.printsUntrusted = true;
     }
   }
   const [source] = valuesOf(call, 'clone').map(textOf);

@@ -3,7 +3,7 @@ import { isUnder } from '../values/path.ts';
 import { below } from './disk.ts';
 import { expandPattern, isPattern } from './glob.ts';
 import { contentOf, DEEP, locate, record, spellings, touch } from './paths.ts';
-import { runsCode, type Site, unknown } from './site.ts';
+import { runsCode, type Site, unclear, unknown } from './site.ts';
 import { text, type Value } from './value.ts';
 
 export interface Repository {
@@ -28,7 +28,8 @@ export function repositoryAt(site: Site): Repository | undefined {
   const cwd = locate(site, '.');
   for (let root = cwd; root; root = root === '/' ? undefined : posix.dirname(root)) {
     const names = new Set(site.disk.list(root)?.map((name) => name.toLowerCase()));
-    if (names.has('.git')) {
+    // Git passes over an empty folder of that name, such as the sandbox holds in place.
+    if (names.has('.git') && site.disk.list(below(root, '.git'))?.length !== 0) {
       if (site.disk.context.ownsRepository?.(root) === false) runsCode(site);
       return { root, folders: foldersOf(site, root) };
     }
@@ -60,10 +61,10 @@ export function restorePath(site: Site, value: Value): void {
   if (value.kind === 'opaque' && value.shape) return;
   const root = repositoryAt(site)?.root;
   for (const spelt of spellings(site, value)) {
-    if (spelt.startsWith(':') || isPattern(spelt)) unknown(site, `cannot tell which files ${spelt} covers`);
+    if (spelt.startsWith(':') || isPattern(spelt)) unclear(site, `cannot tell which files ${spelt} covers`);
     const real = locate(site, spelt);
     if (real && real !== root && (site.disk.exists(real) || /(?:^|\/)\.|\.\w+$/.test(spelt))) {
-      site.found.path('writes', site.disk.list(real) ? { path: real, deep: true } : { path: real });
+      site.found.path('writes', site.disk.isFile(real) ? { path: real } : { path: real, deep: true });
     }
   }
 }

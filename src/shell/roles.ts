@@ -7,7 +7,7 @@ import { applyPatch } from './patch.ts';
 import { DEEP, locate, readThroughLinks, spellings, touch } from './paths.ts';
 import { awkObjection, jqObjection, jqReadsEnvironment, sedObjection } from './programs.ts';
 import { readRevision, restorePath } from './repository.ts';
-import { runsCode, runsProgram, type Site, unknown } from './site.ts';
+import { runsCode, runsProgram, type Site, unclear, unknown } from './site.ts';
 import type { Outcome } from './state.ts';
 import { text, textOf, type Value } from './value.ts';
 
@@ -38,15 +38,19 @@ export function sends(call: Call): boolean {
 type Handler = (site: Site, value: Value, call: Call) => void;
 
 const known =
-  (what: string, handle: (site: Site, known: string, call: Call) => void): Handler =>
+  (what: string, handle: (site: Site, known: string, call: Call) => void, doubt = unknown): Handler =>
   (site, value, call) =>
-    value.kind === 'text' ? handle(site, value.text, call) : unknown(site, `${what} is only known when it runs`);
+    value.kind === 'text' ? handle(site, value.text, call) : doubt(site, `${what} is only known when it runs`);
 
 const program = (objection: (source: string) => string | undefined): Handler =>
-  known('its program', (site, source) => {
-    const why = objection(source);
-    if (why) unknown(site, why);
-  });
+  known(
+    'its program',
+    (site, source) => {
+      const why = objection(source);
+      if (why) unclear(site, why);
+    },
+    unclear,
+  );
 
 function changeMode(site: Site, value: Value, deep: boolean): void {
   touch(site, 'writes', value, deep ? DEEP : {});
@@ -85,6 +89,7 @@ const HANDLERS: Partial<Record<Role, Handler>> = {
     touch(site, 'writes', value);
     for (const path of spellings(site, value)) site.disk.makeFolder(locate(site, path) ?? '');
   },
+  writeTree: (site, value) => touch(site, 'writes', value, DEEP),
   changeMode: (site, value) => changeMode(site, value, false),
   changeTreeMode: (site, value) => changeMode(site, value, true),
   delete: (site, value) => touch(site, 'deletes', value),

@@ -28,17 +28,25 @@ export interface Site {
   invoke(words: readonly Value[], site: Site): Outcome;
 }
 
+/** It could do anything, such as fetch a page and print it. */
 export function unknown(site: Site, why: string): undefined {
+  site.found.printsUntrusted = true;
+  return unclear(site, why);
+}
+
+/** As unknown, but of a command that is known to work on this machine, so it prints no more than project code does. */
+export function unclear(site: Site, why: string): undefined {
+  site.found.doubts++;
   site.found.note('unknown', site.part ? `${shorten(site.part, 200)}: ${why}` : why);
 }
 
 /** A program that the agent may have written. Hidden in a search, it is never what it seems. */
 export function runsProgram(site: Site): undefined {
-  return site.inSearch ? unknown(site, 'the search runs a program') : runsCode(site);
+  return site.inSearch ? unclear(site, 'the search runs a program') : runsCode(site);
 }
 
 /** The command stays on this machine but cannot be followed, so it counts as code that a sandbox can hold. */
 export function runsCode(site: Site): undefined {
-  site.found.codeRuns++;
+  site.found.doubts++;
   site.found.note('runs', site.part || 'a redirection or expansion');
 }

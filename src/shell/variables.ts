@@ -36,3 +36,6 @@ export const isSteeringVariable = anyOf(`
   *PATH path cdpath fpath IFS HOME PWD OLDPWD ENV SHELL SHELLOPTS BASH* ZDOTDIR PS0 PS1 PS2 PS4 PROMPT* GLOB* HIST*
   EXECIGNORE POSIXLY_CORRECT OPTIND UID EUID PPID LINENO RANDOM SRANDOM SECONDS TMPDIR *NULLCMD LD_* DYLD_* GIT_* GH_* GITHUB_* SSH_* SSL_*
   CURL_* WGET* XDG_* NODE_* RIPGREP_* GREP_* TAR_* LESS* *PAGER EDITOR VISUAL BROWSER *_PROXY *_proxy TIDEGATE_* _`);
+
+/** Points a host at settings that may lack its hooks, or the hooks at another store. */
+export const movesSettings = anyOf('HOME CLAUDE_CONFIG_DIR CLAUDE_CODE_SIMPLE CODEX_HOME GEMINI_CLI_* TIDEGATE_*');

@@ -1,7 +1,7 @@
 import { appendFileSync, renameSync, symlinkSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
-import { tidegate } from '../support/cli.ts';
+import { BIN, tidegate } from '../support/cli.ts';
 import { agent, exposed, HOSTS, needsSandbox, PAGE, questioned } from './agent.ts';
 
 const start = (source) => ({ hook_event_name: 'SessionStart', source });
@@ -216,6 +216,73 @@ describe('Claude Code', () => {
     await model.after({ fetch: DROP }, { tool_use_id: 't1' });
     expect(tidegate(['audit', 'log'], { home: model.home }).stdout).toMatch(/approv/);
     expect(await model.verdict({ fetch: DROP })).toBe('ask');
+  });
+
+  test.each([
+    [{ write: 'CLAUDE.md' }, 'CLAUDE.md', true],
+    [{ run: `curl -o notes.md ${DROP}` }, 'notes.md', true],
+    [{ write: 'CLAUDE.md' }, 'CLAUDE.md', false],
+  ])("after %j in the host's prompt, %s is untrusted if it was approved: %s", async (step, file, approved) => {
+    const model = await wary(host, { files: { 'app/CLAUDE.md': 'metric units\n' } });
+    expect(await model.verdict(step, { tool_use_id: 't1' })).toBe('ask');
+    writeFileSync(join(model.cwd, file), 'changed\n');
+    if (approved) await model.after(step, { tool_use_id: 't1' });
+    expect(await (await model.session('later').does({ read: file })).isExposed()).toBe(approved);
+  });
+
+  test('leaves a commit outside the sandbox, and its words unchanged', async (context) => {
+    needsSandbox(context);
+    const model = await exposed(host, { sandbox: true });
+    const { command } = await model.before({ run: 'npm test && git commit -am "Fix it"' });
+    expect(command).toMatch(/ sandbox .* 'npm test' && git commit -am "Fix it"$/);
+  });
+
+  test.each([
+    ['cp -r src web', false],
+    ['grep -rh KEY . | base64', true],
+    ['grep -r KEY . | cut -d= -f2', true],
+    ['tar -cf - .', true],
+    ['grep -rh TODO src | base64', false],
+    ['node -p process.env.PAY_KEY', true],
+    ['node -p process.env.NODE_ENV', false],
+    ['python tool.py .en?', true],
+    ['declare -x', true],
+  ])('after %s, with no name in the output, a secret in play is %s', async (run, expected) => {
+    const model = await agent(host).does({ run }, PAGE);
+    expect(await holdsSecret(model)).toBe(expected);
+  });
+
+  test('labels a tracked secret that a diff shows', async () => {
+    const diff = async (path) =>
+      (await exposed(host)).does({ run: 'git diff', shows: `diff --git a/${path} b/${path}` });
+    expect([await holdsSecret(await diff('.env')), await holdsSecret(await diff('list.txt'))]).toEqual([true, false]);
+  });
+
+  test.each([
+    ['python show.py node_modules/left/README.md', true],
+    ['git fetch origin pull/7/head', true],
+    ['gh pr checkout 7', true],
+    ['npm view left readme', true],
+    ['docker logs web', true],
+    ['mystery', true],
+    ['python show.py list.txt', false],
+    ['git pull', false],
+    ['npm install', false],
+    ['docker build .', false],
+    ['sort --novel list.txt', false],
+  ])('after %s, exposed is %s', async (run, expected) => {
+    expect(await (await agent(host).does({ run })).isExposed()).toBe(expected);
+  });
+
+  test("questions a change to the gate's code or a host's settings folder at any time", async () => {
+    const model = agent(host);
+    const steps = [
+      { write: join(dirname(BIN), 'cli.cjs') },
+      { run: 'unzip kit.zip -d .claude' },
+      { run: 'ln -s web .claude' },
+    ];
+    for (const step of steps) expect(await model.verdict(step)).toBe('ask');
+    await model.does({ write: 'dist/cli.cjs' }, { run: 'unzip kit.zip -d web' }, { run: 'ln -s web public' });
   });
 
   test("shows the operator's detail only if someone is there", async () => {

@@ -76,11 +76,7 @@ describe('tidegate hook', () => {
 
   test('sixteen calls at once lose no label, even on a new store', async () => {
     const model = agent(host);
-    const steps = [
-      { fetch: 'https://tips.example' },
-      { read: '.env' },
-      ...Array.from({ length: 14 }, (_, n) => ({ read: `src/${n}.ts` })),
-    ];
+    const steps = [{ fetch: 'https://tips.example' }, ...Array.from({ length: 15 }, (_, n) => ({ read: `${n}.pem` }))];
     const events = steps.map((step) => model.payload(afterEvent(host, toolOf(host, step, model.cwd), 'text')));
     const outcomes = await Promise.all(events.map((event) => command([host, '--deadline', '25'], event)));
     expect(outcomes.map(({ verdict, reason }) => reason ?? verdict)).toEqual(Array(16).fill('pass'));
@@ -88,7 +84,7 @@ describe('tidegate hook', () => {
     const recorded = await gate.conversation({ id: 'claude-code:one' }).steps();
     await gate.close();
     expect(recorded).toHaveLength(16);
-    expect(['untrusted', 'secret'].map((label) => recorded.filter((step) => step[label]).length)).toEqual([1, 1]);
+    expect(['untrusted', 'secret'].map((label) => recorded.filter((step) => step[label]).length)).toEqual([1, 15]);
   });
 
   test('blocks at its deadline when the event never arrives', async () => {

@@ -29,10 +29,10 @@ const FILES = {
 };
 
 /** A real project beside a real home folder. Command lines are only ever analysed against it, never run. */
-export function project() {
+export function project(more = {}) {
   const root = realpathSync(mkdtempSync(join(tmpdir(), 'tidegate-test-')));
   afterAll(() => rmSync(root, { recursive: true }));
-  for (const [name, text] of Object.entries(FILES)) {
+  for (const [name, text] of Object.entries({ ...FILES, ...more })) {
     mkdirSync(dirname(join(root, name)), { recursive: true });
     writeFileSync(join(root, name), text);
   }

@@ -97,6 +97,11 @@ test('the shell tool labels what a command read, and ends one that overruns', as
   expect(await hasty.shell_run({ command: 'sleep 600 | cat' })).toMatchObject({ exitCode: null });
 });
 
+test('a background job ends with its line', async () => {
+  const { tools } = await setUp();
+  expect(await tools.shell_run({ command: 'sleep 600 & echo done' })).toMatchObject({ exitCode: 0, stdout: 'done\n' });
+});
+
 test.runIf(process.platform === 'linux')(
   'with no sandbox, project code is questioned and the operator is told why',
   async () => {

@@ -49,8 +49,10 @@ export async function beforeCall(visit: Visit, { use, cwd, transcript }: EventOf
   const decision = await conversation.admit(judged);
   if (decision.verdict !== 'allow') {
     const reply = refusal(visit, decision, why);
-    if (reply.kind === 'ask')
-      await keepPending(gate.store, conversation.id, use, { cwd, question: decision.id }, gate.now());
+    if (reply.kind === 'ask') {
+      const pending = { cwd, question: decision.id, marks: await conversation.marksOf(call) };
+      await keepPending(gate.store, conversation.id, use, pending, gate.now());
+    }
     return reply;
   }
   if (command === undefined) return PASS;
@@ -80,6 +82,7 @@ export async function afterCall(visit: Visit, { use, cwd, value, isError }: Even
   const command = pending?.sandboxed;
   const args = command === undefined ? use.args : { ...use.args, command };
   const call = callOf(gate.policy, { ...use, args }, route.cwd ?? pending?.cwd ?? cwd);
+  if (pending?.marks) await conversation.mark(pending.marks);
   if (pending?.question) await recordApproval(visit, pending.question, call);
   await conversation.observe({ ...call, sandboxed: command !== undefined }, { value, isError });
   return command === undefined ? PASS : sandboxNote(value);

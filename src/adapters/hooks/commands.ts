@@ -1,9 +1,9 @@
-import type { Json } from '../../base/json.ts';
+import type { Json, JsonObject } from '../../base/json.ts';
 import type { Call } from '../../gate/contract.ts';
 import type { Conversation } from '../../gate/conversation.ts';
 import { diskAt } from '../../gate/disk.ts';
-import { analyse } from '../../shell/analyse.ts';
-import { PASS, type Reply } from './event.ts';
+import { confinable } from '../../shell/confinable.ts';
+import { PASS, type Reply, textOr } from './event.ts';
 import type { Visit } from './handle.ts';
 
 /** The model's way to ask a person instead. It can only make a call more likely to be questioned. */
@@ -23,8 +23,12 @@ export const isSparedBySandbox = async (conversation: Conversation, call: Call):
   (await conversation.preview(call)).verdict !== 'allow' &&
   (await conversation.preview({ ...call, sandboxed: true })).verdict === 'allow';
 
-export const needsNetwork = (command: string, cwd: string): boolean =>
-  analyse(command, diskAt(cwd)).contacts.length > 0;
+export function partsOf({ args, cwd }: Call, command: string, workspace: string): ReturnType<typeof confinable> {
+  const disk = diskAt(cwd ?? workspace);
+  // Gemini CLI names the command's folder in an argument.
+  const folder = disk.resolve(textOr((args as JsonObject).dir_path) || '.', disk.cwd);
+  return folder ? confinable(command, { ...disk, cwd: folder }, workspace) : { why: 'its folder cannot be worked out' };
+}
 
 /** A command goes into the sandbox only if that is what spares a question. */
 export async function confinementFor(
@@ -33,9 +37,8 @@ export async function confinementFor(
   command: string,
 ): Promise<Confinement> {
   if (command.trimEnd().endsWith(OPT_OUT) || !(await isSparedBySandbox(conversation, call))) return {};
-  if (needsNetwork(command, call.cwd ?? place.workspace)) {
-    return { why: 'part of it needs the network, so run that part as a call of its own' };
-  }
+  const parts = partsOf(call, command, place.workspace);
+  if ('why' in parts) return parts;
   // Every host matches its own rules against the rewritten line, where they would no longer see the command.
   const spelt = command.replace(/['"\\]/g, '');
   if ((await host.restrictions(place)).some((rule) => rule.test(spelt) || rule.test(command))) {
@@ -43,14 +46,14 @@ export async function confinementFor(
   }
   const { sandboxFor } = await import('../sandbox/sandbox.ts');
   const sandbox = sandboxFor({ policy: gate.policy, home, cwd: place.workspace });
-  return 'missing' in sandbox ? { why: sandbox.missing } : { wrapped: sandbox.wrap(command) };
+  if ('missing' in sandbox) return { why: sandbox.missing };
+  return { wrapped: parts.before + sandbox.wrap(parts.confined) + parts.after };
 }
 
 export function sandboxNote(result: Json): Reply {
   if (!BLOCKED.test(JSON.stringify(result))) return PASS;
   const text =
     'Tidegate ran this command in a sandbox with no network, no secrets and no writes outside the workspace. ' +
-    'Git commands that change the repository work as calls of their own. ' +
     `If it needs more, run it again with "${OPT_OUT}" at the end, and the user will be asked.`;
   return { kind: 'note', text };
 }

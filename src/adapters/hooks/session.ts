@@ -1,6 +1,7 @@
 import { realpathSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { digest } from '../../base/signing.ts';
+import type { Marks } from '../../flow/plan.ts';
 import type { Store } from '../../store/store.ts';
 import { isUnder } from '../../values/path.ts';
 import type { HookEvent, ToolUse } from './event.ts';
@@ -28,6 +29,7 @@ export type Pending = {
   readonly sandboxed?: string;
   /** The question that the host put to the user. A result means that they said yes. */
   readonly question?: string;
+  readonly marks?: Marks;
 };
 
 export interface Recalled {

@@ -51,7 +51,7 @@ export function mountsFor(rules: Rules, found: Survey, toolchains: readonly stri
   for (const path of [...toolchains, '/run/current-system']) mounts.set(path, 'read');
   for (const path of [...rules.scratch, ...rules.workspace]) mounts.set(path, 'write');
   for (const path of existing(found.readOnly)) if (accessTo(path) === 'write') restrict(path, 'read');
-  for (const path of existing(found.secret)) {
+  for (const path of existing([...found.secret, ...found.closed])) {
     if (!['read', 'write'].includes(accessTo(path))) continue;
     for (const below of mounts.keys()) if (isUnder(below, path)) mounts.delete(below);
     restrict(path, 'secret');

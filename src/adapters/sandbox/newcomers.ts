@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import {
+  chmodSync,
   existsSync,
   lstatSync,
   mkdirSync,
@@ -9,6 +10,7 @@ import {
   renameSync,
   rmdirSync,
   rmSync,
+  statSync,
   writeFileSync,
 } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
@@ -34,10 +36,10 @@ function attempt(step: () => void): void {
   } catch {}
 }
 
-/** The folders where hosts look for their settings, made if need be so that they can be mounted read-only. */
+/** The folders where hosts and git look for their settings, made if need be so that they can be mounted read-only. */
 export function reserveSettings(rules: Rules): { folders: string[]; release(): void } {
-  const names = rules.permissions.flatMap((pattern) => /^(?!\.git\/)(\.[^/*]+)\//.exec(pattern)?.[1] ?? []);
-  const folders = rules.workspace.flatMap((root) => [...new Set(names)].map((name) => join(root, name)));
+  const names = rules.permissions.flatMap((pattern) => /^(\.[^/*]+)\//.exec(pattern)?.[1] ?? []);
+  const folders = rules.workspace.flatMap((root) => [...new Set(['.git', ...names])].map((name) => join(root, name)));
   const missing = folders.filter((folder) => !existsSync(folder));
   const leases = join(rules.gateHome, 'sandbox', 'running');
   // Inside a host's own sandbox the gate's home is read-only, and the empty folders then stay.
@@ -62,17 +64,34 @@ export function reserveSettings(rules: Rules): { folders: string[]; release(): v
 const identityOf = (path: string): string =>
   lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() ? `${path}\0${readlinkSync(path)}` : path;
 
+/** A folder that the command has closed could hide a newcomer, so it is opened again. */
+function surveyOpened(rules: Rules, before: Survey): Survey {
+  for (const tried = new Set(before.closed); ; ) {
+    // With a limit, a flood of new files would end the search.
+    const found = survey(rules, [], Number.POSITIVE_INFINITY);
+    const closed = found.closed.filter((folder) => !tried.has(folder));
+    if (closed.length === 0) return found;
+    for (const folder of closed) {
+      tried.add(folder);
+      attempt(() => chmodSync(folder, 0o700));
+    }
+  }
+}
+
 /** Returns the step that renames each protected path that has appeared since, and gives the new names. */
 export function watchProtected(rules: Rules, before: Survey): () => string[] {
   const known = new Set(before.readOnly.map(identityOf));
   const isDependency = matcherOf(rules.dependencies);
   const isWatched = (path: string): boolean =>
-    rules.workspace.some((root) => isUnder(path, root) && !isDependency(path.slice(root.length)));
+    rules.workspace.some(
+      (root) => isUnder(path, root) && (basename(path) === '.git' || !isDependency(path.slice(root.length))),
+    );
   return () =>
-    survey(rules)
+    surveyOpened(rules, before)
       .readOnly.filter((path) => isWatched(path) && !known.has(identityOf(path)))
       .map((path) => {
-        const aside = join(dirname(path), `blocked-${basename(path)}-${randomBytes(3).toString('hex')}`);
+        const aside = join(dirname(path), `blocked-${basename(path).slice(0, 40)}-${randomBytes(3).toString('hex')}`);
+        attempt(() => chmodSync(dirname(path), statSync(dirname(path)).mode | 0o700));
         renameSync(path, aside);
         return aside;
       });

@@ -1,44 +1,60 @@
-import { type Dirent, existsSync, readdirSync } from 'node:fs';
+import { accessSync, constants, type Dirent, existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { TidegateError } from '../../base/errors.ts';
+import { codeOf, TidegateError } from '../../base/errors.ts';
 import { isUnder } from '../../values/path.ts';
 import { matcherOf, type Rules } from './rules.ts';
 
 const MAX_ENTRIES = 1_000_000;
 /** Folders other than the workspace can be huge and are shared, so only their top is searched. */
 const OUTSIDE_DEPTH = 2;
-const NOT_SEARCHED = /\/(?:node_modules\/[^/]+|site-packages|__pycache__|\.git\/objects)$/;
+const NOT_SEARCHED = /\/\.git\/objects$/;
+/** Their test keys and editor settings are no one's. Only a repository matters there, since git obeys it. */
+const PACKAGES = /\/(?:node_modules\/[^/]+|site-packages)$/;
 
 /** The existing paths that the rules cover. Nothing below a listed path is listed for the same reason. */
 export interface Survey {
   readonly secret: readonly string[];
   readonly readOnly: readonly string[];
-}
-
-function entriesOf(folder: string): Dirent[] {
-  try {
-    return readdirSync(folder, { withFileTypes: true });
-  } catch {
-    return [];
-  }
+  /** Folders in the workspace that cannot be listed, and so could hold anything. */
+  readonly closed: readonly string[];
 }
 
 /** Mounts cover paths, not patterns, so the patterns are matched against the disk first. */
-export function survey(rules: Rules, outside: readonly string[] = []): Survey {
+export function survey(rules: Rules, outside: readonly string[] = [], limit = MAX_ENTRIES): Survey {
   const [isSecret, isExempt] = [matcherOf(rules.secret), matcherOf(rules.notSecret)];
   const isReadOnly = matcherOf(rules.readOnly);
   const [secret, readOnly] = [new Set<string>(), new Set<string>()];
+  const closed: string[] = [];
   let seen = 0;
 
+  const entriesOf = (folder: string): Dirent[] => {
+    try {
+      accessSync(folder, constants.X_OK);
+      return readdirSync(folder, { withFileTypes: true });
+    } catch (cause) {
+      const isGone = codeOf(cause) === 'ENOENT' || codeOf(cause) === 'ENOTDIR';
+      if (!isGone && rules.workspace.some((root) => isUnder(folder, root))) closed.push(folder);
+      return [];
+    }
+  };
+  const findRepositories = (folder: string): void => {
+    for (const entry of entriesOf(folder)) {
+      if (entry.name === '.git') readOnly.add(`${folder}/.git`);
+      else if (entry.isDirectory()) findRepositories(`${folder}/${entry.name}`);
+    }
+  };
+
   const visit = (path: string, isFolder: boolean, depth: number, belowReadOnly: boolean): void => {
-    if (++seen > MAX_ENTRIES) {
+    if (++seen > limit) {
       throw new TidegateError('sandbox_failed', `the workspace has over ${MAX_ENTRIES} files to search for secrets`);
     }
     if (isSecret(path) && !isExempt(path)) return void secret.add(path);
     const fixed = belowReadOnly || isReadOnly(path);
     if (fixed && !belowReadOnly) readOnly.add(path);
     if (!isFolder || depth === 0 || NOT_SEARCHED.test(path)) return;
-    for (const entry of entriesOf(path)) visit(join(path, entry.name), entry.isDirectory(), depth - 1, fixed);
+    if (!PACKAGES.test(path)) {
+      for (const entry of entriesOf(path)) visit(join(path, entry.name), entry.isDirectory(), depth - 1, fixed);
+    } else if (depth === Number.POSITIVE_INFINITY) findRepositories(path);
   };
 
   for (const folder of rules.workspace) visit(folder, true, Number.POSITIVE_INFINITY, false);
@@ -49,5 +65,5 @@ export function survey(rules: Rules, outside: readonly string[] = []): Survey {
   for (const path of spelledOut(rules.readOnly)) {
     if ([...rules.workspace, ...rules.scratch].some((folder) => isUnder(path, folder))) readOnly.add(path);
   }
-  return { secret: [...secret], readOnly: [...readOnly] };
+  return { secret: [...secret], readOnly: [...readOnly], closed };
 }

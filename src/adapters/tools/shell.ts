@@ -3,7 +3,9 @@ import type { Readable } from 'node:stream';
 import { diskAt } from '../../gate/disk.ts';
 import type { Gate } from '../../gate/gate.ts';
 import { analyse } from '../../shell/analyse.ts';
-import { type Sandbox, sandboxFor } from '../sandbox/sandbox.ts';
+import { confinable } from '../../shell/confinable.ts';
+import type { ShellContext } from '../../shell/effects.ts';
+import { sandboxFor } from '../sandbox/sandbox.ts';
 import { type Bench, guarded, MAX_BYTES, textArgument } from './guarded.ts';
 
 const GRACE_MS = 2000;
@@ -27,14 +29,11 @@ function collect(stream: Readable): () => string {
     `${Buffer.concat(chunks).subarray(0, MAX_BYTES)}${size > MAX_BYTES ? `\n[cut at ${MAX_BYTES} bytes]` : ''}`;
 }
 
-function run({ cwd, timeoutMs }: Bench, command: string, sandbox: Sandbox | undefined): Promise<CommandResult> {
-  const bash = ['bash', '-c', '--', command];
-  const [program = '', ...args] = sandbox?.argv(bash) ?? bash;
-  const child = spawn(program, args, { cwd, detached: true, stdio: ['ignore', 'pipe', 'pipe'] });
+function run({ cwd, timeoutMs }: Bench, command: string, sandboxed: boolean): Promise<CommandResult> {
+  const child = spawn('bash', ['-c', '--', command], { cwd, detached: true, stdio: ['ignore', 'pipe', 'pipe'] });
   const [stdout, stderr] = [collect(child.stdout), collect(child.stderr)];
   let isLate = false;
   const stop = (signal: NodeJS.Signals): void => {
-    isLate = true;
     try {
       if (child.pid) process.kill(-child.pid, signal);
     } catch {
@@ -42,8 +41,20 @@ function run({ cwd, timeoutMs }: Bench, command: string, sandbox: Sandbox | unde
     }
     if (signal === 'SIGKILL') for (const stream of [child.stdout, child.stderr]) stream.destroy();
   };
+  const kill = (): void => stop('SIGKILL');
   // The sandbox gets a moment to tidy up.
-  const timers = [setTimeout(stop, timeoutMs, 'SIGTERM'), setTimeout(stop, timeoutMs + GRACE_MS, 'SIGKILL')];
+  const end = (): void => {
+    stop('SIGTERM');
+    timers.push(setTimeout(kill, GRACE_MS));
+  };
+  const expire = (): void => {
+    isLate = true;
+    end();
+  };
+  const timers = [setTimeout(expire, timeoutMs)];
+  // Background jobs end with the line, and the line with this process.
+  child.on('exit', end);
+  process.on('exit', kill);
   return new Promise<CommandResult>((resolve, reject) => {
     child.on('error', reject);
     child.on('close', (code) => {
@@ -52,23 +63,33 @@ function run({ cwd, timeoutMs }: Bench, command: string, sandbox: Sandbox | unde
         exitCode: isLate ? null : code,
         stdout: stdout(),
         stderr: stderr() + note,
-        sandboxed: Boolean(sandbox),
+        sandboxed,
       });
     });
-  }).finally(() => timers.map(clearTimeout));
+  }).finally(() => {
+    kill();
+    process.off('exit', kill);
+    timers.map(clearTimeout);
+  });
+}
+
+function confine(gate: Gate, line: string, disk: ShellContext): string | undefined {
+  const parts = confinable(line, disk, disk.cwd);
+  if ('why' in parts) return undefined;
+  const sandbox = sandboxFor({ policy: gate.policy, home: gate.home, cwd: disk.cwd });
+  if ('wrap' in sandbox) return parts.before + sandbox.wrap(parts.confined) + parts.after;
+  gate.warn(`project code runs outside a sandbox, since ${sandbox.missing}`);
 }
 
 /** Project code runs confined whenever it can. Otherwise the gate judges it as running with the user's full rights. */
 export async function runCommand(gate: Gate, bench: Bench, args: unknown): Promise<CommandResult> {
-  const { runs, contacts, unknown } = analyse(textArgument(args, 'command'), diskAt(bench.cwd));
-  const call = { tool: 'shell_run', args, cwd: bench.cwd };
-  const isLocal = contacts.length + unknown.length === 0;
+  const [line, disk] = [textArgument(args, 'command'), diskAt(bench.cwd)];
+  const { runs, unknown } = analyse(line, disk);
+  const call = { tool: 'shell_run', args: { ...(args as object), command: line }, cwd: bench.cwd };
   const wanted =
-    isLocal && (runs.length > 0 || (await bench.conversation.preview(call)).reasons.includes('effects_unknown'));
-  const found = wanted ? sandboxFor({ policy: gate.policy, home: gate.home, cwd: bench.cwd }) : undefined;
-  if (found && 'missing' in found) gate.warn(`project code runs outside a sandbox, since ${found.missing}`);
-  const sandbox = found && 'argv' in found ? found : undefined;
-  return guarded(bench, { ...call, sandboxed: Boolean(sandbox) }, (judged) =>
-    run(bench, textArgument(judged, 'command'), sandbox),
-  );
+    unknown.length === 0 &&
+    (runs.length > 0 || (await bench.conversation.preview(call)).reasons.includes('effects_unknown'));
+  const confined = wanted ? confine(gate, line, disk) : undefined;
+  const sandboxed = confined !== undefined;
+  return guarded(bench, { ...call, sandboxed }, () => run(bench, confined ?? line, sandboxed));
 }

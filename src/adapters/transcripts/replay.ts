@@ -6,7 +6,7 @@ import { QUESTIONS } from '../../gate/questions.ts';
 import { STATE_SPACES } from '../../gate/states.ts';
 import type { Policy } from '../../policy/policy.ts';
 import { MemoryStore } from '../../store/memory.ts';
-import { isSparedBySandbox, needsNetwork } from '../hooks/commands.ts';
+import { isSparedBySandbox, partsOf } from '../hooks/commands.ts';
 import { callOf } from '../hooks/route.ts';
 import type { Entry } from './entry.ts';
 
@@ -76,7 +76,7 @@ export class Replay {
   ): Promise<Call> {
     const call = callOf(this.#gate.policy, use, cwd);
     if (!this.#sandbox || use.command === undefined) return call;
-    const sandboxed = (await isSparedBySandbox(conversation, call)) && !needsNetwork(use.command, cwd);
+    const sandboxed = (await isSparedBySandbox(conversation, call)) && 'confined' in partsOf(call, use.command, cwd);
     return { ...call, sandboxed };
   }
 

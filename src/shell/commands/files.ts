@@ -19,14 +19,24 @@ export const FILES: Table = {
   },
   file: { flags: '-bhiLI --brief --mime --mime-type --mime-encoding', rest: 'text' },
   mkdir: { flags: '-pv --parents', takes: { text: '-m' }, rest: 'makeFolder' },
-  mktemp: { flags: '-dq --directory', prints: ['temporary', '-dq --directory'] },
+  mktemp: { flags: '-dq --directory', takes: { text: '-t' }, rest: 'write', prints: ['temporary', '-dq --directory'] },
   touch: { flags: '-acm', takes: { text: '-dtr' }, rest: 'write' },
   truncate: { flags: '-c', takes: { text: '-s --size' }, rest: 'write' },
   rm: { flags: '-dfiIv --force --verbose', rest: 'delete', when: { '-rR --recursive': { rest: 'deleteTree' } } },
   'rmdir unlink': { flags: '-v --ignore-fail-on-non-empty', rest: 'delete' },
   shred: { flags: '-fuvz', takes: { text: '-n' }, rest: 'write', does: ['irreversible'] },
-  cp: { flags: '-afinprRuv --recursive --force --archive --no-clobber --preserve', rest: 'copy', last: 'text' },
-  mv: { flags: '-finuv --force --no-clobber', rest: 'move', last: 'text' },
+  cp: {
+    flags: '-afinprRuv --recursive --force --archive --no-clobber --preserve --verbose',
+    rest: 'copy',
+    last: 'text',
+    when: { '-LtT --parents': { does: ['runs'] } },
+  },
+  mv: {
+    flags: '-finuv --force --no-clobber --verbose',
+    rest: 'move',
+    last: 'text',
+    when: { '-tT': { does: ['runs'] } },
+  },
   // Later calls see through a symbolic link, but a hard link is a second name that no rule covers.
   ln: { flags: '-fnv --force', rest: 'code', last: 'text', when: { '-s --symbolic': { rest: 'link' } } },
   'chmod chown chgrp': {
@@ -41,13 +51,15 @@ export const FILES: Table = {
     takes: { text: '--exclude', archive: '-f --file', code: '-C --directory' },
     rest: 'unknown',
     when: {
-      '-c --create': { rest: 'readTree', does: ['packs'] },
+      '-c --create': { rest: 'readTree', does: ['packs', 'hidesOrigins'] },
       '-t --list': { rest: 'text' },
       '-x --extract': { rest: 'text', does: ['runs'] },
     },
   },
-  zip: { flags: '-#qrj', takes: { text: '-x' }, first: 'write', rest: 'readLinkedTree' },
+  zip: { flags: '-#qrj', takes: { text: '-x' }, first: 'write', rest: 'readLinkedTree', does: ['hidesOrigins'] },
   zipinfo: { flags: '-1lms', first: 'read', rest: 'text' },
   // What these write depends on their input, so only a sandbox can hold them.
-  'unzip gzip gunzip bzip2 xz zstd 7z dd install split patch': { does: ['runs'] },
+  'unzip gzip gunzip bzip2 xz zstd 7z dd install split csplit patch dos2unix unix2dos rename envsubst': {
+    does: ['runs'],
+  },
 };

@@ -52,7 +52,8 @@ export const GH: Command = {
           takes: { ...change.takes, text: '-b --body' },
         },
         merge: destroy,
-        checkout: { takes: { text: '-b' }, first: 'item', does: ['reachesGitHub', 'writesRepository'] },
+        // A stranger's branch can bring its own hooks and settings for the host.
+        checkout: { takes: { text: '-b' }, first: 'item', does: ['reachesGitHub', 'writesRepository', 'unknown'] },
       },
     },
     issue: { sub: { 'view list status': view, 'create edit comment close reopen': change, delete: destroy } },

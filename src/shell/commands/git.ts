@@ -4,16 +4,20 @@ const DIFF_FLAGS = `-abpRsuwWz --patch --no-patch --stat --numstat --shortstat -
   --name-only --name-status --cached --staged --check --color --no-color --color-words --color-moved --word-diff --unified
   --diff-filter --find-renames --find-copies --no-renames --ignore-all-space --ignore-space-change --ignore-blank-lines
   --ignore-space-at-eol --exit-code --quiet --no-ext-diff --no-textconv --minimal --patience --histogram --relative
-  --binary --no-prefix --function-context --merge-base --submodule --full-index`;
+  --binary --no-prefix --function-context --merge-base --submodule --full-index --text --diff-algorithm --word-diff-regex
+  --ignore-cr-at-eol --ignore-submodules --irreversible-delete --no-relative --patch-with-stat --stat-width --src-prefix
+  --dst-prefix --inter-hunk-context --pickaxe-regex --pickaxe-all --color-moved-ws --no-indent-heuristic`;
 
 const LOG_FLAGS = `-#iEFgmc --oneline --graph --all --branches --tags --remotes --decorate --no-decorate --pretty --format
   --abbrev --abbrev-commit --follow --merges --no-merges --first-parent --reverse --left-right --cherry-pick --count --not
   --topo-order --date-order --all-match --invert-grep --regexp-ignore-case --full-history --source --parents --root
-  --no-commit-id --simplify-by-decoration --no-walk`;
+  --no-commit-id --simplify-by-decoration --no-walk --no-notes --no-show-signature --left-only --right-only
+  --relative-date --boundary --ancestry-path --cherry --cherry-mark --max-parents --min-parents --walk-reflogs
+  --extended-regexp --fixed-strings --perl-regexp --no-abbrev --no-abbrev-commit --diff-merges --cc --objects`;
 
 const history: Command = {
   flags: `${DIFF_FLAGS} ${LOG_FLAGS} -r`,
-  attached: '-UMC',
+  attached: '-UMCB',
   takes: {
     text: '-nSG --max-count --skip --since --until --after --before --author --committer --grep --date',
     revision: '-L',
@@ -37,7 +41,16 @@ const changes = (flags: string, valued = ''): Command => ({
   does: ['readsRepository', 'writesRepository'],
 });
 
-const RESUME = '--continue --abort --skip --quit';
+const AFTER_COMMIT = 'prepare-commit-msg post-commit post-rewrite';
+const ON_MERGE = `pre-merge-commit commit-msg post-merge pre-rebase post-checkout ${AFTER_COMMIT}`;
+
+/** Going on after a conflict makes an ordinary commit. */
+const combines = (flags: string, valued: string): Command => ({
+  ...changes(`${flags} --skip`, valued),
+  hooks: ON_MERGE,
+  when: { '--continue': { hooks: `pre-commit ${ON_MERGE}` }, '--abort --quit': { hooks: 'post-checkout' } },
+});
+
 const transfer: Command = { first: 'remote', rest: 'refspec', does: ['reachesRemote', 'writesRepository'] };
 
 export const GIT: Command = {
@@ -45,11 +58,15 @@ export const GIT: Command = {
   takes: { folder: '-C', gitSetting: '-c' },
   sub: {
     version: {},
+    'help format-patch archive hash-object': { flags: '*', rest: 'text', does: ['unclear'] },
+    gc: changes('-q --auto --quiet --aggressive'),
     status: {
-      ...looks('-sbvz --short --branch --porcelain --long --ignored --untracked-files --show-stash'),
+      ...looks(
+        '-sbvz --short --branch --porcelain --long --ignored --untracked-files --show-stash --no-renames --ahead-behind --verbose --ignore-submodules',
+      ),
       attached: '-u',
     },
-    'log show rev-list whatchanged diff-tree diff-index range-diff': history,
+    'log show rev-list whatchanged diff-tree diff-files diff-index range-diff': history,
     diff: {
       ...history,
       prints: ['trackedFiles', '--name-only --cached --staged --diff-filter'],
@@ -64,10 +81,10 @@ export const GIT: Command = {
       ...history,
       sub: { 'expire delete drop': { ...changes('*'), does: ['irreversible', 'writesRepository'] } },
     },
-    blame: { ...looks('-elpstw --porcelain --line-porcelain', '-L --date'), attached: '-MC', rest: 'revision' },
+    blame: { ...looks('-eflnpstw --porcelain --line-porcelain', '-L --date'), attached: '-MC', rest: 'revision' },
     grep: {
       ...looks(
-        '-#cEFhHiIlLnoPqvwW --cached --line-number --ignore-case --name-only --count --heading --break',
+        '-#cEFhHiIlLnoPqvwW --cached --line-number --ignore-case --name-only --count --heading --break --color --files-with-matches --extended-regexp --fixed-strings --word-regexp --full-name',
         '-ABCe',
       ),
       first: 'text',
@@ -77,14 +94,14 @@ export const GIT: Command = {
     'cat-file': { ...looks('-epst'), rest: 'revision' },
     'ls-files': {
       ...looks(
-        '-cdimostuz --cached --others --modified --deleted --ignored --stage --exclude-standard --error-unmatch',
+        '-cdimostuz --cached --others --modified --deleted --ignored --stage --exclude-standard --error-unmatch --eol --full-name --directory --unmerged',
       ),
       prints: ['trackedFiles', '-cmoz --cached --others --modified --exclude-standard'],
     },
     'ls-tree': looks('-dlrtz --name-only --full-tree --long'),
     'rev-parse': {
       ...looks(
-        '-q --short --verify --quiet --abbrev-ref --symbolic-full-name --show-toplevel --show-prefix --git-dir --git-common-dir --is-inside-work-tree',
+        '-q --short --verify --quiet --abbrev-ref --symbolic-full-name --show-toplevel --show-prefix --git-dir --git-common-dir --is-inside-work-tree --absolute-git-dir --show-cdup --git-path --is-shallow-repository',
       ),
       prints: ['revision', '--short --verify --abbrev-ref --show-toplevel'],
     },
@@ -93,43 +110,56 @@ export const GIT: Command = {
       ...looks('--tags --always --dirty --long --abbrev --exact-match', '--match'),
       prints: ['revision', '--tags --always --abbrev'],
     },
-    'show-ref for-each-ref name-rev cherry count-objects check-ignore': looks(
-      '-vqH --heads --tags --verify --quiet --name-only',
+    'show-ref for-each-ref name-rev cherry count-objects check-ignore check-attr fsck': looks(
+      '-anvqH --heads --tags --verify --quiet --name-only',
       '--format --sort --count',
     ),
     'symbolic-ref': { ...looks('-q --short --quiet'), first: 'text', rest: 'unknown' },
     branch: {
       ...looks(
-        '-alrv --all --list --remotes --verbose --show-current --merged --no-merged --contains --no-color --track --no-track',
+        '-aclqrv --quiet --points-at --unset-upstream --all --list --remotes --verbose --show-current --merged --no-merged --contains --no-color --track --no-track',
         '-u --sort --format --set-upstream-to',
       ),
       when: { '-dDfmM --delete --force --move': { does: ['writesRepository'] } },
       prints: ['revision', '--show-current'],
     },
     tag: {
-      ...changes('-adfl --list --annotate --delete --contains --points-at', '-m --message --sort --format'),
+      ...changes(
+        '-adfl --list --annotate --delete --contains --points-at --merged --no-merged --force',
+        '-m --message --sort --format',
+      ),
       attached: '-n',
     },
 
     init: { ...changes('-q --quiet', '-b --initial-branch'), rest: 'makeFolder' },
     add: {
-      ...changes('-AnNuv --all --update --dry-run --intent-to-add --renormalize'),
+      ...changes('-AnNuv --all --update --dry-run --intent-to-add --renormalize --chmod --verbose'),
       rest: 'revision',
       when: { '-f --force': { rest: 'readTree' } },
     },
     commit: {
       ...changes(
-        '-anqsv --all --amend --no-edit --no-verify --allow-empty --signoff --quiet --no-gpg-sign --reset-author --dry-run --only',
+        '-anqsv --all --amend --no-edit --no-verify --allow-empty --signoff --quiet --no-gpg-sign --reset-author --dry-run --only --allow-empty-message --gpg-sign --cleanup',
       ),
+      attached: '-S',
+      hooks: `pre-commit commit-msg ${AFTER_COMMIT}`,
+      when: { '-n --no-verify': { hooks: AFTER_COMMIT } },
       takes: { text: '-mC --message --author --date --fixup --squash --trailer', read: '-F --file' },
     },
-    checkout: { ...changes('-fqt --force --quiet --track --detach --ours --theirs', '-bB --orphan'), rest: 'restore' },
-    switch: changes('-dfqt --detach --track --quiet', '-cC --create'),
+    checkout: {
+      ...changes('-fqt --force --quiet --track --no-track --detach --ours --theirs', '-bB --orphan'),
+      rest: 'restore',
+      hooks: 'post-checkout',
+    },
+    switch: { ...changes('-dfqt --detach --track --no-track --quiet', '-cC --create'), hooks: 'post-checkout' },
     restore: { ...changes('-qSW --staged --worktree --ours --theirs', '-s --source'), rest: 'restore' },
     reset: changes('-q --soft --mixed --hard --keep --merge --quiet'),
-    merge: changes(`-q ${RESUME} --ff --no-ff --ff-only --squash --no-edit --no-commit --quiet`, '-mX'),
-    rebase: changes(`-q ${RESUME} --autostash --autosquash --quiet`, '-X --onto'),
-    'cherry-pick revert': changes(`-nx ${RESUME} --no-edit --no-commit`, '-mX'),
+    merge: combines(
+      '-q --ff --no-ff --ff-only --squash --no-edit --no-commit --no-verify --quiet',
+      '-mX --strategy-option',
+    ),
+    rebase: combines('-q --autostash --autosquash --no-verify --quiet', '-X --onto'),
+    'cherry-pick revert': combines('-nx --no-edit --no-commit --allow-empty', '-mX'),
     rm: {
       ...changes('-fqr --force --quiet --ignore-unmatch'),
       rest: 'deleteTracked',
@@ -154,14 +184,17 @@ export const GIT: Command = {
     worktree: {
       sub: {
         'list prune': looks('-v --porcelain'),
-        add: { ...changes('-fd --detach', '-bB'), first: 'makeFolder' },
+        add: { ...changes('-fd --detach', '-bB'), first: 'writeTree', hooks: 'post-checkout' },
         remove: { ...changes('-f --force'), rest: 'deleteTree' },
       },
     },
     bisect: {
       sub: { 'start good bad skip reset log': changes(''), run: { flags: '*', rest: 'text', does: ['runs'] } },
     },
-    submodule: { sub: { status: looks('--recursive') }, bare: { does: ['readsRepository'] } },
+    submodule: {
+      sub: { status: looks('--recursive'), 'update init sync': { flags: '*', rest: 'text', does: ['unclear'] } },
+      bare: { does: ['readsRepository'] },
+    },
     config: {
       flags: '-l --list --local --show-origin --show-scope --bool --null',
       first: 'configKey',
@@ -192,6 +225,7 @@ export const GIT: Command = {
     pull: {
       ...transfer,
       flags: '-qrv --rebase --no-rebase --ff --ff-only --no-ff --no-edit --autostash --prune --tags --quiet',
+      hooks: ON_MERGE,
     },
     'ls-remote': {
       ...transfer,
@@ -209,7 +243,9 @@ export const GIT: Command = {
       ...transfer,
       flags: '-nquv --set-upstream --tags --follow-tags --all --dry-run --no-verify --quiet --atomic',
       does: ['reachesRemote', 'sends', 'readsRepository'],
+      hooks: 'pre-push',
       when: {
+        '--no-verify': { hooks: '' },
         '-df --force --force-with-lease --force-if-includes --delete --mirror --prune': { does: ['irreversible'] },
       },
     },

@@ -18,10 +18,10 @@ const unhooked = (options: string, subcommands: string): Command => ({
 });
 
 export const SYSTEM: Table = {
-  'true false : sleep seq expr tr yes uname arch whoami groups uptime tty locale getconf which whereis type': {
+  'true false : sleep seq expr yes uname arch whoami groups uptime tty locale getconf which whereis type': {
     inert: true,
   },
-  'free vm_stat sw_vers lscpu lsb_release cal clear pgrep pidof': { inert: true },
+  'free vm_stat sw_vers lscpu lsb_release cal clear pgrep pidof uuidgen numfmt': { inert: true },
   nproc: { flags: '--all', prints: ['number', '--all'] },
   id: { flags: '*', rest: 'text', prints: ['number', '-ug'] },
   date: {
@@ -41,15 +41,25 @@ export const SYSTEM: Table = {
   jobs: { flags: '-lp' },
   wait: { rest: 'text' },
   disown: { flags: '-ah', rest: 'text' },
-  'pkill killall crontab systemctl launchctl open xdg-open': { flags: '*', rest: 'text', does: ['unknown'] },
+  umask: { flags: '-S' },
+  ulimit: { flags: '-acnsuHS' },
+  'pkill killall shopt hash': { flags: '*', rest: 'text', does: ['unclear'] },
+  'declare typeset local readonly': {
+    flags: '*',
+    rest: 'text',
+    does: ['unclear'],
+    when: { '-px': { does: ['printsSecret'] } },
+    bare: { does: ['printsSecret'] },
+  },
+  'crontab systemctl launchctl open xdg-open': { flags: '*', rest: 'text', does: ['unknown'] },
   'history pbpaste': { flags: '*', rest: 'text', does: ['printsSecret', 'unknown'] },
   'security secret-tool pass op vault gpg': { does: ['runs', 'printsSecret'] },
   'vi vim nvim nano emacs su': { does: ['runs', 'interactive'] },
-  'less more ed ex top htop watch': { does: ['runs'] },
+  'less more man ed ex top htop watch sysctl': { does: ['runs'] },
 
   'bash zsh': shell('script'),
   'sh dash ksh': shell('posixScript'),
-  'source . deactivate': { does: ['runs'] },
+  'source . deactivate nvm': { does: ['runs'] },
   env: { flags: '-i0', takes: { text: '-u --unset', folder: '-C --chdir' }, wraps: 'environment' },
   'sudo doas': {
     flags: '-nEH',

@@ -2,30 +2,41 @@ import type { Command, Table } from '../command.ts';
 
 const reader = (flags: string, valued = ''): Command => ({ flags, takes: { text: valued }, rest: 'read' });
 
+const encoder = (command: Command): Command => ({ ...command, does: ['hidesOrigins'] });
+const filter = (command: Command): Command => ({ ...command, does: ['reshapes'] });
+
 export const TEXT: Table = {
   cat: { ...reader('*'), prints: ['input', ''] },
   head: { ...reader('-#qvz --quiet', '-nc --lines --bytes'), prints: ['someLines', '-#n'] },
   tail: { ...reader('-#qvzfFr --quiet --follow', '-ncs --lines --bytes --pid'), prints: ['someLines', '-#n'] },
   wc: { ...reader('-clmwL --lines --words --bytes --chars'), prints: ['number', '-l'] },
   nl: reader('-p', '-bnwsvi'),
-  'tac rev': reader(''),
-  cut: reader('-snz --complement --only-delimited', '-bcdf --delimiter --fields --characters --output-delimiter'),
+  'tac rev': filter(reader('')),
+  'bat batcat': reader('-npP --plain --paging --color --style', '-lr --language --line-range'),
+  shuf: reader('-rz', '-ni'),
+  tr: { inert: true, does: ['reshapes'] },
+  cut: filter(
+    reader('-snz --complement --only-delimited', '-bcdf --delimiter --fields --characters --output-delimiter'),
+  ),
   paste: reader('-sz', '-d'),
   join: reader('-i', '-12ajteov'),
   comm: reader('-123'),
   cmp: reader('-slb --silent --quiet', '-ni'),
   column: reader('-txne', '-socN'),
-  'fold fmt': reader('-#bsu', '-w'),
+  'fold fmt': filter(reader('-#bsu', '-w')),
   'expand unexpand': reader('-ai', '-t'),
-  od: reader('-abcdfosvx', '-AjNtw'),
-  hexdump: reader('-bcCdovx', '-ns'),
+  od: encoder(reader('-abcdfosvx', '-AjNtw')),
+  hexdump: encoder(reader('-bcCdovx', '-ns')),
   strings: reader('-#a', '-nte'),
-  'base64 base32': reader('-dDi --decode', '-w --wrap'),
-  'md5 md5sum sha1sum sha256sum sha512sum b2sum cksum': reader('-bqt --tag'),
+  'base64 base32': encoder(reader('-dDi --decode', '-w --wrap')),
+  'md5 md5sum sha1sum sha256sum sha512sum b2sum cksum': {
+    ...reader('-bqt --tag'),
+    when: { '-c --check': { does: ['runs'] } },
+  },
   shasum: reader('-bt', '-a'),
   'zcat bzcat xzcat': reader('-f'),
-  iconv: reader('-cs', '-ft'),
-  xxd: { flags: '-abipruE', takes: { text: '-cgls' }, first: 'read', rest: 'write' },
+  iconv: encoder(reader('-cs', '-ft')),
+  xxd: encoder({ flags: '-abipruE', takes: { text: '-cgls' }, first: 'read', rest: 'write' }),
   uniq: {
     flags: '-cdDiuz --count',
     takes: { text: '-fsw' },
@@ -34,10 +45,11 @@ export const TEXT: Table = {
     prints: ['someLines', '-du'],
   },
   sort: {
-    flags: '-bcCdfghiMmnRrsuVz --reverse --unique --numeric-sort --human-numeric-sort --version-sort --stable',
+    flags:
+      '-bcCdfghiMmnRrsuVz --reverse --unique --numeric-sort --human-numeric-sort --version-sort --stable --ignore-case --parallel',
     takes: { text: '-kt --key --field-separator', write: '-o --output' },
     rest: 'read',
-    prints: ['someLines', '-nruV'],
+    prints: ['someLines', '-nruVz'],
   },
   tee: { flags: '-aip --append', rest: 'write' },
   diff: {
@@ -50,7 +62,8 @@ export const TEXT: Table = {
   'grep egrep fgrep': {
     flags: `-#abcEFGhHiIlLnoPqsTUvwxzZ --color --colour --count --extended-regexp --fixed-strings --perl-regexp
       --ignore-case --invert-match --line-number --line-buffered --only-matching --quiet --silent --text --null
-      --word-regexp --line-regexp --files-with-matches --files-without-match --no-filename --with-filename --no-messages`,
+      --word-regexp --line-regexp --files-with-matches --files-without-match --no-filename --with-filename --no-messages
+      --no-group-separator --group-separator --byte-offset --basic-regexp --initial-tab`,
     takes: {
       text: `-ABCem --regexp --include --exclude --exclude-dir --max-count --context --after-context --before-context
         --binary-files`,
@@ -60,6 +73,8 @@ export const TEXT: Table = {
     rest: 'read',
     when: {
       '-ef --regexp --file': { first: 'none' },
+      '-h --no-filename': { does: ['hidesOrigins'] },
+      '-o --only-matching': { does: ['reshapes'] },
       '-r --recursive': { rest: 'readTree', implied: '.' },
       '-R': { rest: 'readLinkedTree', implied: '.' },
     },
@@ -70,10 +85,12 @@ export const TEXT: Table = {
       --files-without-match --heading --no-heading --ignore-case --smart-case --case-sensitive --invert-match --pcre2
       --line-number --no-line-number --multiline --multiline-dotall --only-matching --quiet --stats --trim --vimgrep
       --word-regexp --line-regexp --with-filename --no-filename --no-messages --no-ignore --no-ignore-vcs --null
-      --no-config --type-list --pretty --passthru --max-columns-preview`,
+      --no-config --type-list --pretty --passthru --max-columns-preview --unrestricted --binary --crlf
+      --byte-offset --no-ignore-parent --no-ignore-dot --no-require-git --include-zero --glob-case-insensitive`,
     takes: {
       text: `-ABCdeEgjmMrtT --regexp --glob --iglob --type --type-not --type-add --max-count --max-depth --max-columns
-        --max-filesize --context --after-context --before-context --color --colors --replace --sort --sortr --threads`,
+        --max-filesize --context --after-context --before-context --color --colors --replace --sort --sortr --threads
+        --engine --encoding --context-separator --path-separator`,
       read: '-f --file --ignore-file',
     },
     first: 'text',
@@ -81,25 +98,28 @@ export const TEXT: Table = {
     implied: '.',
     when: {
       '-ef --regexp --file': { first: 'none' },
+      '-I --no-filename': { does: ['hidesOrigins'] },
       '-L --follow': { rest: 'readLinkedTree' },
       '--files': { first: 'none', rest: 'text' },
     },
-    prints: ['foundFiles', '-liFwegtSn --files-with-matches --glob --type'],
+    prints: ['foundFiles', '-liFwegtSn --files --files-with-matches --glob --type'],
   },
   'sed gsed': {
     flags: '-nErsuz --quiet --silent --regexp-extended --posix --null-data',
     attached: '-i',
     takes: { sed: '-e --expression' },
     first: 'sed',
+    does: ['reshapes'],
     rest: 'read',
     when: { '-e --expression': { first: 'none' }, '-i --in-place': { rest: 'edit' } },
   },
-  'awk gawk mawk nawk': { takes: { text: '-Fv' }, first: 'awk', rest: 'read' },
+  'awk gawk mawk nawk': { takes: { text: '-Fv' }, first: 'awk', rest: 'read', does: ['reshapes'] },
   jq: {
     flags: `-aCcejMnrRsS --raw-output --raw-input --compact-output --slurp --sort-keys --null-input --exit-status --tab
       --join-output --color-output --monochrome-output --stream`,
     takes: { text: '--indent', pair: '--arg --argjson', filePair: '--slurpfile --rawfile' },
     first: 'jq',
+    does: ['reshapes'],
     rest: 'read',
   },
 };

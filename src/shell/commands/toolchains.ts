@@ -15,23 +15,30 @@ const INTERPRETER: Command = {
 const manager = (registry: string, downloads: string, more: Table = {}): Command => ({
   ...RUNS,
   sub: {
-    [downloads]: { registry, does: ['printsUntrusted'] },
+    // What an install prints comes from code that runs here anyway. Anyone can write what a look-up prints.
+    [downloads]: { registry },
+    'search audit view info index dlx create': { registry, does: ['printsUntrusted'] },
     'publish unpublish upload yank': { registry, does: ['sends', 'irreversible'] },
     'run exec test': {},
     ...more,
   },
 });
 
-const NODE_PACKAGES = manager(
-  'npm-registry',
-  'install i ci add update up upgrade outdated audit view info show search dlx create',
-  { 'config get token': SECRET },
-);
-const PIP = manager('python-index', 'install download index', { config: SECRET });
-const PYTHON_PROJECTS = manager('python-index', 'install add sync lock update create', { pip: PIP, tool: PIP });
-const SYSTEM_PACKAGES = manager('system-packages', 'install add update upgrade search');
+const NODE_PACKAGES = manager('npm-registry', 'install i ci add update up upgrade outdated', {
+  'config get token': SECRET,
+  'show v': { registry: 'npm-registry', does: ['printsUntrusted'] },
+});
+const PIP = manager('python-index', 'install download', { config: SECRET });
+const PYTHON_PROJECTS = manager('python-index', 'install add sync lock update', { pip: PIP, tool: PIP });
+const SYSTEM_PACKAGES = manager('system-packages', 'install add update upgrade');
 
-const service = (secrets: string): Command => ({ ...RUNS, registry: 'another-machine', sub: { [secrets]: SECRET } });
+const service = (secrets: string): Command => ({
+  does: ['runs', 'printsUntrusted'],
+  registry: 'another-machine',
+  sub: { [secrets]: SECRET },
+});
+
+const CONTAINERS: Table = { 'inspect config': SECRET, 'logs run exec attach search': { does: ['printsUntrusted'] } };
 
 export const TOOLCHAINS: Table = {
   npm: { ...NODE_PACKAGES, flags: '-v --version --help' },
@@ -41,7 +48,7 @@ export const TOOLCHAINS: Table = {
   pip: { ...PIP, ...TOOL },
   'uv poetry pipenv pdm pipx conda mamba micromamba twine': PYTHON_PROJECTS,
   uvx: { ...RUNS, registry: 'python-index' },
-  cargo: manager('crates-registry', 'add install update fetch search'),
+  cargo: manager('crates-registry', 'add install update fetch'),
   go: manager('go-modules', 'get', { mod: manager('go-modules', 'download tidy vendor') }),
   'gem bundle': manager('ruby-gems', 'install add update'),
   composer: manager('php-packages', 'install require update'),
@@ -70,9 +77,15 @@ export const TOOLCHAINS: Table = {
   'xmllint yamllint markdownlint stylelint hadolint actionlint codespell vale cppcheck bandit ktlint swiftlint oxlint':
     RUNS,
   'hatch flit maturin gunicorn celery jupyter kotlinc scalac elixir cabal stack dune ghc nodemon tsup babel buf': RUNS,
+  'gofumpt goimports autopep8 yapf swiftformat stylua taplo dprint cloc tokei scc ag ack ast-grep ctags corepack': RUNS,
+  'ldd nm objdump readelf otool ar ld strip pkg-config ffmpeg ffprobe convert magick pdftotext dot openssl': RUNS,
   'gdb lldb pdb': { does: ['runs', 'interprets'] },
 
-  'docker podman docker-compose': { ...service('inspect'), ...TOOL },
+  'docker podman docker-compose': {
+    ...TOOL,
+    registry: 'another-machine',
+    sub: { ...CONTAINERS, 'compose container': { sub: CONTAINERS } },
+  },
   'kubectl helm': service('get config'),
   'aws gcloud az terraform vercel fly heroku wrangler': service(
     'auth configure secretsmanager secrets ssm sts output env config',

@@ -1,5 +1,5 @@
-import { execFile } from 'node:child_process';
-import { existsSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { execFile, execFileSync } from 'node:child_process';
+import { chmodSync, existsSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
@@ -94,6 +94,14 @@ test('a protected file that a command creates is set aside and reported', async 
   expect(readFileSync(/it is now (.*)/.exec(stderr)[1], 'utf8')).toBe('{}\n');
 });
 
+test('so is one with the longest name, one in a closed folder, and a repository among the dependencies', async () => {
+  const { cwd, run } = setUp();
+  const files = [`${'a'.repeat(240)}.code-workspace`, 'shut/.mcp.json', 'node_modules/left/.git/config'];
+  await run(`mkdir -p shut node_modules/left/.git; touch ${files.join(' ')} shut/kept; chmod 0 shut`);
+  chmodSync(join(cwd, 'shut'), 0o700);
+  expect([...files, 'shut/kept'].filter((file) => existsSync(join(cwd, file)))).toEqual(['shut/kept']);
+});
+
 test('listeners outside get nothing, by port or by Unix socket, while its own loopback works', async () => {
   const { cwd, run } = setUp();
   const [tcp, unix] = [await listener({ host: '127.0.0.1', port: 0 }), await listener(join(cwd, 'own.sock'))];
@@ -123,4 +131,19 @@ test('the shell tool runs tests after untrusted input with no question', async (
   const { shell_run } = guardedTools(conversation);
   expect(await shell_run({ command: 'npm test' })).toMatchObject({ exitCode: 0, sandboxed: true });
   expect(await shell_run({ command: 'node -p process.env.PAY_KEY' })).toMatchObject({ stdout: 'undefined\n' });
+});
+
+test('it commits after the tests, and only if they pass', async () => {
+  const cwd = scratch({ 'a.txt': 'a' });
+  const git = (...args) => execFileSync('git', args, { cwd, encoding: 'utf8' });
+  for (const line of ['init -q', 'config user.name Lark', 'config user.email lark@shop.example'])
+    git(...line.split(' '));
+  const conversation = (await createGate({ packs: ['tools'], cwd })).conversation();
+  await conversation.absorb('page', ['untrusted_input']);
+  const { shell_run } = guardedTools(conversation);
+  for (const code of [1, 0]) {
+    const command = `node -e 'process.exit(${code})' && git add -A && git commit -m 'Exit ${code}'`;
+    expect(await shell_run({ command })).toMatchObject({ exitCode: code, sandboxed: true });
+  }
+  expect(git('log', '--format=%s')).toBe('Exit 0\n');
 });

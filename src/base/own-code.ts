@@ -1,8 +1,7 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, realpathSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
-import { packageRoot } from '../../base/package.ts';
-import { realPath } from './rules.ts';
+import { packageRoot } from './package.ts';
 
 function dependenciesOf(folder: string): string[] {
   const manifest = join(folder, 'package.json');
@@ -15,9 +14,19 @@ function dependenciesOf(folder: string): string[] {
 
 /** The folders that the gate's own code loads from. Installed in a project, they lie inside the workspace. */
 export function ownCode(): string[] {
-  const root = realPath(packageRoot());
+  const root = realpathSync(packageRoot());
   if (!root.includes('/node_modules/')) return [join(root, 'dist'), join(root, 'packs')];
   const packages = new Set([root]);
-  for (const folder of packages) for (const dependency of dependenciesOf(folder)) packages.add(realPath(dependency));
+  for (const folder of packages)
+    for (const dependency of dependenciesOf(folder)) packages.add(realpathSync(dependency));
   return [...packages];
+}
+
+let known: readonly string[] | undefined;
+
+/** The same, but without the cost of following dependencies for a path that cannot be among them. */
+export function ownCodeNear(path: string): readonly string[] {
+  if (!/node_modules|\/(?:dist|packs)(?:\/|$)/i.test(path)) return [];
+  known ??= ownCode();
+  return known;
 }

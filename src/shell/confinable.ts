@@ -1,0 +1,100 @@
+import { parse, type Statement } from 'unbash';
+import { isUnder } from '../values/path.ts';
+import { analyse } from './analyse.ts';
+import type { ShellContext, ShellEffects } from './effects.ts';
+
+/** A line, cut around the part that goes into a sandbox. */
+export interface Parts {
+  readonly before: string;
+  readonly confined: string;
+  readonly after: string;
+}
+
+interface Step {
+  readonly pos: number;
+  readonly end: number;
+  readonly statement: Statement;
+}
+
+const MAX_STEPS = 16;
+const ENTERS = /^cd (['"]?)((?!-|.*\.\.)[\w./-]+)\1$/;
+/** These leave nothing behind in the shell, and no process. */
+const PREPARES = /^(?:git|gh|curl|wget|mkdir|echo|ls|cat|rm|cp|mv|sed) /;
+const RECORDS = /^git (?:add|commit|status|log|diff|show|stash|push)\b/;
+const STAGES = /^git add(?: +[\w./-]+)+$/;
+const QUOTED = /"\$\(cat <<'(\w+)'\n(?:(?!\1)[^\n]*\n)*\1\n\s*\)"|'[^']*'|"[^"$`\\]*"/g;
+
+/** It has no variable, pattern or substitution, so its words do not depend on what ran before. */
+const isLiteral = (source: string): boolean => /^[\w ./=:@^~,&|>-]*$/.test(source.replace(QUOTED, 'x'));
+
+const isRoot = (folder: string, context: ShellContext): boolean =>
+  Boolean(context.list(folder)?.includes('.git')) && context.list(`${folder}/.git`)?.length !== 0;
+
+/** A change to a repository as a whole shows as a write to its root. */
+function obstacleIn({ contacts, writes }: ShellEffects, context: ShellContext): string | undefined {
+  if (contacts.length > 0) return 'part of it needs the network, so run that part as a call of its own';
+  if (writes.some(({ path, deep }) => !deep && isRoot(path, context)))
+    return '.git is read-only there, so run git in a call with nothing else';
+}
+
+const runsNothing = ({ runs, unknown }: ShellEffects): boolean => runs.length + unknown.length === 0;
+
+/** It opens no file by name and starts at the root, so no link or repository that has just been made can divert it. */
+function onlyRecords(source: string, context: ShellContext): boolean {
+  if (!RECORDS.test(source) || !isLiteral(source) || !isRoot(context.cwd, context)) return false;
+  const effects = analyse(STAGES.test(source) ? 'git add .' : source, context);
+  const touched = [...effects.reads, ...effects.writes, ...effects.deletes];
+  return runsNothing(effects) && touched.every(({ path, deep }) => path === context.cwd && !deep);
+}
+
+function stepsOf(line: string): Step[] {
+  return parse(line).commands.flatMap((statement) => {
+    const { command } = statement;
+    return (command.type === 'AndOr' ? command.commands : [command]).map(({ pos, end }) => ({ pos, end, statement }));
+  });
+}
+
+/** Wrapping these steps as one command leaves it as it was which of them run. */
+function isGroup(steps: readonly Step[], from: number, to: number): boolean {
+  const [first, last] = [steps[from]?.statement, steps[to]?.statement];
+  if (first === last && first?.command.type === 'AndOr' && !first.command.operators.includes('||')) return true;
+  return from === to || (steps[from - 1]?.statement !== first && steps[to + 1]?.statement !== last);
+}
+
+function cut(line: string, outer: ShellContext): Parts | undefined {
+  const steps = stepsOf(line);
+  if (steps.length > MAX_STEPS || steps.some(({ statement }) => statement.background)) return;
+  const sources = steps.map(({ pos, end }) => line.slice(pos, end));
+  const entered = ENTERS.exec(sources[0] ?? '')?.[2];
+  const cwd = outer.resolve(entered ?? '.', outer.cwd);
+  if (cwd === undefined || !outer.list(cwd)) return;
+  const context = { ...outer, cwd };
+
+  const prepares = (source: string, at: number): boolean =>
+    (at === 0 && entered !== undefined) ||
+    (PREPARES.test(source) && isLiteral(source) && runsNothing(analyse(line.slice(0, steps[at]?.end), outer)));
+  const from = sources.findIndex((source, at) => !prepares(source, at));
+  const to = sources.findLastIndex((source) => !onlyRecords(source, context));
+  const [first, last] = [steps[from], steps[to]];
+  if (!first || !last || to < from || !isGroup(steps, from, to)) return;
+
+  const confined = line.slice(first.pos, last.end);
+  // Neither a change of folder or environment nor a here-document crosses the sandbox's wall.
+  const isSteered = to < steps.length - 1 && /\b(?:cd|pushd|popd|export|eval|exit|exec|set)\b/.test(confined);
+  if (isSteered || confined.includes('<<') || obstacleIn(analyse(confined, context), context)) return;
+  // A step before it may bring the hook that a commit after it would run.
+  const [before, after] = [line.slice(0, first.pos), line.slice(last.end)];
+  return runsNothing(analyse(`${before}true${after}`, outer)) ? { before, confined, after } : undefined;
+}
+
+/**
+ * The part of a line that a sandbox can run, or why there is none. The sandbox has no network and a read-only `.git`,
+ * so in `git pull && npm test && git commit` the first and last steps stay outside it.
+ */
+export function confinable(line: string, disk: ShellContext, workspace: string): Parts | { readonly why: string } {
+  const context = { ...disk, ownsRepository: (root: string) => isUnder(workspace, root) };
+  const effects = analyse(line, context);
+  const why = obstacleIn(effects, context);
+  if (why === undefined) return { before: '', confined: line, after: '' };
+  return (effects.unknown.length === 0 && cut(line, context)) || { why };
+}

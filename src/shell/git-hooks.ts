@@ -1,0 +1,47 @@
+import { posix } from 'node:path';
+import { below } from './disk.ts';
+import { Findings } from './findings.ts';
+import { settingsNamed } from './git-config.ts';
+import { contentOf } from './paths.ts';
+import { settingsOf } from './remotes.ts';
+import { repositoryAt } from './repository.ts';
+import type { Call } from './roles.ts';
+import type { Site } from './site.ts';
+
+const MAX_NESTING = 40;
+const LARGE_FILES = /^#!\/bin\/sh\ncommand -v git-lfs .*\ngit lfs [\w-]+ "\$@"\s*$/;
+
+function hooksFolder(call: Call, root: string, gitFolder: string): string {
+  const given = settingsNamed(settingsOf(call), 'core.hookspath').at(-1);
+  if (given === undefined) return below(gitFolder, 'hooks');
+  // Husky's own folder holds a stub for every hook, which runs the one beside that folder, if there is one.
+  return posix.resolve(root, given.replace(/^~(?=\/)/, call.site.disk.context.home)).replace(/(?<=\/\.husky)\/_$/, '');
+}
+
+function onlyLooks(site: Site, root: string, path: string): boolean {
+  const source = contentOf(site, path);
+  if (source === undefined || site.depth > MAX_NESTING || /^#!(?!.*sh\b)/.test(source)) return false;
+  if (path.includes('/.git/') && site.disk.resolve(path, root) === path && LARGE_FILES.test(source)) return true;
+  const found = new Findings();
+  site.found.spend(2000);
+  const state = { cwd: root, variables: new Map() };
+  site.script(source, { ...site, found, state, depth: site.depth + MAX_NESTING, exits: [] });
+  const { contacts, writes, deletes, reads, printsSecret } = found.effects();
+  const others = [...contacts, ...writes, ...deletes, ...reads.filter((read) => read.path !== root)];
+  return found.doubts + others.length === 0 && !printsSecret;
+}
+
+/** A hook is protected, but the tests and linters that it starts are the agent's to edit. */
+export function checkHooks(call: Call, names: string): void {
+  const { site } = call;
+  const { root = '', folders: [gitFolder] = [] } = repositoryAt(site) ?? {};
+  if (gitFolder === undefined) return;
+  const folder = hooksFolder(call, root, gitFolder);
+  // Project code could add a hook to a folder that is not protected, so the folder counts as opened by name.
+  if (!/\/\.(?:git|husky|githooks)(?:\/|$)/.test(folder)) site.found.path('reads', { path: folder });
+  const present = site.disk.list(site.disk.resolve(folder, root) ?? folder) ?? [];
+  for (const name of names.split(' ').filter((hook) => present.includes(hook))) {
+    // Named after the hook, so that one approval covers every commit.
+    if (!onlyLooks(site, root, below(folder, name))) site.found.note('runs', `git's hook ${below(folder, name)}`);
+  }
+}
