@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
-# Mutation-tests the rules with Stryker, and lists the mutants that survive. Arguments go to `stryker run`.
+# Mutation-tests one folder of the rules, and lists the mutants that no test notices.
+# Usage: scripts/mutate.sh flow|tokens|machine|audit|spawn|values|shell [PATTERN OF FILE NAMES]
 set -euo pipefail
 cd "$(dirname "$0")/.."
-npm install --prefix test/heavy/mutation --legacy-peer-deps --no-package-lock --no-audit --no-fund
-test/heavy/mutation/node_modules/.bin/stryker run test/heavy/mutation/stryker.config.mjs "$@"
+npm install --prefix test/heavy/mutation --no-package-lock --no-audit --no-fund --silent
+MUTATE=${1:?name a folder of src} FILES=${2:-} npx vitest run --config test/heavy/mutation/vitest.config.mjs

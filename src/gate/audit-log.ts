@@ -11,6 +11,7 @@ const beginningOf = ({ after, heads }: Bounds): string => JSON.stringify([after,
 export class AuditLog {
   readonly #journal: Journal;
 
+  /** @internal */
   constructor(journal: Journal) {
     this.#journal = journal;
   }

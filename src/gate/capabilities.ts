@@ -55,6 +55,7 @@ export class Capabilities {
   readonly #options: CapabilitiesOptions;
   #rights: Map<string, Set<string>> | undefined;
 
+  /** @internal */
   constructor(options: CapabilitiesOptions) {
     this.#options = options;
     this.keys = new KeyRings(options.journal, options.keys, options.now);

@@ -45,6 +45,7 @@ export class KeyRings {
   readonly #keys: Keys;
   readonly #now: () => number;
 
+  /** @internal */
   constructor(journal: Journal, keys: Keys, now: () => number) {
     this.#journal = journal;
     this.#keys = keys;

@@ -16,18 +16,25 @@ function padded(key: Buffer, pad: number, room: number): Buffer {
 }
 
 /**
- * `mac` for a 32-byte key that signs on every call. It is RFC 2104 with the padded keys made once, since two one-shot
+ * `mac` for a 32-byte key that signs on every call. It is RFC 2104 with the padded keys and labels made once, since two one-shot
  * hashes (Node 20.12 and later) take about half the time of an Hmac object.
  */
 export function preparedMac(secret: string): Mac {
   const key = bytesOf(secret);
-  const inner = padded(key, 0x36, MAX_MESSAGE * MAX_BYTES_PER_CHARACTER);
   const outer = padded(key, 0x5c, DIGEST);
+  const inners = new Map<string, { readonly inner: Buffer; readonly start: number }>();
+  const prepare = (purpose: string): { readonly inner: Buffer; readonly start: number } => {
+    const label = labelled(purpose, '');
+    const inner = padded(key, 0x36, (label.length + MAX_MESSAGE) * MAX_BYTES_PER_CHARACTER);
+    const prepared = { inner, start: BLOCK + inner.write(label, BLOCK) };
+    inners.set(purpose, prepared);
+    return prepared;
+  };
   return (purpose, body) => {
-    const message = labelled(purpose, body);
-    if (message.length > MAX_MESSAGE || typeof crypto.hash !== 'function') return mac(key, purpose, body);
-    const end = BLOCK + inner.write(message, BLOCK);
-    outer.write(crypto.hash('sha256', inner.subarray(0, end), 'binary'), BLOCK, 'binary');
+    if (body.length > MAX_MESSAGE || typeof crypto.hash !== 'function') return mac(key, purpose, body);
+    const { inner, start } = inners.get(purpose) ?? prepare(purpose);
+    const message = new Uint8Array(inner.buffer, inner.byteOffset, start + inner.write(body, start));
+    outer.write(crypto.hash('sha256', message, 'binary'), BLOCK, 'binary');
     return crypto.hash('sha256', outer, 'base64url');
   };
 }
