@@ -27,10 +27,10 @@ export function readHeader(signer: Signer, line: string, place: string): Bounds 
   const { format, v, start, end } = objectIn(line);
   if (format !== FORMAT) throw new TidegateError('invalid_input', `${place} is not an archive of a Tidegate log`);
   if (v !== LOG_VERSION) throw unknownVersion(place, Number(v));
-  return {
-    after: readMark(signer, 'archive-start', start) ?? 'invalid',
-    heads: [readMark(signer, 'archive-end', end) ?? 'invalid'],
-  };
+  const after = readMark(signer, 'archive-start', start);
+  const through = readMark(signer, 'archive-end', end);
+  // An earlier archive's end is signed too, and would vouch for this one however much of it was cut off.
+  return { after: after ?? 'invalid', heads: [through && through.seq > (after?.seq ?? 0) ? through : 'invalid'] };
 }
 
 export const entryLine = ({ seq, body, signature }: LogEntry): string =>

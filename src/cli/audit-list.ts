@@ -17,9 +17,13 @@ interface Listing {
 
 const CHUNK = 64 * 1024;
 
-function lineOf({ seq, time, type, verdict, tool, reasons, conversation, id }: LoggedEvent): string {
+const REFERENCES = ['conversation', 'id', 'answer', 'by', 'credential', 'kind', 'role', 'capability', 'issuer', 'key'];
+
+function lineOf(event: LoggedEvent): string {
+  const { seq, time, type, verdict, tool, reasons } = event;
   const details = [verdict, tool, reasons?.length && `(${reasons.join(', ')})`];
-  const references = [conversation && `conversation=${conversation}`, id && `id=${id}`];
+  const fields = tool === undefined ? [...REFERENCES, 'subject', 'object'] : REFERENCES;
+  const references = fields.map((field) => event[field] && `${field}=${event[field]}`);
   const text = [...details, ...references].filter(Boolean).join(' ');
   return visible(`${String(seq).padStart(6)}  ${new Date(time).toJSON()}  ${type.padEnd(9)}  ${text}`.trimEnd());
 }

@@ -1,4 +1,5 @@
 import { closeSync, createWriteStream, fsyncSync, openSync, rmSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { createGzip } from 'node:zlib';
 import { entryLine, headerLine } from '../audit/archive.ts';
@@ -76,10 +77,25 @@ async function writeNew(path: string, text: AsyncIterable<string>): Promise<void
     const file = createWriteStream(path, { flags: 'r+' });
     await (isCompressed(path) ? pipeline(text, createGzip(), file) : pipeline(text, file));
     fsyncSync(fd);
+    syncFolder(dirname(path));
   } catch (cause) {
     if (fd !== undefined) rmSync(path, { force: true });
     const why = codeOf(cause) === 'EEXIST' ? 'it exists already' : messageOf(cause);
     throw new TidegateError('archive_failed', `cannot write ${path}: ${why}. Nothing was pruned`, { cause });
+  } finally {
+    if (fd !== undefined) closeSync(fd);
+  }
+}
+
+/** Or a power cut could lose the file's name after its events were pruned. */
+function syncFolder(folder: string): void {
+  let fd: number | undefined;
+  try {
+    fd = openSync(folder, 'r');
+    fsyncSync(fd);
+  } catch (cause) {
+    // Windows and some network file systems cannot do this for a folder.
+    if (!['EPERM', 'EACCES', 'EISDIR', 'EINVAL', 'ENOTSUP'].includes(codeOf(cause) ?? '')) throw cause;
   } finally {
     if (fd !== undefined) closeSync(fd);
   }

@@ -64,6 +64,23 @@ test('a file that exists is not replaced, and nothing is pruned', async () => {
   expect(await log.verify()).toMatchObject({ earlier: 0, events: 6 });
 });
 
+test("an earlier archive's signed end does not cover a cut", async () => {
+  const { journal } = await journalIn(await usedHome(10));
+  const linesOf = ({ path }) => readFileSync(path, 'utf8').split('\n');
+  const [first, second, third] = [
+    await archive(journal, 2000),
+    await archive(journal, 4000),
+    await archive(journal, 9000),
+  ];
+  const [header, ...entries] = linesOf(third);
+  expect((await verifyFile(journal, third.path)).ok).toBe(true);
+  for (const earlier of [first, second]) {
+    const { end } = JSON.parse(linesOf(earlier)[0]);
+    writeFileSync(third.path, [JSON.stringify({ ...JSON.parse(header), end }), entries[0]].join('\n'));
+    expect((await verifyFile(journal, third.path)).problem).toMatchObject({ code: 'head_invalid' });
+  }
+});
+
 describe('an archive', () => {
   test.each([
     ['edited', (lines) => lines.with(4, lines[4].replace('deny', 'allow')), 'edited', 4],

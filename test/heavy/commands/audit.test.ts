@@ -1,8 +1,8 @@
 import { readFileSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { journalIn, runSql, usedHome } from '../store/support.ts';
-import { scratch, tidegate } from '../support/cli.ts';
+import { journalIn, runSql, usedHome } from '../../store/support.ts';
+import { scratch, tidegate } from '../../support/cli.ts';
 
 const audit = (home, ...args) => tidegate(['audit', ...args], { home });
 const seqs = ({ stdout }) =>
@@ -26,8 +26,12 @@ test('log filters, and shows hostile names as text', async () => {
   const { home, journal } = await journalIn(await usedHome());
   await journal.transact(0, (_, record) => record({ type: 'decision', tool: 'a\x1b[2J\nb' }));
   expect(seqs(audit(home, 'log', '--json', '--verdict', 'deny'))).toEqual([1, 4]);
-  const { stdout } = audit(home, 'log', '--last', '1');
-  expect(stdout).toBe('     7  1970-01-01T00:00:00.000Z  decision   a\\u{1b}[2J\\nb\n');
+  await journal.transact(0, (_, record) => record({ type: 'capability_revoked', subject: 'helper' }));
+  expect(audit(home, 'log', '--last', '2').stdout.split('\n')).toEqual([
+    '     7  1970-01-01T00:00:00.000Z  decision   a\\u{1b}[2J\\nb',
+    '     8  1970-01-01T00:00:00.000Z  capability_revoked  subject=helper',
+    '',
+  ]);
 });
 
 test('an archive can be verified and listed', async () => {
