@@ -1,7 +1,9 @@
+import { codeOf } from '../base/errors.ts';
 import { actionOf, GATE_ISSUER } from '../machine/vocabulary.ts';
 import type { Policy, Row } from '../policy/policy.ts';
 import { UNDECLARED } from '../policy/rows.ts';
 import { toolsNamed } from '../spawn/legs.ts';
+import { isDischarge } from '../tokens/discharge.ts';
 import { type Capability, capabilityOf } from '../tokens/examine.ts';
 import { parseToken } from '../tokens/format.ts';
 import { type Duration, expiryOf } from '../tokens/terms.ts';
@@ -26,6 +28,9 @@ interface Need {
   readonly rights: readonly string[];
   readonly scope: Constraints | undefined;
 }
+
+/** A token that has ended gives its holder nothing, so it gives a child nothing, and the others still serve. */
+const ENDED = ['expired_capability', 'revoked_capability', 'uses_exhausted'];
 
 function rowsNamed(policy: Policy, name: string): (readonly [string, Row])[] {
   const tools = toolsNamed(policy, name);
@@ -67,7 +72,12 @@ export async function tokensForAgent(gate: Issuer, { tools, expiresIn, inherited
     const wanted = needs.filter(({ object }) => object === held.object).flatMap(({ rights }) => rights);
     const rights = held.rights.filter((right) => wanted.includes(right));
     if (rights.length === 0) continue;
-    tokens.push(await gate.capabilities.attenuate(text, { rights, ...(expires < held.expires && { expires }) }));
+    try {
+      tokens.push(await gate.capabilities.attenuate(text, { rights, ...(expires < held.expires && { expires }) }));
+    } catch (cause) {
+      if (!ENDED.includes(codeOf(cause) ?? '')) throw cause;
+    }
   }
-  return tokens;
+  // A discharge covers its link's descendants, and is worth nothing without one.
+  return [...tokens, ...inherited.filter(isDischarge)];
 }

@@ -17,6 +17,7 @@ import {
   type Terms,
 } from '../tokens/terms.ts';
 import { DISCHARGE_REQUIRED, examineOne, refusalOf, type Verification, verificationOf } from '../tokens/verify.ts';
+import { rowsThatEnd } from './holdings.ts';
 import type { Journal } from './journal.ts';
 import { KeyRings } from './key-rings.ts';
 import type { Keys } from './keys.ts';
@@ -75,6 +76,10 @@ export class Capabilities {
     const now = this.#options.now();
     return this.#options.journal.transact(now, (tx, record) => {
       const issued = ledger.issueTime(tx, subject, object, now);
+      if (ledger.isRevoked(tx, [ledger.revocationRow('key', key.id)], issued)) {
+        const why = `the key ${key.id} of "${issuer}" was revoked on another machine`;
+        throw new TidegateError('revoked_capability', `${why}; copy its keys folder here, or run tidegate keys rotate`);
+      }
       const token = mintRoot({ issuer, issued, subject, object, rights: wanted.rights ?? needed }, wanted, key, now);
       record(eventOf('capability_issued', token));
       return token;
@@ -90,7 +95,7 @@ export class Capabilities {
     const trusted = vocabularyOf(policy).trustedIssuers.includes(capability.issuer);
     const standing = await journal.store.transact((tx) => ({
       trusted,
-      revoked: ledger.isRevoked(tx, ledger.revocationRows(capability), capability.issued),
+      revoked: ledger.isRevoked(tx, rowsThatEnd(capability), capability.issued),
       usedUp: !(ledger.usesLeft(tx, capability) > 0),
     }));
     return verificationOf(token, now(), standing);

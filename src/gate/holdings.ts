@@ -1,10 +1,11 @@
 import { TidegateError } from '../base/errors.ts';
 import type { Json } from '../base/json.ts';
-import type { Examined } from '../tokens/examine.ts';
+import type { Capability, Examined } from '../tokens/examine.ts';
+import { keyId } from '../tokens/key.ts';
 import { ScopeIndex } from '../tokens/scope-index.ts';
 import type { Constraints } from '../values/constraint.ts';
 import type { PathResolver } from '../values/path.ts';
-import { revocationRows } from './ledger.ts';
+import { revocationRow, revocationRows } from './ledger.ts';
 
 /** What a call reads of a token, laid flat: among thousands, each object followed is a wait for memory. */
 export interface Held extends Examined {
@@ -22,6 +23,12 @@ export interface Held extends Examined {
 }
 
 const MAX_SAMPLES = 8;
+
+/** The revocations that would end it. A third party's key counts too: once revoked, its discharges prove nothing. */
+export function rowsThatEnd(capability: Capability): string[] {
+  const parties = capability.lineage.flatMap(({ caveats = [] }) => caveats.map(({ party }) => keyId(party)));
+  return [...revocationRows(capability), ...parties.map((id) => revocationRow('key', id))];
+}
 
 function entry<V>(map: Map<string, V>, key: string, make: () => V): V {
   const value = map.get(key) ?? make();
@@ -97,7 +104,7 @@ export class Holdings {
       delegatable: depth > 0,
       counted: lineage.some(({ uses }) => uses !== undefined),
       scopes: signed ? lineage.flatMap(({ scope }) => (scope ? [scope] : [])) : [],
-      revocationRows: revocationRows(capability),
+      revocationRows: rowsThatEnd(capability),
     };
     const byObject = entry(this.#pockets, subject, () => new Map<string, Pocket[]>());
     // Forgeries share one pocket, however many issuers they make up.

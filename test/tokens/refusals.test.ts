@@ -1,5 +1,8 @@
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { attenuate, delegate, inspect } from '../../src/exports/tokens.ts';
+import { attenuate, delegate, dischargeRequests, inspect } from '../../src/exports/tokens.ts';
+import { tokensForAgent } from '../../src/gate/agent-tokens.ts';
 import { scratch, tidegate } from '../support/cli.ts';
 import { gateWith } from './gate-support.ts';
 import { ALGORITHMS, edited, MINUTE, withLink } from './support.ts';
@@ -166,6 +169,49 @@ test("a token lifts none of the policy's own limits", async () => {
     'scope_violation',
   ]);
   expect(await call('wire')).toBe('escalate');
+});
+
+async function vouchedFor(capabilities, issuer, object = 'pay') {
+  const { id, publicKey } = await capabilities.keys.rotate({ issuer, algorithm: 'ed25519' });
+  const token = await capabilities.issue({ object, caveats: [{ party: publicKey, condition: 'on call' }] });
+  return { key: id, tokens: [token, await capabilities.discharge(dischargeRequests(token)[0])] };
+}
+
+test("revoking a third party's key ends what it vouched for, and nothing else", async () => {
+  const { capabilities, holder } = await gateWith();
+  const [stolen, other] = [await vouchedFor(capabilities, 'pager'), await vouchedFor(capabilities, 'desk')];
+  const [call, twin] = [holder(stolen.tokens), holder(other.tokens)];
+  expect(await call('pay')).toBe('allow');
+  await capabilities.revoke({ key: stolen.key });
+  expect([await call('pay'), await twin('pay')]).toEqual(['revoked_capability', 'allow']);
+  expect((await capabilities.verify(stolen.tokens)).reasons).toEqual(['revoked_capability']);
+});
+
+test("a started agent gets its parent's discharges, and nothing of tokens that have ended", async () => {
+  const { gate, capabilities, holder, clock } = await gateWith();
+  const { tokens } = await vouchedFor(capabilities, 'pager');
+  const ended = await Promise.all(
+    [{ expiresIn: 1 }, { uses: 1 }, {}].map((terms) => capabilities.issue({ object: 'read_file', ...terms })),
+  );
+  await holder(ended[1])('read_file');
+  await capabilities.revoke({ id: inspect(ended[2]).id });
+  clock.now += 1;
+  const request = { tools: ['pay', 'read_file'], expiresIn: '1m', inherited: [...ended, ...tokens] };
+  const call = holder(await tokensForAgent(gate, request));
+  expect([await call('pay'), await call('read_file')]).toEqual(['allow', 'object_mismatch']);
+});
+
+test('nothing is issued under a key that another machine has revoked', async () => {
+  const home = scratch();
+  const { capabilities } = await gateWith({ home });
+  const { key } = inspect(await capabilities.issue({ object: 'pay' }));
+  await capabilities.revoke({ key });
+  // As on an instance whose copy of the keys is older than the revocation.
+  rmSync(join(home, 'keys', 'trusted_user', '1.revoked'));
+  const stale = (await gateWith({ home })).capabilities;
+  await expect(stale.issue({ object: 'pay' })).rejects.toThrow('revoked on another machine');
+  await stale.keys.rotate();
+  expect((await stale.verify(await stale.issue({ object: 'pay' }))).valid).toBe(true);
 });
 
 test('a revocation by the command reaches a running gate, and what it issues by itself', async () => {
