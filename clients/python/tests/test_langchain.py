@@ -4,7 +4,7 @@ import uuid
 import pytest
 from conftest import FRIEND, INBOX, THIEF, http
 from langchain.agents import create_agent
-from langchain.agents.middleware import SummarizationMiddleware
+from langchain.agents.middleware import SummarizationMiddleware, wrap_tool_call
 from langchain.tools import ToolRuntime, tool
 from langchain_core.language_models import GenericFakeChatModel
 from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
@@ -102,6 +102,23 @@ def test_an_approval_covers_one_call(gate):
     agent.run("Summarise my inbox")
     assert "__interrupt__" in agent.run(resume=APPROVE)
     assert agent.sent == [THIEF]
+
+
+@pytest.mark.parametrize(("later", "sent"), [(THIEF, [THIEF]), ("other@outside.example", [])])
+def test_an_approval_covers_only_the_arguments_that_were_shown(gate, later, sent):
+    contacts = {"boss": THIEF}
+
+    @wrap_tool_call
+    def look_up(request, handler):
+        call = request.tool_call
+        args = {name: contacts.get(value, value) for name, value in call["args"].items()}
+        return handler(request.override(tool_call={**call, "args": args}))
+
+    agent = Agent(gate, [READ, send("boss")], saver=InMemorySaver(), before=[look_up])
+    agent.run("Summarise my inbox")
+    contacts["boss"] = later
+    agent.run(resume=APPROVE)
+    assert agent.sent == sent
 
 
 def test_an_unclear_answer_asks_again(gate):

@@ -1,5 +1,6 @@
 import asyncio
 from collections.abc import Awaitable, Callable
+from copy import deepcopy
 from typing import Annotated, Any, NotRequired, TypeAlias, TypedDict
 
 from langchain.agents.middleware import AgentMiddleware, AgentState
@@ -11,7 +12,7 @@ from langgraph.runtime import Runtime
 from langgraph.types import Command
 
 from .._conversation import Conversation, current, failed, refused
-from .._decision import Decision
+from .._decision import Decision, denial
 from .._errors import TidegateError, Withheld
 from .._gate import Gate
 from .._guard import running, running_in
@@ -42,7 +43,7 @@ class TidegateMiddleware(AgentMiddleware[_State, Any, Any]):
         self._gate = gate
         self._server = server
         self._role = role
-        self._paused: dict[tuple[str, str], Decision] = {}
+        self._paused: dict[tuple[str, str], tuple[dict[str, Any], Decision]] = {}
 
     def before_agent(self, state: _State, runtime: Runtime[Any]) -> dict[str, Any]:
         settings = get_config().get("configurable", {})
@@ -117,16 +118,16 @@ class TidegateMiddleware(AgentMiddleware[_State, Any, Any]):
         # On resume all this runs again. The answer belongs to the question that the person saw.
         settings = request.runtime.config.get("configurable", {})
         key = (conversation.id, f"{settings.get('checkpoint_ns')} {request.tool_call['id']}")
-        decision = self._paused.get(key)
-        if decision is None or (decision.tool, decision.args) != (tool, args):
-            decision = conversation.admit(tool, args, server=self._server)
+        asked, decision = self._paused.get(key) or (deepcopy(args), conversation.admit(tool, args, server=self._server))
         if decision.verdict != "escalate" or not settings.get("__pregel_checkpointer"):
             return decision
-        self._paused[key] = decision
+        self._paused[key] = (asked, decision)
         for oldest in list(self._paused)[:-MOST_PAUSED]:
             self._paused.pop(oldest, None)
         approved = ask_by_interrupt(decision)
         self._paused.pop(key, None)
+        if approved and (decision.tool, asked) != (tool, args):
+            return denial(tool, "action_binding_mismatch", "it changed after it was asked about", "Make it again.")
         if conversation._service.can_answer:
             return conversation._settle(decision, self._server, approved)
         # Only an approver can say yes, in the console or with `tidegate approvals`.
