@@ -34,6 +34,8 @@ export interface GateParts {
   readonly keys: Keys;
   readonly home?: string | undefined;
   readonly cwd?: string | undefined;
+  /** What calls may see of this machine's files, from a working folder. Default: all of them. */
+  readonly diskAt?: ((cwd: string) => Surroundings['disk']) | undefined;
   readonly evaluator?: EvaluatorName | undefined;
   readonly clock?: (() => number) | undefined;
   /** What the process that started this one handed down. No conversation can hold more. */
@@ -201,7 +203,7 @@ export class Gate {
   #surroundingsOf(cwd: string): Surroundings {
     let surroundings = this.#surroundings.get(cwd);
     if (!surroundings) {
-      const disk = diskAt(cwd);
+      const disk = (this.#parts.diskAt ?? diskAt)(cwd);
       const homes = [defaultHome(), ...(this.home === undefined ? [] : [this.home])];
       surroundings = { policy: this.policy, disk, files: new FileMap(this.policy, disk, homes, ownCodeNear) };
       if (this.#surroundings.size >= MAX_WORKSPACES) this.#surroundings.clear();

@@ -1,4 +1,5 @@
 import { expect, test, vi } from 'vitest';
+import { PHASE_PREFIX } from '../../src/flow/tool.ts';
 import { Wallet } from '../../src/gate/wallet.ts';
 import { CLOCK, mail, READ, refusal, serve, THEFT } from './support.ts';
 
@@ -61,6 +62,17 @@ test('a host can narrow its binding and never widen it, and a new binding holds 
   expect(await Promise.all([CLOCK, READ, THEFT].map(chat.verdict))).toEqual(['deny', 'deny', 'allow']);
   await admin.put('/v1/credentials/reader/binding', {});
   expect(await chat.verdict(THEFT)).toBe('deny');
+});
+
+test('a host bound to some tools cannot gain a phase by naming a role', async () => {
+  const { add } = await strict();
+  const limited = await add('limited', 'host', { scope: { tools: ['clock'] } });
+  expect(await limited.raw('POST', '/v1/conversations', { role: 'checker' })).toMatchObject(
+    refusal(403, 'forbidden', 'role'),
+  );
+  expect(await (await limited.open({ role: 'reader' })).verdict(CLOCK)).toBe('allow');
+  const checker = await add('checker', 'host', { role: 'checker' });
+  expect(await (await checker.open()).verdict({ tool: `${PHASE_PREFIX}verify` })).toBe('allow');
 });
 
 test('a revoked subject cannot be shed by naming another', async () => {

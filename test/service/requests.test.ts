@@ -76,10 +76,12 @@ test('the other routes name the field at fault too', async () => {
     [admin, 'GET', '/v1/log?limit=0', undefined, 'limit'],
     [admin, 'GET', '/v1/log?verdikt=deny', undefined, 'verdikt'],
     [admin, 'GET', '/v1/log?type=a&type=b', undefined, 'type'],
+    [host, 'POST', `${path}/admit?wait=30`, { call: CLOCK }, 'wait'],
   ];
   for (const [client, method, at, body, field] of cases) {
     expect(await client.raw(method, at, body), `${at} ${field}`).toMatchObject(refusal(400, 'invalid_input', field));
   }
+  expect((await admin.raw('GET', '/health?at=1')).status).toBe(200);
   expect(await admin.raw('GET', '/v1/nothing')).toMatchObject(refusal(404, 'not_found'));
   expect(await admin.raw('PUT', '/v1/log')).toMatchObject({ status: 405, headers: { allow: 'GET' } });
 });

@@ -23,6 +23,7 @@ listed:
 agents:
   - { role: reader, tools: [clock, read_page] }
   - { role: mailer, tools: [clock, send_mail] }
+  - { role: checker, tools: [clock], phase: verify }
 tools:
   - { name: clock, capabilities: [] }
   - { name: read_page, capabilities: [untrusted_input] }

@@ -10,6 +10,7 @@ import { Doorkeeper } from './doorkeeper.ts';
 import { checkBodyHeaders, parseJson, parseQuery, readBytes, validate } from './input.ts';
 import { originCheck } from './origins.ts';
 import { failureOf, Problem } from './problem.ts';
+import { NO_QUERY } from './requests.ts';
 import { Reply } from './route.ts';
 import { decodeParams, type Match, Router } from './router.ts';
 import { ROUTES } from './routes/table.ts';
@@ -53,11 +54,13 @@ export function exchanges(
     response: ServerResponse,
   ): Promise<Reply> {
     const caller = route.access === 'public' ? NOBODY : await doorkeeper.admit(request, route.access);
+    // Probes add a query to get past caches, so a public route lets it be.
+    const query = route.query ?? (search === '' || route.access === 'public' ? undefined : NO_QUERY);
     const result = await route.handle({
       service,
       caller,
       params: decodeParams(params),
-      query: route.query && validate(route.query, parseQuery(search), 'query'),
+      query: query && validate(query, parseQuery(search), 'query'),
       body: route.body && validate(route.body, await bodyOf(request, response), 'body'),
       gone: () => service.stopping || request.socket.destroyed,
     });

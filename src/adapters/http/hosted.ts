@@ -77,6 +77,7 @@ export class HostedConversations {
     if (binding.role !== undefined && (terms.role ?? binding.role) !== binding.role) {
       throw new Problem('forbidden', `this host is bound to the role "${binding.role}"`, 'role');
     }
+    if (binding.role === undefined && binding.scope && binding.scope.tools !== 'all') this.#refusePhase(terms.role);
     const tokenSet = terms.tokenSet ?? binding.tokenSet;
     // Where the gate issues the capabilities, a free choice of subject would slip past a revocation.
     const subject = binding.subject ?? (tokenSet === undefined ? DEFAULT_SUBJECT : terms.subject);
@@ -85,6 +86,12 @@ export class HostedConversations {
     }
     const scope = binding.scope && terms.scope ? narrow(binding.scope, terms.scope) : (binding.scope ?? terms.scope);
     return { role: binding.role ?? terms.role, scope, subject, tokenSet, cwd: terms.cwd };
+  }
+
+  /** A role that a host names must only narrow, and a phase is a right that no list of tools gives. */
+  #refusePhase(role: string | undefined): void {
+    const phase = role && this.#gate.policy.agents.find((agent) => agent.role === role)?.phase;
+    if (phase) throw new Problem('forbidden', `only a host bound to "${role}" may hold its phase, ${phase}`, 'role');
   }
 
   async #under(host: Credential, id: string, terms: Terms): Promise<Hosted> {

@@ -6,6 +6,10 @@ import { Problem } from './problem.ts';
 export const isLoopback = (name: string): boolean =>
   name === 'localhost' || name === '::1' || (isIP(name) === 4 && name.startsWith('127.'));
 
+/** Whether other machines can reach it, directly or through a proxy. */
+export const isOnNetwork = ({ address, publicUrls }: { address: string; publicUrls: readonly URL[] }): boolean =>
+  !isLoopback(address) || publicUrls.length > 0;
+
 function nameIn(host: string): string {
   const [, bracketed, plain] = /^(?:\[([0-9a-f:.]+)\]|([a-z0-9._-]+))(?::\d{1,5})?$/.exec(host) ?? [];
   return bracketed ?? plain ?? '';

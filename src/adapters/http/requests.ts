@@ -94,3 +94,5 @@ export const BUNDLE = z.strictObject({
 export const MOST_WAIT_SECONDS = 300;
 
 export const limit = (usual: number) => z.coerce.number().int().min(1).max(1000).default(usual);
+
+export const NO_QUERY = z.strictObject({});

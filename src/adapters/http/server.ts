@@ -5,7 +5,7 @@ import { type AddressInfo, isIPv6 } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { codeOf, messageOf, TidegateError } from '../../base/errors.ts';
 import { exchanges, type Limits } from './exchange.ts';
-import { isLoopback } from './origins.ts';
+import { isOnNetwork } from './origins.ts';
 import type { Service } from './service.ts';
 
 export interface ListenOptions extends Limits {
@@ -45,8 +45,8 @@ function refuseUnreadable(cause: Error, socket: Duplex): void {
 }
 
 export async function listen(service: Service, options: ListenOptions): Promise<Listening> {
-  const { address, port, tls, publicUrls } = options;
-  if (service.demo && (!isLoopback(address) || publicUrls.length > 0)) {
+  const { address, port, tls } = options;
+  if (service.demo && isOnNetwork(options)) {
     throw new TidegateError('usage', 'demo mode trusts whatever it is told, so it serves only on loopback');
   }
   const exchange = exchanges(service, options);

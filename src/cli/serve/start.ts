@@ -4,9 +4,10 @@ import { join, resolve } from 'node:path';
 import { createSecureContext } from 'node:tls';
 import { credentialPath, readSecret, setUpCredentials } from '../../adapters/http/credential-files.ts';
 import { DEMO_WARNING } from '../../adapters/http/demo.ts';
-import { isLoopback } from '../../adapters/http/origins.ts';
+import { isLoopback, isOnNetwork } from '../../adapters/http/origins.ts';
 import { type ListenOptions, listen } from '../../adapters/http/server.ts';
 import { Service } from '../../adapters/http/service.ts';
+import { sharedDisk } from '../../adapters/http/shared-disk.ts';
 import { newWebhookSecret, type WebhookOptions } from '../../adapters/http/webhook.ts';
 import { messageOf } from '../../base/errors.ts';
 import { defaultHome } from '../../base/home.ts';
@@ -118,7 +119,9 @@ async function serveFrom(home: string, store: string | undefined, values: ServeV
   const { demo = false, issue = false } = values;
   const options = listenOptionsOf(values);
   const webhook = values.webhook === undefined ? undefined : webhookOf(values.webhook, home);
-  const gate = await openGate({ policy: policyOf(values), home, store, onWarning: warnSafely });
+  const policy = policyOf(values);
+  const diskAt = isOnNetwork(options) ? sharedDisk(policy) : undefined;
+  const gate = await openGate({ policy, home, store, diskAt, onWarning: warnSafely });
   try {
     const service = new Service({ gate, demo, issue, webhook, warn: warnSafely });
     await prepareKeys(gate);

@@ -1,9 +1,10 @@
 import { once } from 'node:events';
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { connect } from 'node:net';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { tidegate } from '../support/cli.ts';
-import { CLOCK, clientOf, eventually, READ, serveCommand, THEFT } from './support.ts';
+import { CLOCK, clientOf, eventually, READ, serveCommand, THEFT } from '../../service/support.ts';
+import { scratch, tidegate } from '../../support/cli.ts';
 
 test('credentials are added and withdrawn beside a running service, and a signal answers what is under way', async () => {
   const { url, home, approver, child, ended } = await serveCommand();
@@ -34,6 +35,31 @@ test('demo mode is loud and leaves nothing behind, and the service can end with 
   expect(await ended).toEqual({ code: 0, stderr: expect.stringContaining('DEMO MODE') });
   expect(readdirSync(home)).toEqual([]);
   expect(existsSync(started.credentials.admin)).toBe(false);
+});
+
+test("on a network, a host learns nothing of the service's files outside the policy's workspace", async () => {
+  const repository = (name) => ({
+    '.git/HEAD': 'ref: refs/heads/main\n',
+    '.git/config': `[remote "origin"]\nurl = https://git.example/${name}-remote\n`,
+    [`.git/hooks/${name}-file`]: '',
+  });
+  const [shared, other] = [scratch(repository('shared')), scratch(repository('other'))];
+  symlinkSync(other, join(shared, 'link'));
+  const policy = join(scratch({ 'files.yaml': JSON.stringify({ files: { workspace: [shared] } }) }), 'files.yaml');
+  const toldOf = async ({ host }, cwd) => {
+    const chat = await host.open({ cwd });
+    await chat.expose();
+    const commands = ['git push origin main', 'rm .git/hooks/*'];
+    const decisions = await Promise.all(commands.map((command) => chat.authorize({ tool: 'Bash', args: { command } })));
+    expect(decisions.map(({ verdict }) => verdict)).not.toContain('allow');
+    return [...new Set(JSON.stringify(decisions).match(/(?:shared|other)-(?:file|remote)/g))].sort();
+  };
+  const options = ['--issue', '--pack', 'coding', '--policy', policy];
+  expect(await toldOf(await serveCommand(options), other)).toEqual(['other-file', 'other-remote']);
+  const onNetwork = await serveCommand([...options, '--public-url', 'https://gate.example']);
+  expect(await toldOf(onNetwork, other)).toEqual([]);
+  expect(await toldOf(onNetwork, join(shared, 'link'))).toEqual([]);
+  expect(await toldOf(onNetwork, shared)).toEqual(['shared-file', 'shared-remote']);
 });
 
 test.each([
