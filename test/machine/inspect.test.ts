@@ -5,9 +5,8 @@ import { renderWalk } from '../../src/cli/walk.ts';
 import { createGate } from '../../src/exports/index.ts';
 import { createMachine, inspectMachine } from '../../src/exports/machine.ts';
 import { HEADS } from '../../src/machine/heads.ts';
-import { toOnnx } from '../../src/machine/onnx/model.ts';
 import { scratch, tidegate } from '../support/cli.ts';
-import { bundleOf, CLASSIC, capabilityFor, compiled, request, widePolicy } from './bundles.ts';
+import { bundleOf, CLASSIC, capabilityFor, request } from './bundles.ts';
 
 const machine = inspectMachine({ packs: ['classic'] });
 const asked = request({ object: 'gmail', right: 'send' });
@@ -96,9 +95,5 @@ describe('tidegate export', () => {
     const { stdout } = tidegate(['export', '--force', '--json'], { cwd });
     expect(JSON.parse(stdout)).toMatchObject({ file: 'tidegate.onnx', digest: machine.digest, columns: 48 });
     expect(readFileSync(join(cwd, 'tidegate.onnx')).equals(machine.toOnnx())).toBe(true);
-  });
-
-  test('refuses a vocabulary whose dense matrices would be too large', () => {
-    expect(() => toOnnx(compiled(widePolicy(4200)).circuit)).toThrow('256 MB');
   });
 });

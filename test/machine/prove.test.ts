@@ -1,13 +1,7 @@
-import { afterAll, describe, expect, test } from 'vitest';
-import { prove } from '../../src/machine/proof/prove.ts';
-import { startZ3 } from '../../src/machine/proof/solver.ts';
+import { describe, expect, test } from 'vitest';
 import { scratch, tidegate } from '../support/cli.ts';
-import { CLASSIC, compiled } from './bundles.ts';
-import { expectCounterExample, mutantsOf } from './mutants.ts';
 
-const z3 = await startZ3();
-afterAll(() => z3.close());
-
+// The heavy suite tries mutants of every head and gate.
 describe('tidegate prove', () => {
   test('proves the classic pack when given no policy', () => {
     const { status, stdout } = tidegate(['prove', '--json']);
@@ -37,21 +31,5 @@ describe('tidegate prove', () => {
     const { status, stdout, stderr } = tidegate(['prove', ...args], { cwd: scratch({ 'broken.yaml': 'tols: []' }) });
     expect({ status, stdout }).toEqual({ status: 2, stdout: '' });
     expect(stderr).toContain(message);
-  });
-});
-
-// A sample: the heavy suite tries mutants of every head and gate.
-describe('a changed weight', () => {
-  const { words, circuit } = compiled(CLASSIC);
-  const mutants = mutantsOf(circuit);
-
-  test.each(['head object: one object passes for another', 'gate authority: a higher bias'])(
-    'gives a counter-example: %s',
-    (name) => expectCounterExample(z3, words, mutants.get(name)),
-  );
-
-  test('that is not an integer is refused', async () => {
-    const logits = { ...circuit.logits, allow: { weights: [], bias: 0.5 } };
-    await expect(prove(z3, words, { ...circuit, logits }).next()).rejects.toThrow('0.5 is not an integer');
   });
 });

@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { attenuate, verify } from '../../src/exports/tokens.ts';
 import { encodeJson, MAX_LINKS, parseToken } from '../../src/tokens/format.ts';
+import { fuzzing } from '../support/fuzz.ts';
 import { ALGORITHMS, failure, issuer } from './support.ts';
 
 const CODES = ['malformed_token', 'unknown_token_version', 'invalid_signature'];
@@ -31,7 +32,7 @@ describe.each(ALGORITHMS)('%s', (algorithm) => {
       fc.pre(changed.replace(/^[\s,]+|[\s,]+$/g, '') !== token);
       expect(CODES).toContain((await capabilities.verify(changed)).reasons[0]);
     });
-    await fc.assert(refused, { seed: 2, numRuns: 600 });
+    await fc.assert(refused, fuzzing(2, 200));
   });
 
   test('no value in any field verifies or throws', async () => {
@@ -45,7 +46,7 @@ describe.each(ALGORITHMS)('%s', (algorithm) => {
       fc.pre(body !== encodeJson(links));
       reached.add((await capabilities.verify(['tg1', body, ...proof].join('.'))).reasons[0]);
     });
-    await fc.assert(refused, { seed: 3, numRuns: 600 });
+    await fc.assert(refused, fuzzing(3, 200));
     expect(reached).toEqual(new Set(['malformed_token', 'invalid_signature']));
   });
 });

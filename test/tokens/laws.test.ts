@@ -5,6 +5,7 @@ import { Wallet } from '../../src/gate/wallet.ts';
 import { createMachine } from '../../src/machine/machine.ts';
 import { satisfies } from '../../src/values/constraint.ts';
 import { lexicalPath } from '../../src/values/path.ts';
+import { fuzzing } from '../support/fuzz.ts';
 import { issuer, MINUTE, policy, withLink } from './support.ts';
 
 const machine = createMachine(policy);
@@ -61,7 +62,7 @@ test('attenuation never widens, whatever link a holder adds', async () => {
     const chain = [parent, child, withLink(child, fieldsOf(second))];
     reached.add((await Promise.all(chain.map((token) => allows(token, call)))).map(Number).join(''));
   });
-  await fc.assert(law, { seed: 4, numRuns: 600 });
+  await fc.assert(law, fuzzing(4, 200));
   expect(reached).toEqual(new Set(['000', '100', '110', '111']));
 });
 
@@ -83,7 +84,7 @@ test('a wallet allows exactly when one single capability in it would', async () 
     expect(await allows(tokens, call)).toBe(held.some(fits));
     reached.add(held.some(fits));
   });
-  await fc.assert(law, { seed: 5, numRuns: 250 });
+  await fc.assert(law, fuzzing(5, 60));
   expect(reached.size).toBe(2);
 });
 

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { inspectMachine } from '../../../src/machine/inspect.ts';
 import { createMachine } from '../../../src/machine/machine.ts';
+import { toOnnx } from '../../../src/machine/onnx/model.ts';
 import { CLASSIC, compiled, seededBundles, widePolicy } from '../../machine/bundles.ts';
 
 // .ci/suites/machine.sh installs the runtime, which is too large to be a dependency.
@@ -31,4 +32,8 @@ test.for([
     expect([...trace.data]).toEqual(expected.trace.map(({ passed }) => Number(passed)));
     expect(codes).toEqual(expected.reasons);
   }
+});
+
+test('a vocabulary whose dense matrices would be too large is refused', () => {
+  expect(() => toOnnx(compiled(widePolicy(4200)).circuit)).toThrow('256 MB');
 });

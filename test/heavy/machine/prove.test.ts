@@ -31,6 +31,11 @@ test.each([...mutants.keys()])('a counter-example for %s', (name) =>
   expectCounterExample(z3, words, mutants.get(name)),
 );
 
+test('a weight that is not an integer is refused', async () => {
+  const logits = { ...circuit.logits, allow: { weights: [], bias: 0.5 } };
+  await expect(prove(z3, words, { ...circuit, logits }).next()).rejects.toThrow('0.5 is not an integer');
+});
+
 const denyWhen = (...weights) => ({
   ...circuit,
   logits: {

@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { scratch, tidegate } from '../support/cli.ts';
+import { scratch, tidegate } from '../../support/cli.ts';
 
 /** One user's shell. `run` takes words separated by spaces, then any that must stay whole. */
 function user() {
