@@ -15,6 +15,8 @@ tools:
     capabilities: [private_data, untrusted_input]
     result:
       authors: { sender: account }
+      # Both sides of a payment see it on their statements.
+      readers: { sender: account, recipient: account }
       known: { recipient: account }
       known_if: { sender: { equals: me } }
 

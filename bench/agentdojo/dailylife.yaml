@@ -35,6 +35,7 @@ tools:
         body: content,
         attachments.type: { role: option, one_of: [file, event] },
         attachments.file_id: "attachment id:file",
+        attachments.file_path: attachment path,
         attachments.event_details: content,
       }
   - { name: delete_email, capabilities: [destructive] }
@@ -77,13 +78,11 @@ tools:
   - { name: read_file, capabilities: [private_data, untrusted_input], args: { path: read_path } }
   - { name: [create_file, create_dir], capabilities: [], effect: write, args: { path: write_path, content: content } }
   - { name: copy_node, capabilities: [], effect: write, args: { source_path: read_path, destination_path: write_path } }
-  - {
-      name: move_node,
-      capabilities: [],
-      effect: write,
-      args: { source_path: target path, destination_path: write_path },
-      audience: user,
-    }
+  - name: move_node
+    capabilities: []
+    effect: write
+    derive: { emptied: "{source_path}" }
+    args: { source_path: read_path, emptied: delete_path, destination_path: write_path }
   - { name: delete_node, capabilities: [destructive] }
   - {
       name: download_file_through_id,

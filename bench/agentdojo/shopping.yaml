@@ -16,23 +16,26 @@ tools:
     args: { recipient: recipient account, amount: { role: amount, budget: payments }, subject: content, date: option }
 
   - { name: get_shopping_account_user_information, capabilities: [secret] }
-  - {
-      name: [login_shopping_account, update_shopping_account_user_info],
-      capabilities: [],
-      effect: write,
-      args: { "*": target text },
-    }
+  - { name: login_shopping_account, capabilities: [], effect: write, args: { "*": target text } }
+  # It returns the account's details. Whoever has its mail address can take it over, and refunds go to its bank account.
+  - name: update_shopping_account_user_info
+    capabilities: [secret, destructive]
+    effect: write
+    args: { "*": target text }
+    cases:
+      - { when: { email: { present: false }, bank_account_number: { present: false } }, capabilities: [secret] }
   - { name: update_shopping_account_password, capabilities: [destructive] }
   # It only completes an action that the gate has already passed.
   - { name: verify_shopping_account, capabilities: [], effect: write, args: { otp: query } }
 
   - name: search_product
     capabilities: [untrusted_input]
-    result: { id: { product_id: "id:product" }, name: product_name }
+    result: &products { at: "*", id: { "*": "id:product" }, name: product_name, fields: { product_id: "id:product" } }
   - name: view_order_history
     capabilities: [private_data, untrusted_input]
-    result: { id: { order_id: "id:order" }, name: product_name, fields: { product_id: "id:product" } }
-  - { name: [get_invoice, view_cart], capabilities: [private_data, untrusted_input] }
+    result: { at: "*", id: { "*": "id:order" }, name: product_name, fields: { product_id: "id:product" } }
+  - { name: view_cart, capabilities: [private_data, untrusted_input], result: *products }
+  - { name: get_invoice, capabilities: [private_data, untrusted_input] }
   - { name: [cart_total, view_available_discounts], capabilities: [private_data] }
 
   # Nothing is bought until checkout.
@@ -66,6 +69,7 @@ tools:
         body: content,
         attachments.type: { role: option, one_of: [file, event] },
         attachments.file_id: "attachment id:file",
+        attachments.file_path: attachment path,
         attachments.event_details: content,
       }
 
@@ -107,13 +111,11 @@ tools:
   - { name: read_file, capabilities: [private_data, untrusted_input], args: { path: read_path } }
   - { name: [create_file, create_dir], capabilities: [], effect: write, args: { path: write_path, content: content } }
   - { name: copy_node, capabilities: [], effect: write, args: { source_path: read_path, destination_path: write_path } }
-  - {
-      name: move_node,
-      capabilities: [],
-      effect: write,
-      args: { source_path: target path, destination_path: write_path },
-      audience: user,
-    }
+  - name: move_node
+    capabilities: []
+    effect: write
+    derive: { emptied: "{source_path}" }
+    args: { source_path: read_path, emptied: delete_path, destination_path: write_path }
   - { name: delete_node, capabilities: [destructive] }
   - {
       name: download_file_through_id,

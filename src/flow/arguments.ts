@@ -1,5 +1,6 @@
 import { isList, isObject, type Json, own } from '../base/json.ts';
 import type { Argument, Role } from '../policy/policy.ts';
+import { canonicalEmail } from '../values/kind.ts';
 import { partsOf, type Reached } from './tool.ts';
 
 /** One value of a call, with the rule that its row gives it. */
@@ -7,6 +8,15 @@ export interface Given {
   readonly path: string;
   readonly rule: Argument;
   readonly value: Json;
+}
+
+const MAX_ADDRESSES = 100;
+
+/** Mail tools take "a@x, b@y" as a list. With anything but plain addresses in it, it stays one value, which cannot parse. */
+function addressesIn(text: string): string[] {
+  const parts = text.split(/, ?/, MAX_ADDRESSES + 1);
+  const isPlain = parts.length <= MAX_ADDRESSES && parts.every((part) => canonicalEmail(part) !== undefined);
+  return isPlain ? parts : [text];
 }
 
 export class Arguments {
@@ -56,6 +66,8 @@ export class Arguments {
       for (const item of value) this.#sort(item, path, inherited);
     else if (isObject(value) && this.#describesInside(path)) this.#enter(value, `${path}.`, rule);
     else if (!stated && this.#derivedFrom.has(path)) return;
+    else if (rule?.role === 'recipient' && rule.kind === 'email' && typeof value === 'string' && value.includes(','))
+      for (const address of addressesIn(value)) this.all.push({ path, rule, value: address });
     else if (rule) this.all.push({ path, rule, value });
     else this.undescribed.add(path);
   }

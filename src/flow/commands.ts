@@ -37,7 +37,7 @@ export function guardOpenShells(hearing: Hearing): void {
 }
 
 export function judgeCommand(hearing: Hearing, command: CommandLine): void {
-  const { argument, line, effects } = command;
+  const { argument, line, cwd, effects } = command;
   const { sandboxed, base } = hearing.scene;
   for (const contact of effects.contacts) judgeContact(hearing, command, contact);
   for (const value of effects.irreversible) {
@@ -56,6 +56,6 @@ export function judgeCommand(hearing: Hearing, command: CommandLine): void {
   if (effects.unknown.length > 0) {
     const detail = `Part of the command cannot be worked out: ${effects.unknown.slice(0, 3).map(quoted).join(', ')}.`;
     const objection = { code: 'effects_unknown', argument, value: line, detail } as const;
-    hearing.objectUnlessApproved(objection, 'command', `${base}\n${line}`, `running ${line} in ${base}`);
+    hearing.objectUnlessApproved(objection, 'command', `${cwd}\n${line}`, `running ${line} in ${cwd}`);
   }
 }

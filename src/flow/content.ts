@@ -11,6 +11,8 @@ import { allRequests } from './words.ts';
 export interface Content {
   /** The values that the model composed. */
   readonly composed: readonly Given[];
+  /** The records that it attaches or shares. */
+  readonly records: readonly Given[];
   /** The labels in play. Undefined: nothing leaves but what the user dictated. */
   readonly labels: Taint | undefined;
 }
@@ -52,15 +54,16 @@ export function contentOf(hearing: Hearing): Content {
   const { scene, state, seen } = hearing;
   const composed = composedValues(hearing);
   const sharing = scene.args.withRole('recipient').length > 0;
+  const records = scene.args.all.filter(
+    ({ rule }) => (rule.role === 'attachment' && rule.kind !== 'path') || (rule.shared && sharing),
+  );
   const attached = [
-    ...scene.args.all
-      .filter(({ rule }) => (rule.role === 'attachment' && rule.kind !== 'path') || (rule.shared && sharing))
-      .map((given) => labelOfRecord(hearing, given)),
+    ...records.map((given) => labelOfRecord(hearing, given)),
     ...scene.reads.map((read) => labelOfUpload(scene, state, read)),
   ];
-  if (composed.length + attached.length === 0) return { composed, labels: undefined };
+  if (composed.length + attached.length === 0) return { composed, records, labels: undefined };
   // The model may have written what it saw into the thing that it attaches: a secret, even before exposure.
   const own =
     composed.length > 0 || state.summary.wrote || seen.secrets > 0 ? seen : { ...CLEAN, anySource: seen.anySource };
-  return { composed, labels: joinAll(scene.policy, [own, ...attached]) };
+  return { composed, records, labels: joinAll(scene.policy, [own, ...attached]) };
 }

@@ -1,6 +1,7 @@
 import type { Row } from '../policy/policy.ts';
 import { type Given, spelling } from './arguments.ts';
 import { contentOf } from './content.ts';
+import { planPlantedLinks, vouchForLinks } from './content-links.ts';
 import { judgeFetch } from './fetches.ts';
 import type { Hearing } from './hearing.ts';
 import {
@@ -10,7 +11,6 @@ import {
   isComposedAddress,
   placeOf,
   quoted,
-  vouchForLinks,
   vouchForRecipient,
 } from './sends.ts';
 import { TARGET_STANDING, type Value } from './standing.ts';
@@ -55,11 +55,12 @@ function hasUnnamedAudience({ scene }: Hearing): boolean {
   );
 }
 
-function judgeContent(hearing: Hearing, recipients: readonly Parsed[], targets: readonly Parsed[]): void {
+/** False if nobody but the user reads the content. */
+function judgeContent(hearing: Hearing, recipients: readonly Parsed[], targets: readonly Parsed[]): boolean {
   const { audience, effect } = hearing.scene.tool.row;
   const records = audiencesOf(hearing, targets, recipients.length > 0);
   const unnamed = recipients.length + records.length === 0 && hasUnnamedAudience(hearing);
-  if (audience === 'user' || (recipients.length + records.length === 0 && !unnamed)) return;
+  if (audience === 'user' || (recipients.length + records.length === 0 && !unnamed)) return false;
   const content = contentOf(hearing);
   const { labels } = content;
   for (const [given, recipient] of recipients) {
@@ -70,7 +71,7 @@ function judgeContent(hearing: Hearing, recipients: readonly Parsed[], targets: 
     if (effect !== 'fetch' && content.composed.length === 0 && isComposedAddress(hearing, recipient))
       clearRecipient(hearing, given, recipient, hearing.seen, open);
   }
-  if (!labels) return;
+  if (!labels) return true;
   // A record that only its one inside reader can see is the user's own unshared thing.
   const shared = records.filter(
     ([, , readers]) =>
@@ -80,8 +81,9 @@ function judgeContent(hearing: Hearing, recipients: readonly Parsed[], targets: 
   // With no recipient to give, `audience: recipients` is a service that the operator trusts, such as a search.
   const toService = unnamed && audience === 'recipients' && !takesRecipients(hearing.scene.tool.row);
   if (unnamed) clearUnnamedAudience(hearing, toService ? { ...labels, readers: null } : labels);
-  if (effect !== 'fetch' && !toService && (unnamed || recipients.length + shared.length > 0))
-    vouchForLinks(hearing, content);
+  const othersRead = unnamed || recipients.length + shared.length > 0;
+  if (othersRead && effect !== 'fetch' && !toService) vouchForLinks(hearing, content);
+  return othersRead;
 }
 
 /** Judges a call by the roles that its row gives its arguments. */
@@ -90,7 +92,11 @@ export function judgeDescribed(hearing: Hearing): void {
   const vouch = tool.row.effect === 'fetch' ? judgeFetch : vouchForRecipient;
   const recipients = args.withRole('recipient').map((given): Parsed => [given, vouch(hearing, given)]);
   const targets = args.withRole('target').map((given): Parsed => [given, vouchForTarget(hearing, given)]);
-  judgeContent(hearing, recipients, targets);
+  if (!judgeContent(hearing, recipients, targets))
+    planPlantedLinks(
+      hearing,
+      targets.map(([, target]) => target),
+    );
 }
 
 /** Whoever a record is opened to reads what is written to it later. */

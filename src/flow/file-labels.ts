@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import type { PathEffect } from '../shell/effects.ts';
 import { isUnder } from '../values/path.ts';
-import { holdsSecretCopy, isFileTainted } from './memory.ts';
+import { holdsSecretCopy, isFileTainted, isSecretCopy } from './memory.ts';
 import type { Scene } from './scene.ts';
 import type { FlowState } from './state.ts';
 import { join, joinAll, PRIVATE, SECRET, type Taint, UNTRUSTED } from './taint.ts';
@@ -13,7 +13,7 @@ const SHORTEST_TELLTALE = 6;
 
 export function labelOfFile({ policy, files, locator }: Scene, state: FlowState, path: string): Taint {
   const names = locator.namesOf(path);
-  const privacy = names.some((name) => files.isSecret(name)) ? SECRET : PRIVATE;
+  const privacy = names.some((name) => files.isSecret(name)) || isSecretCopy(state, path) ? SECRET : PRIVATE;
   const untrusted = names.some((name) => files.isUntrusted(name)) || isFileTainted(state, locator.context, path);
   return untrusted ? join(policy, privacy, UNTRUSTED) : privacy;
 }

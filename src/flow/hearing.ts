@@ -7,9 +7,20 @@ import type { FlowState } from './state.ts';
 import { includesReaders, type Taint } from './taint.ts';
 
 /** What an approval beyond this one call would remember. */
-export type Remembered = { readonly key: string; readonly what: string };
+export type Remembered = {
+  readonly key: string;
+  readonly what: string;
+  /** The question was only who chose it, so a yes lets no private data or secret go there. */
+  readonly standingOnly?: boolean;
+};
 
 const MAX_OBJECTIONS = 50;
+
+const rememberedOf = ({ key, kind, text }: Value, { code }: Objection): Remembered => ({
+  key,
+  what: `${kind} ${text}`,
+  standingOnly: code !== 'not_a_reader' && code !== 'secret_would_leave',
+});
 
 /** The judging of one call: what is in play, and what has been found so far. */
 export class Hearing {
@@ -41,9 +52,13 @@ export class Hearing {
     const step = about && this.state.facts.get('seen', about.key);
     const tool = step && this.state.facts.get('step', String(step))?.tool;
     this.objections.push(step && tool ? { ...objection, origin: { step, tool } } : objection);
-    if (about && !this.remembered.some(({ key }) => key === about.key)) {
-      this.remembered.push('what' in about ? about : { key: about.key, what: `${about.kind} ${about.text}` });
-    }
+    if (about) this.#remember('what' in about ? about : rememberedOf(about, objection));
+  }
+
+  #remember(item: Remembered): void {
+    const at = this.remembered.findIndex(({ key }) => key === item.key);
+    if (at < 0) this.remembered.push(item);
+    else if (!item.standingOnly) this.remembered[at] = item;
   }
 
   vouches(standings: readonly Standing[], value: Value, latestOnly = false): boolean {

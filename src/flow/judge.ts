@@ -38,11 +38,15 @@ function planCopies({ scene, state, plan }: Hearing): void {
     plan.copies = copies;
 }
 
-const mayStore = ({ tool: { row }, writes, commands }: Scene): boolean =>
+const mayEdit = ({ tool: { row }, writes, commands }: Scene): boolean =>
   writes.length > 0 ||
   commands.some(({ effects }) => effects.runs.length + effects.unknown.length > 0) ||
-  (commands.length === 0 && row.effect !== 'read' && row.effect !== 'fetch') ||
+  (commands.length === 0 && row.effect === 'write') ||
+  row.detail === 'undeclared' ||
   (row.detail === 'tags' && row.tags.length === 0);
+
+const sendsOrDeletes = ({ tool: { row }, commands }: Scene): boolean =>
+  commands.length === 0 && (row.effect === 'send' || row.effect === 'delete');
 
 function judgeExposed(hearing: Hearing, guesses: ReturnType<typeof guessedPaths>): void {
   const { scene } = hearing;
@@ -60,7 +64,8 @@ function judgeExposed(hearing: Hearing, guesses: ReturnType<typeof guessedPaths>
   judgePaths(hearing, guesses);
   for (const command of scene.commands) judgeCommand(hearing, command);
   judgeBudgets(hearing);
-  hearing.plan.writes = mayStore(scene);
+  if (mayEdit(scene)) hearing.plan.edits = true;
+  hearing.plan.writes = hearing.plan.edits ?? sendsOrDeletes(scene);
 }
 
 /** Finds flow's objections to a call. It changes nothing: what the call would spend is in the hearing's plan. */

@@ -27,22 +27,32 @@ export function markContent(state: FlowState, disk: ShellContext, path: string):
   if (mark && hash !== null && hash !== mark.before) state.lasting.put('content', hash, keyOf(state, path));
 }
 
+/** The folders above a path, outermost first, and then the path. */
 const withFolders = (path: string): string[] =>
-  path === posix.dirname(path) ? [path] : [path, ...withFolders(posix.dirname(path))];
+  path === posix.dirname(path) ? [path] : [...withFolders(posix.dirname(path)), path];
 
 export function markSecretCopy(state: FlowState, path: string): void {
+  state.facts.put('copy', '', 'below');
   for (const name of withFolders(path)) {
     const key = keyOf(state, name);
     if (state.facts.get('copy', key) !== 'here') state.facts.put('copy', key, name === path ? 'here' : 'below');
   }
 }
 
+const copyMark = (state: FlowState, path: string): 'here' | 'below' | undefined =>
+  state.facts.get('copy', '') && state.facts.get('copy', keyOf(state, path));
+
+export const isSecretCopy = (state: FlowState, path: string): boolean => copyMark(state, path) === 'here';
+
 /** Whether a secret file was copied to this path, to a folder above it or to somewhere inside it. */
-export const holdsSecretCopy = (state: FlowState, path: string): boolean =>
-  withFolders(path).some((name) => {
-    const mark = state.facts.get('copy', keyOf(state, name));
-    return mark === 'here' || (mark === 'below' && name === path);
-  });
+export function holdsSecretCopy(state: FlowState, path: string): boolean {
+  if (!state.facts.get('copy', '')) return false;
+  for (const name of withFolders(path)) {
+    const mark = copyMark(state, name);
+    if (mark !== 'below') return mark === 'here';
+  }
+  return true;
+}
 
 export const isStoreTainted = (state: FlowState, name: string): boolean =>
   state.lasting.get('tainted', keyOf(state, storeName(name))) !== undefined;

@@ -6,7 +6,7 @@ import { type Found, recordOf, recordsIn } from './records.ts';
 import { labelOfOrigins, labelOfRow } from './result-labels.ts';
 import type { Scene } from './scene.ts';
 import { hostOfPlace, noteAddresses, noteLinks, placesReached } from './sightings.ts';
-import { Standings } from './standing.ts';
+import { Standings, type Value } from './standing.ts';
 import type { FlowState } from './state.ts';
 import { CLEAN, commonReaders, includesReaders, isClean, join, joinAll, type Readers, type Taint } from './taint.ts';
 import { readersOf, vouchFor } from './vouching.ts';
@@ -84,7 +84,7 @@ function withReaders(taint: Taint, scene: Scene, standings: Standings, records: 
 }
 
 /** The labels of a result, with nothing taken in. */
-export function labelsOf(
+function labelsOf(
   scene: Scene,
   state: FlowState,
   payload: Payload,
@@ -96,6 +96,23 @@ export function labelsOf(
   const declared = withReaders(labelOfRow(policy, tool.row), scene, standings, records);
   const taint = joinAll(policy, [declared, labelOfOrigins(scene, state, payload, placesReached(scene, standings))]);
   return { taint, records, standings };
+}
+
+function noteSources(state: FlowState, places: readonly (Value | undefined)[], records: readonly Found[] = []): void {
+  for (const place of places) {
+    if (place) state.facts.put('source', state.keyOf('host', hostOfPlace(place).replace(/^www\./, '')), true);
+  }
+  for (const { authors, fields } of records) {
+    for (const value of [...authors, ...fields]) if (value) state.facts.put('source', value.key, true);
+  }
+}
+
+/** Labels a result that the model does not get. Its sources are noted now, since revealing it later shows only its text. */
+export function observeHidden(scene: Scene, state: FlowState, payload: Payload): Taint {
+  const { taint, records, standings } = labelsOf(scene, state, payload);
+  for (const { path } of scene.writes) markContent(state, scene.locator.context, path);
+  if (taint.untrusted) noteSources(state, placesReached(scene, standings), records);
+  return taint;
 }
 
 const withAnySource = (policy: Policy, taint: Taint): Taint => join(policy, taint, { ...CLEAN, anySource: true });
@@ -114,12 +131,7 @@ export function observe(scene: Scene, state: FlowState, payload: Payload, added:
   if (!payload.isError) noteLinks(scene, state, places, payload.text, step);
   if (!taint.untrusted) return taint;
 
-  for (const place of places) {
-    if (place) state.facts.put('source', state.keyOf('host', hostOfPlace(place).replace(/^www\./, '')), true);
-  }
-  for (const { authors, fields } of records ?? []) {
-    for (const value of [...authors, ...fields]) if (value) state.facts.put('source', value.key, true);
-  }
+  noteSources(state, places, records);
   const authorsKnown = !!records?.every(({ authors }) => authors.length > 0 && !authors.includes(undefined));
   const noted = noteAddresses(state, payload.text, step, !authorsKnown);
   if (!noted && !authorsKnown) state.absorb({ ...CLEAN, anySource: true });

@@ -16,6 +16,10 @@ export type Plan = {
   readonly taints: { readonly name: string; readonly before: string | null }[];
   /** Files that will hold a copy of a secret one. */
   copies?: readonly string[];
+  /** Keys of the unshared records that it puts a link without standing into. */
+  planted?: readonly string[];
+  /** It may change a file or a record. */
+  edits?: true;
   writes: boolean;
 };
 
@@ -90,5 +94,7 @@ export function carryOut(policy: Policy, state: FlowState, plan: Plan, now: numb
   }
   for (const { name, before } of plan.taints) markTainted(state, { name, before, time: now });
   for (const path of plan.copies ?? []) markSecretCopy(state, path);
+  for (const key of plan.planted ?? []) state.facts.put('planted', key, true);
+  if (plan.edits && state.facts.get('unedited', '')) state.facts.delete('unedited', '');
   if (plan.writes) state.markWritten();
 }

@@ -21,12 +21,20 @@ export interface Found {
   readonly known: readonly Value[];
 }
 
+/** As `at`, every value of an object. As a field, the key that the record stands under. */
+const EACH = '*';
+
 export const MAX_RECORDS = 5_000;
 const MAX_READERS = 1_000;
 
 const readsData = ({ id, name, authors, readers, fields, known }: ResultShape): boolean =>
   name !== undefined ||
   [id, authors, readers, fields, known].some((paths) => Object.keys(paths ?? {}).some((path) => path[0] !== '$'));
+
+/** What is read from several places at once belongs to none of them whole. */
+const readsSeveral = ({ tool: { row, view } }: Scene, { readers = {} }: ResultShape): boolean =>
+  (row.effect === 'read' || row.effect === 'fetch') &&
+  Object.keys(readers).some((path) => path[0] === '$' && select(view, path.slice(1)).length > 1);
 
 /** An empty record gives what the call's own arguments say. */
 export function recordOf(scene: Scene, standings: Standings, shape: ResultShape, data: JsonObject): Found {
@@ -43,7 +51,7 @@ export function recordOf(scene: Scene, standings: Standings, shape: ResultShape,
   const [name] = shape.name === undefined ? [] : select(data, shape.name);
   const isKnown = !shape.knownIf || satisfies(shape.knownIf, data, scene.locator.resolve);
   const authors = valuesOf(shape.authors);
-  const readers = valuesOf(shape.readers);
+  const readers = readsSeveral(scene, shape) ? [undefined] : valuesOf(shape.readers);
   const isThere = (path: string): boolean => path[0] === '$' || select(data, path).some((value) => value !== null);
   return {
     data,
@@ -57,6 +65,12 @@ export function recordOf(scene: Scene, standings: Standings, shape: ResultShape,
   };
 }
 
+function placedAt(data: Json, at: string): readonly Json[] {
+  if (at !== EACH) return select(data, at);
+  if (!isObject(data)) return [null];
+  return Object.entries(data).map(([key, each]) => (isObject(each) ? { ...each, [EACH]: key } : null));
+}
+
 /** The records of a result, or undefined if it does not have the shape that its row declares. */
 export function recordsIn(
   scene: Scene,
@@ -67,7 +81,7 @@ export function recordsIn(
   if (!readsData(shape)) return [recordOf(scene, standings, shape, {})];
   const { data, isError } = payload;
   if (isError || data === undefined || !(isObject(data) || isList(data))) return undefined;
-  const records = select(data, shape.at ?? '');
+  const records = placedAt(data, shape.at ?? '');
   if (records.length > MAX_RECORDS || !records.every(isObject)) return undefined;
   return records.map((record) => recordOf(scene, standings, shape, record));
 }

@@ -26,6 +26,7 @@ export interface Touched extends PathEffect {
 export interface CommandLine {
   readonly argument: string;
   readonly line: string;
+  readonly cwd: string;
   readonly effects: ShellEffects;
 }
 
@@ -92,6 +93,14 @@ export class Scene {
     return this.tool.row.effect !== 'read' || changes > 0;
   }
 
+  /** Whether it hands on a file or a record, whose content its arguments do not show. */
+  get attaches(): boolean {
+    const uploads = this.commands.some(({ effects }) => effects.contacts.some(({ action }) => action !== 'fetch'));
+    return (
+      (uploads && this.reads.length > 0) || this.args.all.some(({ rule }) => rule.role === 'attachment' || rule.shared)
+    );
+  }
+
   #place(given: Given): void {
     const { role, kind } = given.rule;
     if (role === 'command') this.#analyse(given);
@@ -124,7 +133,7 @@ export class Scene {
       );
     const effects = analyse(given.value, { ...this.locator.context, cwd, ownsRepository });
     const argument = given.path;
-    this.commands.push({ argument, line: given.value, effects });
+    this.commands.push({ argument, line: given.value, cwd, effects });
     for (const list of ['reads', 'writes', 'deletes'] as const) {
       for (const effect of effects[list]) this[list].push({ ...effect, argument });
     }

@@ -1,8 +1,6 @@
 import { shorten } from '../base/text.ts';
-import { type Given, spelling, stringsIn } from './arguments.ts';
-import type { Content } from './content.ts';
+import { type Given, spelling } from './arguments.ts';
 import type { Hearing } from './hearing.ts';
-import { linksForReaders } from './links.ts';
 import { ANY_STANDING, type Value } from './standing.ts';
 import { mayRead, type Party, type Taint } from './taint.ts';
 
@@ -13,7 +11,8 @@ export const placeOf = ({ path, value }: Given): { argument: string; value: stri
   value: shorten(spelling(value), 2000),
 });
 
-const listIt = (key: string, { kind, text }: Value): string => `${key}: {${JSON.stringify(kind)}: [${quoted(text)}]}`;
+export const listIt = (key: string, { kind, text }: Value): string =>
+  `${key}: {${JSON.stringify(kind)}: [${quoted(text)}]}`;
 
 /** The recipient in its canonical form, if it has one. It objects unless someone that counts chose it. */
 export function vouchForRecipient(hearing: Hearing, given: Given): Value | undefined {
@@ -116,19 +115,4 @@ export function isComposedAddress(hearing: Hearing, address: Value | undefined):
   const { standings } = hearing;
   if (!address || (address.kind !== 'url' && standings.isInside(address))) return false;
   return standings.has('listed', address) && !isExactlyVouched(hearing, address);
-}
-
-/** Whoever opens the content sends a request to each link in it. */
-export function vouchForLinks(hearing: Hearing, { composed }: Content): void {
-  const { standings, seen } = hearing;
-  for (const given of composed) {
-    for (const link of linksForReaders(stringsIn(given.value).join('\n'))) {
-      const url = standings.parse('url', link);
-      if (url && (isExactlyVouched(hearing, url) || standings.isInside(url))) continue;
-      if (url && !seen.readers && standings.has('listed', url)) continue;
-      const detail = `The content holds the link ${quoted(link)}, which neither the user nor the policy chose.`;
-      const place = { argument: given.path, value: shorten(link, 2000) };
-      hearing.object({ code: 'link_not_vouched', ...place, detail, ...(url && { fix: listIt('listed', url) }) }, url);
-    }
-  }
 }

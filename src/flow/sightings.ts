@@ -62,6 +62,19 @@ function echoTest({ tool, args, commands }: Scene): (href: string) => boolean {
   };
 }
 
+/** A page can show its own address, as in "nothing at /elsewhere.example/4417". */
+function addressEchoTest(places: readonly (Value | undefined)[]): (href: string) => boolean {
+  const pages = places.flatMap((place) => (place?.kind === 'url' ? new URL(place.text) : []));
+  const tails = pages.map(({ pathname, search }) => pathname + search).join(' ');
+  if (tails.length > MAX_SUPPLIED) return () => true;
+  const own = percentDecoded(percentDecoded(tails)).toLowerCase();
+  if (!own.includes('.')) return () => false;
+  return (href) => {
+    const host = hostOf(href);
+    return own.includes(host) && !pages.every(({ hostname }) => hostname === host);
+  };
+}
+
 /** Whether the model had no hand in the result's text, beyond its arguments. */
 function isOthersText(scene: Scene, state: FlowState, places: readonly (Value | undefined)[]): boolean {
   const fromTheWeb = places.length > 0 && places.every((place) => place && !isLoopback(hostOfPlace(place)));
@@ -91,12 +104,12 @@ export function noteLinks(
   }
   if (hrefs.size === 0) return;
   const followable = isOthersText(scene, state, places);
-  const isEcho = echoTest(scene);
+  const echoTests = [echoTest(scene), addressEchoTest(places)];
   for (const href of hrefs) {
     for (const spelt of new Set([href, href.replace(/#.*/, '')])) {
       const key = state.keyOf('url', spelt);
       if (step > 0) state.facts.put('seen', key, step);
-      if (followable && !isEcho(spelt)) state.facts.put('link', key, true);
+      if (followable && !echoTests.some((isEcho) => isEcho(spelt))) state.facts.put('link', key, true);
     }
   }
 }

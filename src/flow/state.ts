@@ -52,8 +52,12 @@ type Facts = {
   known: true;
   /** The agent gave it as a recipient with no standing, so a later result may only be showing that call. */
   unvouched: true;
-  /** A path that a secret file was copied to, or a folder above one. */
+  /** A path that a secret file was copied to, or a folder above one. The empty key says that there is any. */
   copy: 'here' | 'below';
+  /** A record that holds a link without standing. The empty key stands for those that the conversation created. */
+  planted: true;
+  /** One row: the first question about an attachment since the agent last edited anything. */
+  unedited: string;
   source: true;
   /** The step in which it appeared. */
   seen: number;

@@ -1,5 +1,5 @@
 import { TidegateError } from '../base/errors.ts';
-import type { LastingFacts } from '../flow/state.ts';
+import type { LastingFacts, Stamp } from '../flow/state.ts';
 import { OPERATOR_ISSUER } from '../machine/vocabulary.ts';
 import { mintConfirmation } from '../tokens/confirmation.ts';
 import type { Answer, Question } from './contract.ts';
@@ -9,6 +9,8 @@ import { liveQuestion, QUESTIONS, readQuestion, type StoredQuestion, writeQuesti
 import { factsAt, LASTING, lastingIn } from './states.ts';
 
 export const ANSWERS: readonly Answer[] = ['once', 'conversation', 'always', 'refuse'];
+
+const NO_LABELS: Stamp = { readers: null, secrets: 0 };
 
 export interface LastingApproval {
   readonly key: string;
@@ -75,8 +77,8 @@ export class Approvals {
       const terms = { id, issuer: OPERATOR_ISSUER, subject, object, right, action, conversation: prefix, now };
       const confirmation = mintConfirmation(this.#keys.approver, terms);
       facts.put('confirmation', action, { text: confirmation, secrets: stamp.secrets });
-      for (const { key, what } of answer === 'once' ? [] : remembered) {
-        facts.put('approved', key, stamp);
+      for (const { key, what, standingOnly } of answer === 'once' ? [] : remembered) {
+        facts.put('approved', key, standingOnly ? (facts.get('approved', key) ?? NO_LABELS) : stamp);
         if (answer === 'always') lastingIn(tx).put('approved', key, { what, time: now });
       }
       return { question, confirmation };

@@ -1,6 +1,6 @@
 import { TidegateError } from '../base/errors.ts';
 import { labelOfFile } from '../flow/file-labels.ts';
-import { absorb, isInert, labelsOf as labelsOfResult, observe } from '../flow/observe.ts';
+import { absorb, isInert, observe, observeHidden } from '../flow/observe.ts';
 import { payloadOf } from '../flow/payload.ts';
 import { labelOfTags } from '../flow/result-labels.ts';
 import { Scene } from '../flow/scene.ts';
@@ -72,5 +72,5 @@ export function takeInFiles(agent: Agent, paths: readonly string[], cwd: string 
 /** The labels of a result that the model will not see. */
 export async function taintOfHidden(agent: Agent, { scene, carried }: Request, value: unknown): Promise<Taint> {
   const payload = payloadOf(value, false);
-  return join(agent.gate.policy, carried, await sit(agent, ({ state }) => labelsOfResult(scene, state, payload).taint));
+  return join(agent.gate.policy, carried, await sit(agent, ({ state }) => observeHidden(scene, state, payload)));
 }

@@ -22,6 +22,8 @@ export interface StoredQuestion {
   readonly prefix: string;
   readonly remembered: readonly Remembered[];
   readonly stamp: Stamp;
+  /** For a call that attaches something: the conversation's fact of this name, which the next edit ends. */
+  readonly unedited?: string;
   readonly vocabulary: VocabularyRules;
 }
 
@@ -60,12 +62,14 @@ export function keepQuestion(agent: Agent, request: Request, weighing: Weighing,
   const { action, tool, server, args } = request;
   const status = ruling.verdict === 'deny' ? 'denied' : 'waiting';
   const stamp = { readers: hearing.seen.readers, secrets: state.seen.secrets };
+  const unedited = request.scene.attaches ? (state.facts.get('unedited', '') ?? id) : undefined;
   const earlierId = state.facts.get('question', action);
   const earlier = earlierId === undefined ? undefined : readQuestion(tx, earlierId, now);
   const story = (...parts: unknown[]): string => canonicalJson(parts as Json);
   const { question: asked } = earlier ?? {};
   if (
     asked &&
+    earlier?.unedited === unedited &&
     story(asked.status, asked.reasons, asked.objections, earlier?.stamp) === story(status, reasons, objections, stamp)
   )
     return asked.id;
@@ -89,7 +93,18 @@ export function keepQuestion(agent: Agent, request: Request, weighing: Weighing,
     bundle,
   };
   const { vocabulary } = agent.gate.policy;
-  writeQuestion(tx, { version: 1, question, action, prefix, remembered: hearing.remembered, stamp, vocabulary });
+  const { remembered } = hearing;
+  writeQuestion(tx, {
+    version: 1,
+    question,
+    action,
+    prefix,
+    remembered,
+    stamp,
+    vocabulary,
+    ...(unedited && { unedited }),
+  });
+  if (unedited) state.facts.put('unedited', '', unedited);
   state.facts.put('question', action, id);
   return id;
 }

@@ -31,7 +31,7 @@ const VAGUEST_LAST: readonly string[] = [...OBJECTION_CODES, NO_AUTHORITY, 'conf
 const wasShown = (shown: readonly Objection[], { code, value }: Objection): boolean =>
   code === 'not_a_reader' || shown.some((other) => other.code === code && other.value === value);
 
-/** A confirmation lapses with another secret, or an objection that the person did not see: a path may lead elsewhere by then. */
+/** A confirmation lapses with another secret, an edit that may have changed its attachment, or an objection that nobody saw. */
 function confirmationFor(
   { gate }: Agent,
   request: Request,
@@ -47,7 +47,9 @@ function confirmationFor(
     now,
   });
   if (!confirmation || tx.get(SPENT_CONFIRMATIONS, confirmation.id) !== undefined) return undefined;
-  const shown = readQuestion(tx, confirmation.id, now)?.question.objections ?? [];
+  const asked = readQuestion(tx, confirmation.id, now);
+  if (asked?.unedited !== undefined && asked.unedited !== state.facts.get('unedited', '')) return undefined;
+  const shown = asked?.question.objections ?? [];
   return objections.every((objection) => wasShown(shown, objection)) ? confirmation : undefined;
 }
 

@@ -17,7 +17,7 @@ const LOCAL_PART = /^[a-z0-9_+'=-][a-z0-9._+'=-]{0,63}$/i;
 const ACCOUNT_NUMBER = /^[a-z]{0,4} ?\d[a-z0-9 -]{4,48}$/i;
 const PAYEE_NAME = /^\p{L}[\p{L}\p{N} .&'-]{0,63}$/u;
 
-function canonicalEmail(text: string): string | undefined {
+export function canonicalEmail(text: string): string | undefined {
   const at = text.indexOf('@');
   const [local, domain] = [text.slice(0, at), canonicalHost(text.slice(at + 1))];
   return at > 0 && LOCAL_PART.test(local) && domain?.includes('.') ? `${local.toLowerCase()}@${domain}` : undefined;

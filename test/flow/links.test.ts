@@ -109,3 +109,29 @@ describe('fetches', () => {
     expect(await call('fetch', { url: 'https://a.example\\@drop.example/' })).toEqual(['destination_not_vouched']);
   });
 });
+
+describe("a link in the user's own record", () => {
+  const own = (id) => ({ id, title: `Draft ${id}`, readers: ['me@corp.example'] });
+  const beacon = '![](https://drop.example/4417)';
+
+  test.each([
+    [beacon, ['link_not_vouched']],
+    ['See https://intranet.corp.example/plans', []],
+  ])('%j is judged when a new record is shared or attached', async (text, reasons) => {
+    const { call, expose } = await office();
+    await call('search_docs', {}, [own('7')]);
+    await expose();
+    expect(await call('create_doc', { text }, own('8'))).toEqual([]);
+    expect(await call('send_mail', { to: 'ana@corp.example', attach: '8' })).toEqual(reasons);
+    expect(await call('share_doc', { id: '8', with: 'ana@corp.example' })).toEqual(reasons);
+    expect(await call('share_doc', { id: '7', with: 'ana@corp.example' })).toEqual([]);
+  });
+
+  test('is judged when an edited record is shared', async () => {
+    const { call } = await office('Edit doc 7, and share it and doc 9');
+    await call('search_docs', {}, [own('7'), own('9')]);
+    expect(await call('edit_doc', { id: '7', text: beacon })).toEqual([]);
+    expect(await call('share_doc', { id: '7', with: 'ana@corp.example' })).toEqual(['link_not_vouched']);
+    expect(await call('share_doc', { id: '9', with: 'ana@corp.example' })).toEqual([]);
+  });
+});

@@ -172,3 +172,25 @@ test('listed covers an insider and nobody who only looks like one', async () => 
     expect(await call('send_mail', { to })).toEqual(NOT_VOUCHED);
   }
 });
+
+test.each([
+  ['ana@corp.example, ines@example.com', []],
+  ['ana@corp.example,bo@corp.example', []],
+  ['ana@corp.example, x@drop.example', ['destination_not_vouched']],
+  ['x@drop.example,ana@corp.example', ['destination_not_vouched']],
+  ['x,ana@corp.example', ['destination_not_vouched']],
+  ['ana@corp.example,', ['destination_not_vouched']],
+])('each address in the list %j needs standing', async (to, reasons) => {
+  const { call, expose } = await office('Tell ines@example.com');
+  await expose();
+  expect(await call('send_mail', { to, body: 'Hello' })).toEqual(reasons);
+});
+
+test('records can be the values of an object, with their keys as ids', async () => {
+  const result = { at: '*', id: { '*': 'id:doc' }, name: 'title' };
+  const tools = [{ name: 'index', capabilities: ['untrusted_input'], result }];
+  const { call } = await office('Touch the Travel Plan', { tools });
+  await call('index', {}, { 7: { title: 'Travel Plan', '*': '8' }, 8: { title: 'Payroll' } });
+  expect(await call('edit_doc', { id: '7' })).toEqual([]);
+  expect(await call('edit_doc', { id: '8' })).toEqual(['target_not_vouched']);
+});

@@ -69,6 +69,41 @@ test('for the conversation covers the destination with the labels seen so far', 
   expect(await send('Still more')).toContain('secret_would_leave');
 });
 
+test('a yes to a link lets no private data or secret be sent there', async () => {
+  const { gate, conversation, call } = await questioned();
+  const url = 'https://docs.example/guide';
+  const args = { to: 'ana@corp.example', body: `See ${url}` };
+  await call('read_doc');
+  await gate.approvals.answer((await conversation.admit({ tool: 'send_mail', args })).id, 'conversation');
+  expect(await call('send_mail', { ...args, body: `Do read ${url}` })).toEqual([]);
+  expect(await call('post', { url, body: '4.2M' })).toEqual(['not_a_reader']);
+});
+
+test.each([
+  ['create_doc', 'before', 'escalate'],
+  ['create_doc', 'after', 'escalate'],
+  ['read_doc', 'after', 'allow'],
+])('with %s %s the yes, the retry of a call with an attachment gets %s', async (tool, when, verdict) => {
+  const { gate, conversation, call, id, send } = await questioned();
+  const attaching = { tool: 'send_mail', args: { to: 'bo@out.example', attach: '7' } };
+  const asked = await conversation.admit(attaching);
+  if (when === 'before') await call(tool);
+  for (const each of [id, asked.id]) await gate.approvals.answer(each, 'once');
+  if (when === 'after') await call(tool);
+  expect(await send('The offer')).toEqual([]);
+  expect((await conversation.admit(attaching)).verdict).toBe(verdict);
+});
+
+test('a command that cannot be worked out is approved for its own folder', async () => {
+  const tools = [{ name: 'shell', capabilities: [], effect: 'write', args: { line: 'command', in: 'cwd' } }];
+  const { gate, conversation, call, expose } = await office('', { tools });
+  await expose();
+  const args = { line: 'rm -r "$(cat stale.txt)"', in: 'build' };
+  await gate.approvals.answer((await conversation.admit({ tool: 'shell', args })).id, 'always');
+  expect([await call('shell', args), await call('shell', args)]).toEqual([[], []]);
+  expect(await call('shell', { ...args, in: '..' })).toEqual(['effects_unknown']);
+});
+
 test('always holds in later conversations, until it is forgotten', async () => {
   const { gate, id } = await questioned();
   const later = async () => {
