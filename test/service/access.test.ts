@@ -1,8 +1,9 @@
 import { once } from 'node:events';
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { request } from 'node:http';
+import { connect } from 'node:net';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { originCheck } from '../../src/adapters/http/origins.ts';
 import { RateLimit } from '../../src/adapters/http/rate.ts';
 import { ROUTES } from '../../src/adapters/http/routes/table.ts';
@@ -27,6 +28,7 @@ test('only health and the OpenAPI document are public', async () => {
   const { url } = await serve();
   const open = ROUTES.filter(({ access }) => access === 'public').map(({ path }) => path);
   expect(open).toEqual(['/health', '/health/live', '/openapi.json']);
+  expect((await send(url, 'POST', '/v1/tokens', { headers: { expect: 'more' } })).status).toBe(401);
   for (const path of open) expect((await send(url, 'GET', path)).status).toBe(200);
   for (const path of ['/v1/nothing', '/package.json', '/console/../cli.js', '/console/%2e%2e/cli.js']) {
     expect(await send(url, 'GET', path)).toMatchObject(refusal(401, 'unauthenticated'));
@@ -149,4 +151,19 @@ test('a rate limit refills with time, and saves up one second at most', () => {
   expect(taken()).toBe(3);
   now += 60_000;
   expect(taken()).toBe(10);
+});
+
+test('a client that left with requests queued does not hold up a shutdown', async () => {
+  const { url, approver, stop } = await serve();
+  const open = () => connect(Number(new URL(url).port), '127.0.0.1').on('error', () => {});
+  const get = (path) => `GET ${path} HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer ${approver.secret}\r\n\r\n`;
+  const [leaving, unused] = [open(), open()];
+  leaving.write(get('/v1/approvals/stream') + get('/v1/me'));
+  await once(leaving, 'data');
+  leaving.destroy();
+  // With its timer stopped, the grace period cannot be what ends the shutdown.
+  vi.useFakeTimers({ toFake: ['setTimeout'] });
+  onTestFinished(() => void vi.useRealTimers());
+  await Promise.all([stop(), once(unused, 'close')]);
+  expect(unused.destroyed).toBe(true);
 });

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { createServer, type RequestListener, STATUS_CODES } from 'node:http';
+import { createServer, type RequestListener, type ServerResponse, STATUS_CODES } from 'node:http';
 import { createServer as createTlsServer } from 'node:https';
 import { type AddressInfo, isIPv6 } from 'node:net';
 import type { Duplex } from 'node:stream';
@@ -59,9 +59,15 @@ export async function listen(service: Service, options: ListenOptions): Promise<
     underWay--;
     closeIfDone();
   };
-  const listener: RequestListener = (request, response) => {
+  const count = (response: ServerResponse): void => {
     underWay++;
-    exchange(request, response.on('close', finished)).catch((cause) => {
+    response.on('close', finished);
+  };
+  const listener: RequestListener = (request, response) => {
+    // A response that is queued behind another never closes if its client leaves before its turn.
+    if (response.socket) count(response);
+    else response.once('socket', () => count(response));
+    exchange(request, response).catch((cause) => {
       service.warn(messageOf(cause));
       response.destroy();
     });
@@ -69,8 +75,8 @@ export async function listen(service: Service, options: ListenOptions): Promise<
   const server = tls
     ? createTlsServer({ ...SERVER_OPTIONS, ...tls }, listener)
     : createServer(SERVER_OPTIONS, listener);
-  // Otherwise Node would invite the body before the credential is checked.
-  server.on('checkContinue', listener);
+  // Otherwise Node would answer an Expect header, and invite the body, before the credential is checked.
+  server.on('checkContinue', listener).on('checkExpectation', listener);
   server.on('clientError', refuseUnreadable);
   server.maxConnections = MOST_CONNECTIONS;
   try {
