@@ -19,7 +19,7 @@ export function scriptOf(steps, counter = { calls: 0 }) {
     told: '',
     next(sent) {
       script.told = JSON.stringify(sent);
-      return (left.shift() ?? []).map(([name, args]) => ({ id: `call_${++counter.calls}`, name, args }));
+      return (left.shift() ?? []).map(([name, args, id = `call_${++counter.calls}`]) => ({ id, name, args }));
     },
   };
   return script;
