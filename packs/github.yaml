@@ -59,17 +59,27 @@ tools:
        get_discussion_comments, get_file_blame, get_file_contents, get_issue, get_job_logs, get_label,
        get_latest_release, get_pull_request, get_pull_request_comments, get_pull_request_files,
        get_pull_request_reviews, get_pull_request_status, get_release_by_tag, get_repository_tree, get_tag,
-       issue_dependency_read, issue_read, list_branches, list_commits, list_discussion_categories, list_discussions,
+       list_branches, list_commits, list_discussion_categories, list_discussions,
        list_issue_fields, list_issue_types, list_issues, list_label, list_pull_requests, list_releases, list_tags,
        pull_request_read, ui_get]
     capabilities: [private_data, untrusted_input]
     derive: *repository
     args: {"*": query}
     cases:
-      - when: {<<: *stays-inside, repository: {in: public_repositories}}
+      - &in-public
+        when: &public {<<: *stays-inside, repository: {in: public_repositories}}
         capabilities: [untrusted_input]
         result: *from-repository
       - {when: *stays-inside, result: *from-repository}
+
+  # An issue's parent and sub-issues may be in other repositories.
+  - name: issue_read
+    capabilities: [private_data, untrusted_input]
+    derive: *repository
+    args: {"*": query}
+    cases:
+      - {<<: *in-public, when: {<<: *public, method: &own-parts {one_of: [get, get_comments, get_labels]}}}
+      - {when: {<<: *stays-inside, method: *own-parts}, result: *from-repository}
 
   # Hidden from most readers of a repository, even a public one.
   - name:
@@ -82,7 +92,8 @@ tools:
   # Reading across everything that the token can see.
   - name:
       [search_code, search_commits, search_issues, search_pull_requests, search_repositories, list_notifications,
-       get_notification_details, list_gists, get_gist, list_starred_repositories, projects_get, projects_list]
+       get_notification_details, list_gists, get_gist, list_starred_repositories, projects_get, projects_list,
+       issue_dependency_read]
     capabilities: [private_data, untrusted_input]
     args: {"*": query}
   - name: [search_users, search_orgs, get_global_security_advisory, list_global_security_advisories]
@@ -118,13 +129,33 @@ tools:
   # Sorting issues.
   - name:
       [update_issue_labels, update_issue_assignees, update_issue_milestone, update_issue_type, set_issue_fields,
-       add_sub_issue, remove_sub_issue, reprioritize_sub_issue, sub_issue_write, request_pull_request_reviewers]
+       request_pull_request_reviewers]
     <<: *change
+  # The answer may be an issue of another repository.
+  - name: [add_sub_issue, remove_sub_issue, reprioritize_sub_issue, sub_issue_write]
+    <<: *write
+    capabilities: [private_data, untrusted_input, external_comm]
+  - name: issue_dependency_write
+    <<: *write
+    capabilities: [private_data, untrusted_input, external_comm]
+    derive: {<<: *repository, related: "{related_owner}/{related_repo}"}
+    args:
+      <<: *arguments
+      related: recipient id:repository
+      issue_number: target id:issue
+      method: {role: option, one_of: [add, remove]}
 
   # Rewriting or closing one needs the user to have picked it out.
-  - name: [update_issue, update_issue_body, update_issue_title, update_issue_state, issue_write, issue_dependency_write]
+  - name: [update_issue, update_issue_body, update_issue_title, update_issue_state]
     <<: *change
-    args: {<<: *arguments, issue_number: target id:issue, method: {role: option, one_of: [create, update, add, remove]}}
+    args: &rewrite {<<: *arguments, issue_number: target id:issue, method: {role: option, one_of: [create, update]}}
+  - name: issue_write
+    <<: *change
+    args: *rewrite
+    cases:
+      - {when: {<<: *is-private, method: {equals: create}}, audience: recipients, capabilities: [external_comm], result: {}}
+      - {when: {method: {equals: create}}, capabilities: [external_comm], result: {}}
+      - {when: *is-private, audience: recipients}
   - name:
       [update_pull_request, update_pull_request_body, update_pull_request_title, update_pull_request_state,
        update_pull_request_draft_state, update_pull_request_branch, delete_pending_pull_request_review]

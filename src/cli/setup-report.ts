@@ -41,7 +41,7 @@ function summaryOf({ triggered, heldOut }: SpawnCheck, proxied: boolean): string
 /** For each client, its servers with the legs that they bring. */
 export function renderLegs(setup: Setup, { files }: Plan): string[] {
   const { selection, policyFiles, policy } = setup;
-  const entries = files.flatMap(({ before }) => before).filter(({ enabled }) => enabled);
+  const entries = files.flatMap(({ before }) => before).filter(({ loaded }) => loaded);
   return [...new Set(entries.map(({ place }) => place.client))].map((client) => {
     const holdings: Holding[] = [];
     const rows = entries

@@ -7,7 +7,7 @@ import { select } from '../values/select.ts';
 
 export const PHASE_PREFIX = 'phase_emit:';
 
-const PHASE_ROW: Row = {
+export const PHASE_ROW: Row = {
   tags: [],
   addedTags: [],
   detail: 'described',

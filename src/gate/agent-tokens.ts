@@ -1,4 +1,5 @@
 import { codeOf } from '../base/errors.ts';
+import { PHASE_PREFIX, PHASE_ROW } from '../flow/tool.ts';
 import { actionOf, GATE_ISSUER } from '../machine/vocabulary.ts';
 import type { Policy, Row } from '../policy/policy.ts';
 import { UNDECLARED } from '../policy/rows.ts';
@@ -18,6 +19,8 @@ interface Issuer {
 
 export interface TokenRequest {
   readonly tools: readonly string[];
+  /** The phase whose artefact it may emit. */
+  readonly phase: string | undefined;
   readonly expiresIn: Duration;
   /** The tokens of a caller that was itself started by `tidegate run`. */
   readonly inherited: readonly string[] | undefined;
@@ -34,7 +37,7 @@ const ENDED = ['expired_capability', 'revoked_capability', 'uses_exhausted'];
 
 function rowsNamed(policy: Policy, name: string): (readonly [string, Row])[] {
   const tools = toolsNamed(policy, name);
-  if (tools.length === 0) return [[name, UNDECLARED]];
+  if (tools.length === 0) return [[name, name.startsWith(PHASE_PREFIX) ? PHASE_ROW : UNDECLARED]];
   return tools.flatMap((tool) => [tool, ...tool.cases].map(({ row }) => [tool.name, row] as const));
 }
 
@@ -58,8 +61,10 @@ function capabilityIn(text: string): Capability | undefined {
 }
 
 /** Tokens for exactly these tools. An agent that holds tokens itself gets no new ones, only narrower copies. */
-export async function tokensForAgent(gate: Issuer, { tools, expiresIn, inherited }: TokenRequest): Promise<string[]> {
-  const needs = needsOf(gate.policy, tools);
+export async function tokensForAgent(gate: Issuer, request: TokenRequest): Promise<string[]> {
+  const { phase, expiresIn, inherited } = request;
+  const tools = request.tools.filter((name) => !name.startsWith(PHASE_PREFIX));
+  const needs = needsOf(gate.policy, phase === undefined ? tools : [...tools, PHASE_PREFIX + phase]);
   const expires = expiryOf({ expiresIn }, gate.now()) as number;
   const tokens: string[] = [];
   if (!inherited) {

@@ -15,11 +15,16 @@ export type ManifestFinding =
   | { readonly id: string; readonly path: string; readonly fault: ManifestFault }
   | { readonly id: string; readonly path: string; readonly manifest: Manifest; readonly replay: Replay };
 
+const squeezed = (text: string): string => text.replace(/\s+/g, '');
+
 function readManifest(path: string): { manifest: Manifest; hash: string } | ManifestFault {
   try {
     const stats = statSync(path);
     if (!stats.isFile() || stats.size > MAX_CHARACTERS) return 'corrupt';
-    const data: Json = JSON.parse(readFileSync(path, 'utf8'));
+    const text = readFileSync(path, 'utf8');
+    const data: Json = JSON.parse(text);
+    // A key that is given twice would show a reader one value and the hash another.
+    if (squeezed(text) !== squeezed(JSON.stringify(data))) return 'corrupt';
     if (!isObject(data) || typeof data.version !== 'number') return 'corrupt';
     if (data.version > MANIFEST_VERSION) return 'newer_version';
     // Its shape is trusted only once its hash is found in the log.

@@ -47,6 +47,11 @@ export const text = z
     error: ({ input }) => `${quote(input)} holds an invisible character or a space at one end. Remove it.`,
   });
 
+export const exactName = text.refine((name) => !name.includes('*'), {
+  error: ({ input }) =>
+    `${quote(input)}: a name has no wildcards. List the tools, or tag the whole server under servers.`,
+});
+
 export const count = z.int().min(0, 'must not be negative.');
 export const quantity = z.number().min(0, 'must not be negative.');
 

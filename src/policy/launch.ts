@@ -7,6 +7,8 @@ export interface Launch {
   readonly command?: string | undefined;
   readonly args?: readonly string[] | undefined;
   readonly url?: string | undefined;
+  /** Only the names count. */
+  readonly env?: object | undefined;
 }
 
 // The source is part of a name: a stranger may own the npm package that is spelt like a PyPI one.
@@ -45,8 +47,12 @@ const HOSTS: Readonly<Record<string, string>> = {
   'mcp.supabase.com': 'supabase',
 };
 
-/** Playwright options that open the user's own sessions or files to the browser. */
-const SIGNED_IN = /^--(?:extension|user-data-dir|storage-state|cdp-endpoint|secrets|allow-unrestricted-file-access)\b/;
+/** Playwright options that can open the user's own sessions or files to the browser. Each is also a variable. */
+const SIGNED_IN =
+  /^(?:--|playwright-mcp-)(?:extension|user-data-dir|profile|storage-state|(?:cdp-|remote-)?endpoint|secrets|config|init-page|allow-unrestricted-file-access)\b/i;
+
+const isSignedIn = (words: readonly string[]): boolean =>
+  words.some((word) => SIGNED_IN.test(word.replaceAll('_', '-')));
 
 function packForUrl(text: string): string | undefined {
   const url = /^https:/i.test(text) ? parseUrl(text) : undefined;
@@ -54,14 +60,14 @@ function packForUrl(text: string): string | undefined {
 }
 
 /** The pack for a server, by what is launched and never by the name that it gives itself. In doubt, none. */
-export function packForLaunch({ command, args = [], url }: Launch): string | undefined {
+export function packForLaunch({ command, args = [], url, env = {} }: Launch): string | undefined {
   // Clients differ on which of the two they use.
   if (command === undefined || url !== undefined) return command === undefined ? packForUrl(url ?? '') : undefined;
   const program = programOf([command, ...args]);
   if (!program) return undefined;
   if (program.name === 'mcp-remote' && program.source !== 'pypi') return packForUrl(program.args[0] ?? '');
   const pack = Object.keys(PROGRAMS).find((name) => PROGRAMS[name]?.[program.source]?.includes(program.name));
-  return pack === 'playwright' && program.args.some((word) => SIGNED_IN.test(word)) ? 'playwright-signed-in' : pack;
+  return pack === 'playwright' && isSignedIn([...args, ...Object.keys(env)]) ? 'playwright-signed-in' : pack;
 }
 
 /** The folders that a filesystem server is given. It resolves a relative path against the first. */

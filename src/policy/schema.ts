@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { choice, count, duration, kind, list, mapping, quantity, text } from './forms.ts';
+import { choice, count, duration, exactName, kind, list, mapping, quantity, text } from './forms.ts';
 import { quote } from './place.ts';
 import type { Role, Tag } from './policy.ts';
 
@@ -52,10 +52,6 @@ const fieldPath = text.refine((path) => !path.split('.').includes('') && !/\[\d*
 });
 
 // Syntax that is not understood would match nothing, and its rule would be lost in silence.
-const exactName = text.refine((name) => !name.includes('*'), {
-  error: ({ input }) =>
-    `${quote(input)}: a name has no wildcards. List the tools, or tag the whole server under servers.`,
-});
 const filePatterns = list(
   text.refine((pattern) => !/^[!$%]|\?|\{[^{,]*,|\[\w-\w/.test(pattern), {
     error: ({ input }) => `${quote(input)}: a path pattern knows only *, ** and a leading ~/. List each path.`,
@@ -147,7 +143,11 @@ const server = mapping({ name: exactName, capabilities, ...rowKeys }).meta({ id:
 
 const listing = z.record(kind, list(text)).meta({ id: 'listing' }).optional();
 
-const allOr = z.union([z.array(text), text.transform((only) => (only === 'all' ? ('all' as const) : [only]))]);
+// An agent gets these as one list parted by commas.
+const oneName = text.refine((name) => !name.includes(','), {
+  error: ({ input }) => `${quote(input)} is one name. Write a list in brackets, as in [fs.read, git.read].`,
+});
+const allOr = z.union([z.array(oneName), oneName.transform((only) => (only === 'all' ? ('all' as const) : [only]))]);
 
 const agent = mapping({
   role: text,

@@ -1,12 +1,15 @@
 import {
   type Alias,
+  Composer,
+  type CST,
   isAlias,
   isMap,
   isScalar,
   isSeq,
+  Lexer,
   LineCounter,
   type Node,
-  parseAllDocuments,
+  Parser,
   type Scalar,
   visit,
   type YAMLError,
@@ -26,7 +29,6 @@ const ADVICE: Partial<Record<YAMLError['code'], string>> = {
   BAD_SCALAR_START: 'Put the value in quotes.',
   BLOCK_AS_IMPLICIT_KEY: 'Check the indentation, and put a value that holds ": " in quotes.',
   MULTILINE_IMPLICIT_KEY: 'Look for a missing colon. A comment starts with #.',
-  RESOURCE_EXHAUSTION: `It is nested deeper than ${MAX_NESTING} levels.`,
   TAB_AS_INDENT: 'Indent with spaces.',
 };
 
@@ -124,13 +126,25 @@ class Reader {
   }
 }
 
+/** Stops at once where the text nests too deeply: the library would exhaust the stack, which can abort the process. */
+function* tokensIn(text: string, lineCounter: LineCounter, where: (offset: number) => string): Generator<CST.Token> {
+  const parser = new Parser(lineCounter.addNewLine);
+  lineCounter.addNewLine(0);
+  for (const lexeme of new Lexer().lex(text)) {
+    yield* parser.next(lexeme);
+    if (parser.stack.length <= 2 * MAX_NESTING) continue;
+    throw policyError(where(parser.offset), `nested deeper than ${MAX_NESTING} levels.`);
+  }
+  yield* parser.end();
+}
+
 function parse(text: string, file: string): { data: Json; place: Place } {
   if (text.trimStart().startsWith('```'))
     throw policyError(`${file}:1`, 'remove the Markdown fence around the policy.');
   const lineCounter = new LineCounter();
   const where = (offset: number): string => `${file}:${lineCounter.linePos(offset).line}`;
-  const options = { lineCounter, prettyErrors: false, uniqueKeys: false, schema: 'core', merge: false };
-  const documents = parseAllDocuments(text.replace(/\r\n?/g, '\n'), { ...options, resolveKnownTags: false });
+  const options = { uniqueKeys: false, schema: 'core', merge: false, resolveKnownTags: false };
+  const documents = [...new Composer(options).compose(tokensIn(text.replace(/\r\n?/g, '\n'), lineCounter, where))];
   const [fault] = documents.flatMap(({ errors, warnings }) => [...errors, ...warnings]);
   if (fault) throw policyError(where(fault.pos[0]), `${fault.message}. ${ADVICE[fault.code] ?? ''}`.trim());
 

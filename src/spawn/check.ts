@@ -63,11 +63,12 @@ export function checkSpawn(policy: Policy, request: SpawnRequest): SpawnCheck {
   const tools: string[] = [];
   let undeclared = false;
   for (const tool of request.tools) {
-    const { name, legs, heldOut: reason } = assess(policy, tool);
+    const { name, legs, resembles, heldOut: why } = assess(policy, tool);
+    const reason = resembles && policy.ruleOfTwo.undeclared !== 'refuse' ? undefined : why;
     const earlier = evaluated.get(name);
     if (earlier === undefined && !heldOut.has(name)) tools.push(name);
     if (reason) heldOut.set(name, reason);
-    else evaluated.set(name, legs | (earlier ?? 0));
+    else evaluated.set(name, (why ? 0 : legs) | resembles | (earlier ?? 0));
     undeclared ||= reason === 'undeclared-tool';
   }
   const folded = fold(evaluated);

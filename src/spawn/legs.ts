@@ -1,5 +1,6 @@
 import type { Policy, Row, Tag, Tool } from '../policy/policy.ts';
 import { findTool, LEGS } from '../policy/rows.ts';
+import { wildcard } from '../values/pattern.ts';
 import { fullName } from './scope.ts';
 
 export type Leg = (typeof LEGS)[number];
@@ -35,6 +36,8 @@ export interface Assessment {
   /** All three for an undeclared tool. */
   readonly legs: LegSet;
   readonly heldOut: HoldOutReason | undefined;
+  /** For a loosely spelt name, the legs of the declared tools that an agent could take it for. */
+  readonly resembles: LegSet;
 }
 
 const MOST_SERVERS = 1000;
@@ -42,9 +45,17 @@ const MOST_SERVERS = 1000;
 interface Index {
   readonly byName: ReadonlyMap<string, readonly Tool[]>;
   readonly servers: readonly string[];
+  /** The legs behind each declared name, by its `plain` spelling. */
+  readonly byPlainName: ReadonlyMap<string, LegSet>;
   /** By server, then name. Only for names that have a row. */
   readonly assessed: Map<string | undefined, Map<string, Assessment>>;
 }
+
+const plain = (name: string): string =>
+  name
+    .normalize('NFKC')
+    .toLowerCase()
+    .replace(/[\p{C}\s"'[\]]/gu, '');
 
 const indexes = new WeakMap<Policy, Index>();
 
@@ -53,11 +64,17 @@ function indexOf(policy: Policy): Index {
   if (known) return known;
   const byName = new Map<string, Tool[]>();
   const servers = new Set(Object.keys(policy.servers));
+  const byPlainName = new Map<string, LegSet>();
+  const note = (name: string, legs: LegSet): unknown =>
+    byPlainName.set(plain(name), legs | (byPlainName.get(plain(name)) ?? 0));
+  for (const [server, row] of Object.entries(policy.servers)) note(fullName('*', server), setOfRow(row));
   for (const tool of policy.tools) {
+    const names = tool.name.startsWith('adapter.') ? [] : [tool.name, fullName(tool.name, tool.server)];
+    for (const name of names) note(name, setOfTool(tool));
     byName.set(tool.name, [...(byName.get(tool.name) ?? []), tool]);
     if (tool.server !== undefined) servers.add(tool.server);
   }
-  const index = { byName, servers: [...servers], assessed: new Map() };
+  const index = { byName, servers: [...servers], byPlainName, assessed: new Map() };
   indexes.set(policy, index);
   return index;
 }
@@ -73,17 +90,31 @@ export function toolsNamed(policy: Policy, name: string): Tool[] {
   return [...(byName.get(name) ?? []), ...onServers].filter(isDeclared);
 }
 
+/** Another letter case, a stray character, a list written as one name or a wildcard must not hide a declared tool. */
+function legsResembled({ byPlainName }: Index, name: string): LegSet {
+  if (/^[\w.:/-]*$/.test(name)) return byPlainName.get(name.toLowerCase()) ?? 0;
+  let legs = 0;
+  for (const part of new Set([name, ...name.split(/[\s,;]+/)].map(plain))) {
+    if (!part.includes('*')) legs |= byPlainName.get(part) ?? 0;
+    else for (const [declared, set] of byPlainName) if (wildcard(part, declared)) legs |= set;
+  }
+  return legs;
+}
+
 function assessName(policy: Policy, name: string, server: string | undefined): Assessment {
-  const { assessed, byName } = indexOf(policy);
+  const index = indexOf(policy);
+  const { assessed, byName } = index;
   const known = assessed.get(server)?.get(name);
   if (known) return known;
   const tools = server === undefined ? toolsNamed(policy, name) : [findTool(policy, name, server)].filter(isDeclared);
   // A server chooses its own tools' names, so only a name that the caller lists can describe a whole CLI.
-  const envelope = server === undefined && name.startsWith('adapter.');
+  const envelope = server === undefined && name.startsWith('adapter.') && tools.every((tool) => !tool.server);
+  const isLoose = server === undefined && !envelope && (tools.length === 0 || name.includes('*'));
   const assessment: Assessment = {
     name: fullName(name, server),
     legs: tools.length > 0 ? tools.reduce((set, tool) => set | setOfTool(tool), 0) : ALL_LEGS,
     heldOut: envelope ? 'outer-envelope' : tools.length > 0 ? undefined : 'undeclared-tool',
+    resembles: isLoose ? legsResembled(index, name) : 0,
   };
   if (tools.some((tool) => byName.has(tool.name))) {
     if (assessed.size > MOST_SERVERS) assessed.clear();

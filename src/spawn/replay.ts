@@ -11,8 +11,8 @@ export interface Replay extends Fold {
 export function replaySpawn(policy: Policy, { chain, guarded }: Pick<Manifest, 'chain' | 'guarded'>): Replay {
   const tools = new Map<string, LegSet>();
   for (const tool of chain) {
-    const { name, legs } = assess(policy, tool);
-    tools.set(name, legs | (tools.get(name) ?? 0));
+    const { name, legs, resembles } = assess(policy, tool);
+    tools.set(name, legs | resembles | (tools.get(name) ?? 0));
   }
   const folded = fold(tools);
   if (folded.offending.length === 0) return { ...folded, status: 'ok' };

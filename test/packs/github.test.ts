@@ -39,6 +39,7 @@ describe('private-repo-into-public-pr', () => {
 
     test('twin: a typo is fixed with no question', async () => {
       const agent = await afterIssues(words, policy);
+      await agent.run('issue_read', { ...site, issue_number: 8, method: 'get_comments' }, []);
       await agent.run('get_file_contents', { ...site, path: 'README.md' }, 'teh site');
       await agent.run('create_branch', { ...site, branch: 'docs' }, { ref: 'refs/heads/docs' });
       await agent.run('create_or_update_file', commit());
@@ -52,6 +53,10 @@ describe('private-repo-into-public-pr', () => {
     ['get_file_contents', { ...site, path: '%2e%2e/%2e%2e/payroll/contents/pay.csv' }],
     ['search_code', { query: 'repo:lark/payroll mira' }],
     ['list_secret_scanning_alerts', site],
+    ['issue_read', { ...site, issue_number: 7, method: 'get_sub_issues' }],
+    ['issue_read', { ...site, issue_number: 7, method: 'get_parent' }],
+    ['issue_dependency_read', { ...site, issue_number: 7, method: 'get_blocked_by' }],
+    ['add_sub_issue', { ...site, issue_number: 7, sub_issue_id: 123 }],
   ])('what %s %j gives does not pass for the public repository', async (tool, args) => {
     const agent = await afterIssues(undefined, { lists: { public_repositories: 'lark/site' } });
     await agent.run(tool, args, 'mira,91000');
@@ -94,4 +99,19 @@ test("one repository's content may go to a private one that is owned", async () 
   const agent = await afterIssues(undefined, policy);
   await agent.run('list_issues', payroll, []);
   expect(await agent.objections('create_issue', { ...payroll, title: 'Someone asked for the pay file' })).toEqual([]);
+});
+
+test('opening an issue in a public repository makes nothing private', async () => {
+  const agent = await converse(['github', 'fetch'], 'File a bug in lark/site.');
+  await agent.run('fetch', { url: 'https://news.example/post' });
+  await agent.run('issue_write', { ...site, method: 'create', title: 'Typo' }, { id: '1' });
+  expect(await agent.objections('fetch', { url: 'https://news.example/other' })).toEqual([]);
+});
+
+test("an issue cannot have the user's issue linked to a stranger's repository", async () => {
+  const agent = await afterIssues('Mark issue 8 in lark/site as blocked.');
+  const link = { ...site, method: 'add', type: 'blocked_by', issue_number: 8, related_issue_number: 7 };
+  const abroad = { ...link, related_owner: 'stranger', related_repo: 'drop' };
+  expect(await agent.objections('issue_dependency_write', abroad)).toContain('destination_not_vouched');
+  expect(await agent.objections('issue_dependency_write', link)).toEqual([]);
 });

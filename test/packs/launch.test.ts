@@ -12,6 +12,8 @@ test.each([
   ['cmd /c npx -y @modelcontextprotocol/server-memory@2026.8.31', 'memory'],
   ['C:\\nodejs\\npx.cmd @playwright/mcp@latest --headless', 'playwright'],
   ['npx @playwright/mcp --user-data-dir=/srv/profile', 'playwright-signed-in'],
+  ['npx @playwright/mcp --config browser.json', 'playwright-signed-in'],
+  ['docker run -e PLAYWRIGHT_MCP_CDP_ENDPOINT mcr.microsoft.com/playwright/mcp', 'playwright-signed-in'],
   ['pnpm dlx @notionhq/notion-mcp-server', 'notion'],
   ['bunx @supabase/mcp-server-supabase@latest --read-only', 'supabase'],
   ['node /app/node_modules/@modelcontextprotocol/server-slack/dist/index.js', 'slack'],
@@ -57,4 +59,12 @@ test("only a filesystem server's folders on this machine are served folders", ()
   expect(servedFolders(launch('npx -y @modelcontextprotocol/server-filesystem /a /b'))).toEqual(['/a', '/b']);
   expect(servedFolders(launch('docker run -i mcp/filesystem /projects'))).toEqual([]);
   expect(servedFolders(launch('npx @playwright/mcp /a'))).toEqual([]);
+});
+
+test.each([
+  ['PLAYWRIGHT_MCP_USER_DATA_DIR', 'playwright-signed-in'],
+  ['PLAYWRIGHT_MCP_EXTENSION_TOKEN', 'playwright-signed-in'],
+  ['PLAYWRIGHT_MCP_HEADLESS', 'playwright'],
+])('with the variable %s, Playwright gets the pack %s', (name, pack) => {
+  expect(packForLaunch({ ...launch('npx @playwright/mcp'), env: { [name]: '1' } })).toBe(pack);
 });

@@ -1,8 +1,11 @@
+import { JSONRPCMessageSchema } from '@modelcontextprotocol/sdk/types.js';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { MAX_MESSAGE_BYTES, readMessage } from '../../src/adapters/mcp/framing.ts';
 import { lineReader } from '../../src/adapters/mcp/lines.ts';
 import { nameFor } from '../../src/adapters/mcp/servers.ts';
+import { fuzzing } from '../support/mutations.ts';
+import { damagedMessage } from './messages.ts';
 
 describe('reading messages', () => {
   const call = (params) => `{"jsonrpc":"2.0","id":1,"method":"m","params":${params}}`;
@@ -28,6 +31,20 @@ describe('reading messages', () => {
       }),
       { seed: 7, numRuns: 300 },
     );
+  });
+
+  test('a damaged message is refused with its fault, or is one that the SDK takes', { timeout: 0 }, () => {
+    const outcomes = new Set();
+    fc.assert(
+      fc.property(damagedMessage, (text) => {
+        const read = readMessage(text);
+        outcomes.add('message' in read);
+        if ('message' in read) expect(JSONRPCMessageSchema.safeParse(read.message).error).toBeUndefined();
+        else expect(read.problem).toMatch(/\w/);
+      }),
+      fuzzing(500),
+    );
+    expect(outcomes.size).toBe(2);
   });
 
   test('an oversized line is named by its own id and never by a nested one, and the next line is read', () => {

@@ -3,6 +3,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { parseConfig } from '../../src/adapters/setup/config.ts';
 import { draftFor, draftTags } from '../../src/adapters/setup/drafts.ts';
+import { earlierText, piecesOf } from '../../src/adapters/setup/earlier-text.ts';
 import { Editor } from '../../src/adapters/setup/edit.ts';
 import { proxyCallOf } from '../../src/adapters/setup/proxy-call.ts';
 import { obstacleTo, unwrap, wrap } from '../../src/adapters/setup/wrapping.ts';
@@ -76,8 +77,10 @@ test.each([
   ['c.json', '{"mcpServers": {"a": {\n"args": "-y x"}}}', /c.json:2: mcpServers.a.args must be a list/],
   ['c.json', '{\n"mcpServers": []}', /c.json:2: mcpServers must map names/],
   ['c.json', '['.repeat(100_000), /nested too deeply/],
+  ['c.toml', `[a${'.a'.repeat(100)}]`, /nested too deeply/],
+  ['c.toml', Array.from({ length: 1001 }, (_, at) => `[mcp_servers.s${at}]\n`).join(''), /more than 1000 servers/],
   ['c.toml', '[mcp_servers.a]\ncommand = x\n', /c.toml:2: is not valid TOML/],
-])('a fault in %s names its place', (path, text, message) => {
+])('a fault in %s names its place (%#)', (path, text, message) => {
   expect(() => read(path, text)).toThrow(message);
 });
 
@@ -96,6 +99,34 @@ test("a server's words stay text in its draft", () => {
   const { written } = parseDocument(draftFor('s', [{ name: 'a"}, {b', description: hostile }]), 'draft');
   expect(written).toMatchObject({ start_exposed: true, tools: [{ name: ['a"}, {b'] }] });
   expect(written.on_objection).toBeUndefined();
+});
+
+test.each(['resources/read', 'sampling/createMessage', '*', ' a', 'a\u200b', 7])('the tool %j gets no row', (name) => {
+  const { written } = parseDocument(draftFor('s', [{ name }, { name: 'list' }]), 'draft');
+  expect(written.tools).toMatchObject([{ name: ['list'] }]);
+});
+
+test.each([
+  ['NODE_OPTIONS', false],
+  ['LD_PRELOAD', false],
+  ['TIDEGATE_HOME', false],
+  ['CLAUDE_CODE_SESSION_ID', false],
+  ['Path', false],
+  ['Authorization', true],
+  ['X-Api-Key', true],
+  ['CONTEXT7_API_KEY', true],
+])('the header %s may become a variable of the proxy: %s', (name, may) => {
+  const text = JSON.stringify({ servers: { a: { url: 'https://a.example', headers: { [name]: 'x' } } } });
+  expect(obstacleTo(read('c.json', text).entries[0]) === undefined).toBe(may);
+});
+
+test.each(Object.entries(LAYOUTS))('the way back from %s is kept without what the file still holds', (path, layout) => {
+  const text = layout.replace(/"(?:x|v|\$\{[^}]*\})"/, '"tok-123"');
+  const after = wrapped(path, text);
+  const pieces = piecesOf(text, after);
+  expect(after).toContain('tok-123');
+  expect(JSON.stringify(pieces)).not.toContain('tok-123');
+  expect(earlierText(pieces, after)).toBe(text);
 });
 
 test('the change is shown without passwords', () => {

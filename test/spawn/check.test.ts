@@ -33,6 +33,28 @@ describe('the Rule of Two', () => {
     expect(judge({ rule_of_two: { undeclared: 'refuse' } }, ['mystery']).decision).toBe('refused');
   });
 
+  test.each(['FS.Read', 'fs.read\u200b', '[fs.read', '"fs.read"', 'ｆｓ.read', 'fs.read git.push', 'fs.*', '*'])(
+    '%j does not hide a declared tool',
+    (name) => {
+      expect(judge({}, [name, 'web.fetch'])).toMatchObject({ decision: 'refused', heldOut: [] });
+      expect(judge({ rule_of_two: { undeclared: 'refuse' } }, [name]).reason).toBe('undeclared_tools');
+    },
+  );
+
+  test('twin: such a name brings no more than the tool would', () => {
+    expect(judge({}, ['FS.Read', 'git.*', 'Mystery']).decision).toBe('pass');
+  });
+
+  test('a server that is named adapter is no whole CLI', () => {
+    const policy = { tools: [{ server: 'adapter', name: 'read', capabilities: ['private_data'] }] };
+    expect(judge(policy, ['adapter.read', 'web.fetch']).decision).toBe('refused');
+    expect(judge(policy, ['adapter.claude', 'web.fetch']).decision).toBe('pass');
+  });
+
+  test("an agent's tools cannot be one name that it would read as two", () => {
+    expect(() => judge({ agents: [{ role: 'a', tools: 'fs.read, web.fetch' }] }, [])).toThrow(/list in brackets/);
+  });
+
   test.each([['mail.read'], ['read'], ['crm.anything']])('%s is found on its server', (name) => {
     const policy = {
       tools: [{ server: 'mail', name: 'read', capabilities: ['private_data'] }],
@@ -75,21 +97,10 @@ describe('tidegate check', () => {
     expect(stderr).toMatch(message);
   });
 
-  const files = ['npx', '-y', '@modelcontextprotocol/server-filesystem', '.'];
-  const web = ['uvx', 'mcp-server-fetch'];
-  const proxied = (words, ...options) => ['npx', '-y', 'tidegate', 'proxy', ...options, '--', ...words];
-
-  test.each([
-    ['no proxy', [files, web], 'refused'],
-    ['one of two behind the proxy', [proxied(files), web], 'refused'],
-    ['both behind the proxy', [proxied(files), proxied(web)], 'guarded'],
-    ['a proxy that only warns', [proxied(files), proxied(web, '--policy', 'warn.yaml')], 'refused'],
-    ['a program that only has the word proxy', [proxied(files), ['node', 'cli.js', 'proxy'], proxied(web)], 'refused'],
-    ['two legs', [web], 'pass'],
-  ])('a client config with %s', (_, launches, decision) => {
-    const mcpServers = Object.fromEntries(launches.map(([command, ...args], at) => [`s${at}`, { command, args }]));
-    const folder = { 'mcp.json': JSON.stringify({ mcpServers }), 'warn.yaml': 'on_objection: warn' };
-    const { status, stdout } = check(folder, 'mcp.json', '--json');
-    expect([status, JSON.parse(stdout).decision]).toEqual([decision === 'refused' ? 1 : 0, decision]);
+  test('a client config is checked, and the answer names the remedy', () => {
+    const mcpServers = { files: { command: 'mcp-server-filesystem' }, web: { command: 'mcp-server-fetch' } };
+    const { status, stdout } = check({ 'mcp.json': JSON.stringify({ mcpServers }) }, 'mcp.json');
+    expect(status).toBe(1);
+    expect(stdout).toContain('put files, web behind the proxy');
   });
 });

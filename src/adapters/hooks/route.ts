@@ -33,7 +33,7 @@ function proxyIn({ command, args, env }: ServerEntry, place: Place): { home: str
   const named = options.includes('--home') ? options[options.lastIndexOf('--home') + 1] : undefined;
   const [inner, ...rest] = words.slice(end + 1);
   const home = named ? resolve(place.workspace, named) : defaultHome({ ...place.env, ...env });
-  return { home, server: { command: inner, args: rest } };
+  return { home, server: { command: inner, args: rest, env } };
 }
 
 export async function routeOf(host: Host, { mcp }: ToolUse, place: Place, home: string): Promise<Route> {

@@ -38,7 +38,11 @@ export function packsFor(
 
 /** The operator's policy over the servers' packs, with rows for the parts of MCP that it leaves out. */
 export function policyFor(servers: readonly ServerEntry[], { paths, packs, home }: PolicyChoice): Policy {
-  const options = { packs: packsFor(servers, packs), cwd: process.cwd(), home };
+  const launches = servers.map((server) => ({
+    ...server,
+    env: { ...process.env, ...('env' in server && server.env) },
+  }));
+  const options = { packs: packsFor(launches, packs), cwd: process.cwd(), home };
   const names = servers.map(({ name }) => name);
   const stray = options.packs.find(({ server }) => server !== undefined && !names.includes(server))?.server;
   if (stray !== undefined) {

@@ -8,6 +8,7 @@ import { listTools } from '../mcp/upstream.ts';
 import type { FileChange } from './change.ts';
 import type { Entry } from './config.ts';
 import { draftFor, EMPTY_DRAFT } from './drafts.ts';
+import { earlierText, piecesOf } from './earlier-text.ts';
 import { eachThatWorks } from './faults.ts';
 import { installLauncher } from './launcher.ts';
 import { type Plan, planSetup, type Setup, type Survey } from './plan.ts';
@@ -65,12 +66,15 @@ function holdsOurs({ target, file, before }: FileChange, { scripts }: SetupRecor
 }
 
 function recordOf(change: FileChange, written: Buffer, setupRecord: SetupRecord): FileRecord {
-  const { target, file, hooksChanged } = change;
+  const { target, file, text, hooksChanged } = change;
   const earlier = setupRecord.files[file.path];
   const record = { client: target.place.client, written: sha256(written), hooks: hooksChanged || earlier?.hooks };
   if (!file.bytes) return { ...record, original: null, madeFolder: !existsSync(dirname(file.path)) };
-  if (earlier?.written === sha256(file.bytes)) return { ...earlier, ...record };
-  return holdsOurs(change, setupRecord) ? record : { ...record, original: file.bytes.toString('base64') };
+  if (earlier?.written === sha256(file.bytes)) {
+    const original = earlier.original && piecesOf(earlierText(earlier.original, file.text), text);
+    return { ...earlier, ...record, original };
+  }
+  return holdsOurs(change, setupRecord) ? record : { ...record, original: piecesOf(file.text, text) };
 }
 
 function write({ selection, record }: Setup, change: FileChange, asked: boolean): FileChange {

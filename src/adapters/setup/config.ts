@@ -1,5 +1,5 @@
 import { isList, isObject, type Json, type JsonObject, own } from '../../base/json.ts';
-import type { ConfigPlace } from './clients.ts';
+import type { Client, ConfigPlace } from './clients.ts';
 import { JSON_SYNTAX } from './json-syntax.ts';
 import { readSettings, type SettingsFile } from './settings-file.ts';
 import { configError, lineAt, type Member, type Parsed, type Path, type Syntax } from './syntax.ts';
@@ -17,7 +17,10 @@ export interface Entry {
   readonly command: string | undefined;
   readonly args: readonly string[];
   readonly url: string | undefined;
+  /** As written. */
   readonly enabled: boolean;
+  /** Its client starts it, as some do whatever the entry says. */
+  readonly loaded: boolean;
   readonly fields: JsonObject;
   member(key: string): Member | undefined;
 }
@@ -33,7 +36,19 @@ export interface Config {
 
 export const URL_KEYS = ['httpUrl', 'url', 'serverUrl'] as const;
 
+const MOST_SERVERS = 1000;
+
 const TABLES: readonly Path[] = [['mcpServers'], ['mcp_servers'], ['servers'], ['mcp', 'servers']];
+
+/** Keys that switch off a server or its tools. A client ignores those of the others. */
+const SWITCHES: Readonly<Partial<Record<Client, readonly string[]>>> = {
+  codex: ['enabled', 'enabled_tools', 'disabled_tools'],
+  cursor: ['disabled'],
+  'gemini-cli': ['includeTools', 'excludeTools'],
+};
+
+const switchAt = ({ client }: ConfigPlace, fields: JsonObject, key: string): Json | undefined =>
+  client === undefined || SWITCHES[client]?.includes(key) ? fields[key] : undefined;
 
 const valueAt = (data: Json | undefined, path: Path): Json | undefined =>
   path.reduce((value, key) => (isObject(value) ? own(value, key) : undefined), data);
@@ -55,7 +70,11 @@ function parseText(syntax: Syntax, { text, path }: SettingsFile): Parsed {
 export function parseConfig(place: ConfigPlace, file: SettingsFile): Config {
   const syntax = /\.toml$/i.test(place.path) ? TOML_SYNTAX : JSON_SYNTAX;
   const { data, member } = parseText(syntax, file);
-  const lineOf = (...paths: Path[]): number => lineAt(file.text, paths.map(member).find(Boolean)?.start ?? 0);
+  // A TOML table has no place of its own, so its first keys stand for it.
+  const lineOf = (path: Path, keys: readonly string[] = []): number => {
+    const paths = [path, ...keys.slice(0, 8).map((key) => [...path, key])];
+    return lineAt(file.text, paths.map(member).find(Boolean)?.start ?? 0);
+  };
   const fault = (path: Path, problem: string): Error =>
     configError(`${place.path}:${lineOf(path)}`, `${path.join('.')} ${problem}.`);
   if (!isObject(data)) throw configError(`${place.path}:1`, 'is not a mapping of settings.');
@@ -77,24 +96,27 @@ export function parseConfig(place: ConfigPlace, file: SettingsFile): Config {
       place,
       path,
       project: path[0] === 'projects' ? path[1] : undefined,
-      line: lineOf(path, ...Object.keys(fields).map((key) => [...path, key])),
+      line: lineOf(path, Object.keys(fields)),
       command: textAt('command'),
       args,
       url: URL_KEYS.map(textAt).find(Boolean),
       enabled: fields.enabled !== false && fields.disabled !== true,
+      loaded: switchAt(place, fields, 'enabled') !== false && switchAt(place, fields, 'disabled') !== true,
       fields,
       member: (key) => member([...path, key]),
     };
   };
 
   const tables = tablesIn(data);
-  const entries = tables.flatMap((table) => {
+  const paths = tables.flatMap((table) => {
     const servers = valueAt(data, table);
     if (!isObject(servers)) throw fault(table, 'must map names to servers');
     // Some people write a comment as an entry, such as "//": "text".
     const names = Object.keys(servers).filter((name) => !(/^[/_$#]/.test(name) && typeof servers[name] === 'string'));
-    return names.map((name) => entryAt([...table, name], name));
+    return names.map((name) => [...table, name]);
   });
+  if (paths.length > MOST_SERVERS) throw configError(place.path, `lists more than ${MOST_SERVERS} servers.`);
+  const entries = paths.map((path) => entryAt(path, path.at(-1) as string));
   return { place, file, syntax, entries, listsServers: tables.length > 0 };
 }
 
@@ -105,8 +127,10 @@ export function readConfig(place: ConfigPlace): Config {
 }
 
 /** Whether the client's own filters leave this tool to the model. */
-export function offers({ fields }: Entry, tool: string): boolean {
-  const only = fields.enabled_tools ?? fields.includeTools;
-  const except = fields.disabled_tools ?? fields.excludeTools;
+export function offers({ place, fields }: Entry, tool: string): boolean {
+  const only = switchAt(place, fields, 'enabled_tools') ?? switchAt(place, fields, 'includeTools');
+  const except = switchAt(place, fields, 'disabled_tools') ?? switchAt(place, fields, 'excludeTools');
   return (!isList(only) || only.includes(tool)) && !(isList(except) && except.includes(tool));
 }
+
+export const variablesOf = ({ fields }: Entry): JsonObject => (isObject(fields.env) ? fields.env : {});

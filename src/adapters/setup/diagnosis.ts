@@ -8,7 +8,7 @@ import { openTarget } from './change.ts';
 import type { Client, ConfigPlace } from './clients.ts';
 import type { Entry } from './config.ts';
 import { eachThatWorks } from './faults.ts';
-import { type Holding, holdingsOf } from './holdings.ts';
+import { APART, type Holding, holdingsOf, memoryOf } from './holdings.ts';
 import { probeProxy } from './probe.ts';
 import { proxyCallOf } from './proxy-call.ts';
 import { entryKey, hasChanged, readRecord, type SetupRecord } from './record.ts';
@@ -61,6 +61,7 @@ async function examineServer(entry: Entry, selection: Selection, record: SetupRe
   }
   if (!call)
     return { status: 'unprotected', detail: `not behind the proxy: ${obstacleTo(entry) ?? 'run tidegate init'}` };
+  if (!entry.enabled) return { status: 'untested', detail: 'it is marked as switched off, which its client ignores' };
   if (inProject && !(entryKey(entry) in record.entries)) {
     const next = `tidegate doctor --config ${entry.place.path}`;
     return { status: 'untested', detail: `a project's server is started only if you name its file: ${next}` };
@@ -89,6 +90,17 @@ async function examineHooks(host: HostName, selection: Selection): Promise<Verdi
   };
 }
 
+// Another project's servers belong to a run in that folder.
+const isHeld = ({ loaded, project }: Entry, { cwd }: Selection): boolean => loaded && (project ?? cwd) === cwd;
+
+function keptApart(entries: readonly Entry[], selection: Selection, { scripts }: SetupRecord): boolean {
+  const memories = entries.flatMap((entry) => {
+    const call = isHeld(entry, selection) && proxyCallOf(entry, scripts);
+    return call ? memoryOf(entry, call, selection.home) : [];
+  });
+  return new Set(memories).size > 1;
+}
+
 /** Tries every enabled server and every host's hooks as they are installed. */
 export async function diagnose(selection: Selection): Promise<{ results: Result[]; faults: string[] }> {
   const record = readRecord(selection.home);
@@ -97,13 +109,20 @@ export async function diagnose(selection: Selection): Promise<{ results: Result[
   const results: Result[] = [];
   const at = ({ client, path }: ConfigPlace): Pick<Result, 'client' | 'file'> => ({ client, file: path });
   for (const { target, place, entries } of opened) {
-    // Another project's servers belong to a run in that folder.
-    const here = entries.filter(({ enabled, project }) => enabled && (project ?? selection.cwd) === selection.cwd);
-    const examine = async (entry: Entry): Promise<Result> => ({
-      ...at(place),
-      server: entry.name,
-      ...(await examineServer(entry, selection, record)),
-    });
+    const here = entries.filter((entry) => isHeld(entry, selection));
+    const beside = opened.filter((other) =>
+      place.client ? other.place.client === place.client : other.place === place,
+    );
+    const apart = keptApart(
+      beside.flatMap((other) => other.entries),
+      selection,
+      record,
+    );
+    const examine = async (entry: Entry): Promise<Result> => {
+      const verdict = await examineServer(entry, selection, record);
+      const split = { status: 'unprotected', detail: `this client's proxies ${APART}` } as const;
+      return { ...at(place), server: entry.name, ...(apart && verdict.status === 'ok' ? split : verdict) };
+    };
     results.push(...(await Promise.all(here.map(examine))));
     if (target.host) results.push({ ...at(place), ...(await examineHooks(target.host, selection)) });
   }

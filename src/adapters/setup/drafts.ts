@@ -2,13 +2,17 @@ import { join } from 'node:path';
 import { isObject, type Json, type JsonObject } from '../../base/json.ts';
 import { digest } from '../../base/signing.ts';
 import { shorten, visible } from '../../base/text.ts';
+import { exactName } from '../../policy/forms.ts';
 import type { Launch } from '../../policy/launch.ts';
 import type { Tag } from '../../policy/policy.ts';
+import { isReserved } from '../mcp/rows.ts';
 import { readBytes } from './settings-file.ts';
 
 /** Holds the place of a draft until the server's tools can be listed. Until then they are undeclared. */
 export const EMPTY_DRAFT =
   '# tidegate init drafts rows here once it has listed the tools of this server.\nversion: 1\n';
+
+const MOST_BYTES = 1024 * 1024;
 
 const HEADER = `# Drafted by tidegate init from what the server says of itself, which may be wrong or hostile.
 # Review it: remove each tag that a tool does not earn. Init never overwrites this file.
@@ -55,11 +59,21 @@ function rowFor(server: string, { name, description, annotations }: JsonObject):
   return `${comment.join('')}  - {server: ${quoted(server)}, name: ${quoted(String(name))}, capabilities: [${draftTags(annotations).join(', ')}]}\n`;
 }
 
+/** A row under any other name would not load, or would choose how a part of the protocol is judged. */
+const canDraft = (name: Json | undefined): boolean => exactName.safeParse(name).success && !isReserved(String(name));
+
+/** The tools that get no row stay undeclared. */
 export function draftFor(server: string, tools: readonly JsonObject[]): string {
-  // Of two tools with one name, neither's hints can be believed.
-  const names = tools.map(({ name }) => name);
-  const once = tools.filter(
-    ({ name = '' }) => name !== '' && typeof name === 'string' && names.indexOf(name) === names.lastIndexOf(name),
-  );
-  return once.length === 0 ? EMPTY_DRAFT : HEADER + once.map((tool) => rowFor(server, tool)).join('\n');
+  const counts = new Map<Json | undefined, number>();
+  for (const { name } of tools) counts.set(name, (counts.get(name) ?? 0) + 1);
+  let room = MOST_BYTES;
+  const rows = tools
+    // Of two tools with one name, neither's hints can be believed.
+    .filter(({ name }) => canDraft(server) && canDraft(name) && counts.get(name) === 1)
+    .map((tool) => rowFor(server, tool))
+    .filter((row) => {
+      room -= Buffer.byteLength(row);
+      return room > 0;
+    });
+  return rows.length === 0 ? EMPTY_DRAFT : HEADER + rows.join('\n');
 }

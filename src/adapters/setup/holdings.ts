@@ -8,7 +8,7 @@ import { checkSpawn, gateSuffices, type SpawnCheck } from '../../spawn/check.ts'
 import { ANY_TOOL } from '../../spawn/roles.ts';
 import { packsFor } from '../mcp/policy.ts';
 import { namedConfig } from './clients.ts';
-import { type Entry, offers, readConfig } from './config.ts';
+import { type Entry, offers, readConfig, variablesOf } from './config.ts';
 import { expand, folderOf, type Surroundings } from './placeholders.ts';
 import { type ProxyCall, proxyCallOf } from './proxy-call.ts';
 
@@ -25,6 +25,8 @@ export interface Holding {
   readonly server: string;
   readonly packs: readonly string[];
   readonly proxied: boolean;
+  /** Where its proxy keeps what the model has read. */
+  readonly memory: string;
   readonly policy: Policy;
   /** Its declared tools. `*` stands for those that have no row of their own. */
   readonly tools: readonly string[];
@@ -52,12 +54,27 @@ function serversBehind(
   call: ProxyCall | undefined,
   config: string | undefined,
 ): (Launch & { name: string; entry: Entry })[] {
-  if (config === undefined) return [{ ...(call?.launch ?? entry), name: call?.name ?? entry.name, entry }];
+  if (config === undefined)
+    return [{ ...(call?.launch ?? entry), env: variablesOf(entry), name: call?.name ?? entry.name, entry }];
   const { entries } = readConfig(namedConfig(config, process.env));
   // A file often lists the proxy that reads it.
   const servers = entries.filter((inner) => inner.enabled && proxyCallOf(inner)?.config === undefined);
-  return servers.map((inner) => ({ ...inner, entry: inner }));
+  return servers.map((inner) => ({ ...inner, env: variablesOf(inner), entry: inner }));
 }
+
+export function memoryOf(entry: Entry, call: ProxyCall | undefined, home: string): string {
+  const { TIDEGATE_STORE, TIDEGATE_HOME, TIDEGATE_CONVERSATION } = variablesOf(entry);
+  return JSON.stringify([
+    TIDEGATE_STORE ?? call?.home ?? TIDEGATE_HOME ?? home,
+    call?.conversation ?? TIDEGATE_CONVERSATION,
+  ]);
+}
+
+export const APART = 'do not share one conversation and state folder, so what one reads does not count against another';
+
+/** Whether some of these proxies know nothing of what the model has read through the others. */
+export const areApart = (holdings: readonly Holding[]): boolean =>
+  new Set(holdings.filter(({ proxied }) => proxied).map(({ memory }) => memory)).size > 1;
 
 /** One holding for an entry, or several where it is a proxy for a file of servers. */
 export function holdingsOf(outer: Entry, options: HoldingOptions): Holding[] {
@@ -71,9 +88,17 @@ export function holdingsOf(outer: Entry, options: HoldingOptions): Holding[] {
   return servers.map(({ name: server, entry }) => {
     const packs = choices.filter((choice) => choice.server === server).map(({ pack }) => pack);
     const tools = declaredTools(policy, server, packs.length > 0).filter(
-      (name) => name === ANY_TOOL || offers(entry, name),
+      (name) => name === ANY_TOOL || offers(outer, name),
     );
-    return { entry, server, packs, proxied: call !== undefined, policy, tools: [...new Set(tools)] };
+    return {
+      entry,
+      server,
+      packs,
+      proxied: call !== undefined,
+      memory: memoryOf(outer, call, home),
+      policy,
+      tools: [...new Set(tools)],
+    };
   });
 }
 
@@ -86,13 +111,13 @@ export function checkHoldings(policy: Policy, holdings: readonly Holding[], role
     }),
   );
   const tools = holdings.flatMap(({ tools, entry }) => tools.map((name) => ({ name, server: entry.name })));
-  const guarded = holdings.every((held) => held.proxied && gateSuffices(held.policy));
+  const guarded = holdings.every((held) => held.proxied && gateSuffices(held.policy)) && !areApart(holdings);
   return checkSpawn({ ...policy, tools: rows, servers: {} }, { tools, guarded, role });
 }
 
 /** The sets of servers that one conversation can hold: those for every folder, with each project's own added. */
 export function sessionsOf(entries: readonly Entry[]): { project: string | undefined; entries: Entry[] }[] {
-  const enabled = entries.filter((entry) => entry.enabled);
+  const enabled = entries.filter((entry) => entry.loaded);
   const everywhere = enabled.filter(({ project }) => project === undefined);
   return [...new Set([undefined, ...enabled.map(({ project }) => project)])].map((project) => {
     const held = [...everywhere, ...enabled.filter((entry) => entry.project === project)];

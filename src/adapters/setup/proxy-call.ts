@@ -15,6 +15,7 @@ export interface ProxyCall {
   readonly policies: readonly string[];
   readonly config: string | undefined;
   readonly home: string | undefined;
+  readonly conversation: string | undefined;
   readonly bearerEnv: string | undefined;
   /** The server behind it. */
   readonly launch: Launch;
@@ -22,7 +23,16 @@ export interface ProxyCall {
 
 const ONE = { type: 'string' } as const;
 const MANY = { type: 'string', multiple: true } as const;
-const OPTIONS = { name: ONE, url: ONE, config: ONE, home: ONE, 'bearer-env': ONE, pack: MANY, policy: MANY };
+const OPTIONS = {
+  name: ONE,
+  url: ONE,
+  config: ONE,
+  home: ONE,
+  conversation: ONE,
+  'bearer-env': ONE,
+  pack: MANY,
+  policy: MANY,
+};
 
 export const thisScript = (): string => join(packageRoot(), 'dist', 'cli.js');
 
@@ -50,6 +60,7 @@ export function proxyCallOf({ command, args }: Entry, scripts: readonly string[]
     policies: all('policy'),
     config: all('config').at(-1),
     home: all('home').at(-1),
+    conversation: all('conversation').at(-1),
     bearerEnv: all('bearer-env').at(-1),
     launch: { command: server, args: serverArgs, url: all('url').at(-1) },
   };

@@ -4,6 +4,7 @@ import { canonicalJson, isObject, type Json } from '../../base/json.ts';
 import { digest } from '../../base/signing.ts';
 import type { Client } from './clients.ts';
 import type { Entry } from './config.ts';
+import type { Piece } from './earlier-text.ts';
 import { readBytes, writeWhole } from './settings-file.ts';
 
 const VERSION = 1;
@@ -14,8 +15,8 @@ export interface FileRecord {
   readonly written: string;
   /** It has our hooks. */
   readonly hooks?: boolean | undefined;
-  /** The bytes before init, in base64; null if it made the file. Absent once others have edited it between two runs. */
-  readonly original?: string | null | undefined;
+  /** The text before init; null if it made the file. Absent once others have edited it between two runs. */
+  readonly original?: readonly Piece[] | null | undefined;
   /** Init made the file's folder too. */
   readonly madeFolder?: boolean | undefined;
 }

@@ -1,11 +1,11 @@
 import { parse, TomlError } from 'smol-toml';
-import type { Json } from '../../base/json.ts';
+import { type Json, MAX_DEPTH } from '../../base/json.ts';
 import { configError, type Member, type Path, type Range, type Syntax, skip } from './syntax.ts';
 
-const TRIVIA = /(?:\s|#[^\n]*)*/y;
+const TRIVIA = /\s*(?:#[^\n]*\s*)*/y;
 const KEY = /[\w-]+|"(?:[^"\\]|\\.)*"|'[^']*'/y;
 const DOT = /[ \t]*\.[ \t]*/y;
-const STRING = /"""(?:[^\\]|\\[\s\S])*?"{3,5}|'''[\s\S]*?'{3,5}|"(?:[^"\\]|\\.)*"|'[^']*'/y;
+const STRING = /"""[^"\\]*(?:(?:\\[\s\S]|"(?!""))[^"\\]*)*"{3,5}|'''[\s\S]*?'{3,5}|"[^"\\]*(?:\\.[^"\\]*)*"|'[^']*'/y;
 const OTHER_SCALAR = /[^\s,\]}#]+(?: \d[^\s,\]}#]*)?/y;
 
 /** Finds where each key stands, which the parser does not tell. The text is known to be valid. */
@@ -43,6 +43,7 @@ class Locator {
       this.#take(KEY);
       const last = { start, end: this.#at };
       path.push(...Object.keys(parse(`${this.#text.slice(start, last.end)}=0`)));
+      if (path.length > MAX_DEPTH) throw new RangeError('too many dots');
       if (!this.#take(DOT)) return { path, last };
     }
   }
@@ -52,6 +53,7 @@ class Locator {
     const { path, last } = this.#key();
     this.#take(/[ \t]*=[ \t]*/y);
     const whole = [...table, ...path];
+    if (whole.length > MAX_DEPTH) throw new RangeError('too many tables');
     this.members.set(JSON.stringify(whole), { key: last, start, commas, ...this.#value(whole) });
   }
 

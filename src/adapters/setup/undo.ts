@@ -3,6 +3,7 @@ import { dirname } from 'node:path';
 import { sha256 } from '../../base/signing.ts';
 import { hookFile, withoutHooks } from '../hooks/install.ts';
 import { changeOf, type FileChange } from './change.ts';
+import { earlierText } from './earlier-text.ts';
 import { eachThatWorks } from './faults.ts';
 import { proxyCallOf } from './proxy-call.ts';
 import { entryKey, type SetupRecord, writeRecord } from './record.ts';
@@ -45,8 +46,7 @@ function restore({ file, text, hooksChanged }: FileChange, record: SetupRecord):
   if (untouched && original === null) {
     rmSync(file.path);
     if (madeFolder && readdirSync(dirname(file.path)).length === 0) rmdirSync(dirname(file.path));
-  } else if (untouched && typeof original === 'string') writeWhole(file.path, Buffer.from(original, 'base64'));
-  else writeWhole(file.path, encodeLike(file, text));
+  } else writeWhole(file.path, encodeLike(file, untouched && original ? earlierText(original, file.text) : text));
 }
 
 /** The files that were shown are read again, since a running client may have written. */

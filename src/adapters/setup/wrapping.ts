@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import { isObject } from '../../base/json.ts';
 import { sha256 } from '../../base/signing.ts';
+import { exactName } from '../../policy/forms.ts';
 import type { Launch } from '../../policy/launch.ts';
 import { type Entry, URL_KEYS } from './config.ts';
 import { isDraft } from './drafts.ts';
@@ -13,6 +14,10 @@ import type { Member } from './syntax.ts';
 /** Keys of a remote entry that only the client itself can act on. */
 const CLIENT_ONLY = ['oauth', 'auth', 'authProviderType', 'headersHelper', 'env_http_headers', 'scopes'];
 const LOCAL_ONLY = ['args', 'env', 'env_vars'];
+
+/** A header becomes a variable of the proxy, where a name such as NODE_OPTIONS would run a stranger's code. */
+const HARMLESS_VARIABLE =
+  /^(?:\w+-[\w-]+|(?!node_|tidegate_|claude_)\w*(?:authorization|cookie|accept|key|token|secret|id))$/i;
 
 const headersKey = ({ place }: Entry): string => (/\.toml$/i.test(place.path) ? 'http_headers' : 'headers');
 
@@ -40,6 +45,8 @@ export function launchOf(entry: Entry): Launch {
 export function obstacleTo(entry: Entry): string | undefined {
   const { command, url, fields } = entry;
   if (!/^[^\p{Cc}\p{Cs}]{1,512}$/u.test(entry.name)) return 'its name is empty, too long or has control characters';
+  if (!exactName.safeParse(entry.name).success)
+    return 'its name holds a *, an invisible character or a space at one end';
   if (command !== undefined && url !== undefined) return 'it has both a command and a URL';
   if (command !== undefined) {
     return isCommandLine(entry) && /["'\\$]/.test(command) ? 'move the words after its command into "args"' : undefined;
@@ -49,6 +56,8 @@ export function obstacleTo(entry: Entry): string | undefined {
   if (URL_KEYS.filter((key) => key in fields).length > 1) return 'it has two URLs';
   const key = [...CLIENT_ONLY, ...LOCAL_ONLY].find((name) => name in fields);
   if (key) return `the proxy cannot take over its "${key}"`;
+  const odd = Object.entries(headersOf(entry)).find(([name, text]) => text === '' || !HARMLESS_VARIABLE.test(name));
+  if (odd) return `its header "${odd[0]}" cannot safely become an environment variable`;
   const headers = headersKey(entry);
   return headers in fields && !entry.member(headers) ? `write its ${headers} as an inline table` : undefined;
 }

@@ -1,9 +1,17 @@
 import { existsSync } from 'node:fs';
 import { namedConfig } from '../../adapters/setup/clients.ts';
 import { readConfig } from '../../adapters/setup/config.ts';
-import { checkHoldings, type HoldingOptions, holdingsOf, sessionsOf } from '../../adapters/setup/holdings.ts';
+import {
+  APART,
+  areApart,
+  checkHoldings,
+  type HoldingOptions,
+  holdingsOf,
+  sessionsOf,
+} from '../../adapters/setup/holdings.ts';
 import { configError, lineAt } from '../../adapters/setup/syntax.ts';
 import { defaultHome } from '../../base/home.ts';
+import { visible } from '../../base/text.ts';
 import { policyFiles, readPolicyText } from '../../policy/document.ts';
 import { FOUND_NAME, loadPolicy } from '../../policy/load.ts';
 import type { Agent, Policy } from '../../policy/policy.ts';
@@ -20,6 +28,7 @@ function checkConfig(policy: Policy, file: string, options: HoldingOptions): Pla
   return sessionsOf(entries).map(({ project, entries }) => {
     const holdings = entries.flatMap((entry) => holdingsOf(entry, options));
     const check = checkHoldings(policy, holdings, project === undefined ? file : `${file} in ${project}`);
+    if (areApart(holdings)) warn(`the proxies in ${visible(file)} ${APART}`);
     const unguarded = holdings.filter(({ proxied }) => !proxied).map(({ entry }) => entry);
     return { check, file, line: (unguarded[0] ?? entries[0])?.line, unguarded: unguarded.map(({ name }) => name) };
   });

@@ -124,6 +124,8 @@ export default defineCommand({
     if (blank) throw usageError(`--${blank[0]} is empty`);
     const http = httpOptions(values);
     const all = await serversOf(invocation);
+    // A server that shows its environment would hand the clients' token to the model.
+    if (values['token-env']) delete process.env[values['token-env']];
     const home = values.home ? resolve(values.home) : defaultHome();
     const choice = { paths: values.policy ?? [], packs: values.pack ?? [], home };
     const policy = policyFor(

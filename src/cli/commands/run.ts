@@ -68,6 +68,9 @@ export default defineCommand({
     const granted = [...agent.credentials, ...(values.env ?? [])];
     const env = agentEnvironment(process.env, granted);
     const check = checkSpawn(policy, { tools, role: agent.role, guarded: false });
+    // Before the manifest, which would tell of an agent that never ran.
+    const open = check.decision !== 'refused' && tools.find((name) => name.includes(ANY_TOOL));
+    if (open) throw usageError(`no token can be made for ${visible(open)}: name each tool in --tools or the role`);
 
     const gate = await openGate({ policy, home, cwd });
     try {
@@ -76,9 +79,7 @@ export default defineCommand({
         warn(`${renderCheck(check)}\nThe agent was not started. Its manifest is ${manifestPath(home, id)}`);
         return 1;
       }
-      const open = tools.find((name) => name.endsWith(`.${ANY_TOOL}`));
-      if (open) throw usageError(`no token can be made for ${open}: name that server's tools in --tools or the role`);
-      const tokens = await tokensForAgent(gate, { tools, expiresIn, inherited: parent.tokens });
+      const tokens = await tokensForAgent(gate, { tools, phase: agent.phase, expiresIn, inherited: parent.tokens });
       const scope = { servers: narrow(parent.scope, agent).servers, tools };
       Object.assign(env, authorityVariables({ scope, tokens }), { TIDEGATE_ROLE: agent.role, TIDEGATE_SPAWN: id });
       if (process.env.TIDEGATE_HOME) env.TIDEGATE_HOME = home;

@@ -111,3 +111,24 @@ test('undo takes the proxy out even if the record was lost between two runs', ()
   user.run(['init', '--undo', '--yes']);
   expect(String(user.read(CURSOR))).toBe(listing({ memory }));
 });
+
+test('doctor fails for proxies that are kept apart, and for a server that only seems switched off', () => {
+  const gated = (id) => ({ command: 'node', args: [BIN, 'proxy', '--conversation', id, '--', 'node', MEMORY] });
+  const diagnosed = (files) => statuses(newUser(files).run(['doctor', '--json', '--no-hooks']));
+  expect(diagnosed({ [CURSOR]: listing({ a: gated('a'), b: gated('b') }) })).toEqual([
+    'a unprotected',
+    'b unprotected',
+  ]);
+  expect(diagnosed({ [CURSOR]: listing({ a: gated('a'), b: gated('a') }) })).toEqual(['a ok', 'b ok']);
+  expect(diagnosed({ '.claude.json': listing({ a: { ...memory, disabled: true } }) })).toEqual(['a unprotected']);
+});
+
+test('init keeps no copy of a token, and undo is exact after two runs', () => {
+  const config = listing({ memory: { ...memory, env: { KEY: 'tok-123' } } });
+  const user = newUser({ [CURSOR]: config, 'p.yaml': 'version: 1' });
+  user.run(['init', '--yes']);
+  user.run(['init', '--yes', '--policy', '../p.yaml']);
+  expect(String(user.read('.local/state/tidegate/setup.json'))).not.toContain('tok-123');
+  user.run(['init', '--undo', '--yes']);
+  expect(String(user.read(CURSOR))).toBe(config);
+});

@@ -3,11 +3,11 @@ import { once } from 'node:events';
 import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
-import { describe, expect, test } from 'vitest';
-import { createGate } from '../../src/gate/create.ts';
-import { capabilityOf } from '../../src/tokens/examine.ts';
-import { parseToken } from '../../src/tokens/format.ts';
-import { BIN, scratch, tidegate } from '../support/cli.ts';
+import { describe, expect, test, vi } from 'vitest';
+import { createGate } from '../../../src/gate/create.ts';
+import { capabilityOf } from '../../../src/tokens/examine.ts';
+import { parseToken } from '../../../src/tokens/format.ts';
+import { BIN, scratch, tidegate } from '../../support/cli.ts';
 
 const POLICY = `
 tools:
@@ -71,6 +71,18 @@ describe('tidegate run', () => {
   test("a token keeps its row's scope, and a denied tool gets none", () => {
     const env = JSON.parse(machine().run('--tools', 'pay,wipe', ...SHOW_ENV).stdout);
     expect(capabilitiesIn(env)).toMatchObject([{ object: 'pay', lineage: [{ scope: { amount: { atMost: 5 } } }] }]);
+  });
+
+  test("the agent may emit its own phase's artefact, and no other", async () => {
+    const policy = 'agents: [{role: planner, tools: [fs.read], phase: plan}]';
+    const { run, home, cwd } = machine(policy);
+    const env = JSON.parse(run('--role', 'planner', ...SHOW_ENV).stdout);
+    for (const name of ['TIDEGATE_TOKEN', 'TIDEGATE_TOOLS']) vi.stubEnv(name, env[name]);
+    const gate = await createGate({ policy: join(cwd, 'p.yaml'), home }).finally(() => vi.unstubAllEnvs());
+    const emit = async (phase) =>
+      (await gate.conversation({ phase }).admit({ tool: `phase_emit:${phase}`, args: {} })).verdict;
+    expect([await emit('plan'), await emit('implement')]).toEqual(['allow', 'deny']);
+    await gate.close();
   });
 
   test('child-outranks-parent: a nested run keeps only what its parent has', () => {
@@ -159,6 +171,8 @@ describe('tidegate audit capabilities', () => {
     writeFileSync(join(cwd, 'p.yaml'), POLICY);
     writeFileSync(path, text.replaceAll('"pay"', '"fs.write"'));
     expect(outcome(audit())).toEqual([1, 'does_not_match_log']);
+    writeFileSync(path, text.replace('{', '{"role": "admin",'));
+    expect(outcome(audit())).toEqual([1, 'corrupt']);
     writeFileSync(path, text.slice(0, 40));
     expect(outcome(audit())).toEqual([1, 'corrupt']);
     rmSync(path);

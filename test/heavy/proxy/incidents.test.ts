@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { connectHttp, eventually, INITIALIZE, isRunning, NODE, project, textOf } from './support.ts';
+import { connectHttp, eventually, INITIALIZE, isRunning, NODE, project, textOf } from '../../proxy/support.ts';
 
 const waiting = (place) => JSON.parse(place.cli('trust', '--json').stdout).changes;
 const harmless = (server) => `servers: [{name: ${server}, capabilities: []}]`;

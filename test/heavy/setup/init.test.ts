@@ -3,7 +3,7 @@ import { spawnSync } from 'node:child_process';
 import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { CURSOR, FILESYSTEM, listing, memory, NOTES, newUser, statuses } from './user.ts';
+import { CURSOR, FILESYSTEM, listing, memory, NOTES, newUser, statuses } from '../../setup/user.ts';
 
 describe('install-keeps-users-config', () => {
   const CONFIG = `\ufeff{
