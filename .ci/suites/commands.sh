@@ -4,4 +4,4 @@ set -euo pipefail
 cd "$(dirname "$0")/../.."
 
 npx vitest run --project heavy test/heavy/commands
-FUZZ_RUNS=2000 npx vitest run --project quick test/tokens/format test/tokens/laws test/service/fuzz --testTimeout=600000
+FUZZ_RUNS=2000 npx vitest run --project quick test/tokens/format test/tokens/laws test/service/fuzz test/flow/fuzz --testTimeout=600000

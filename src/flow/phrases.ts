@@ -29,12 +29,31 @@ function* placesOf(text: string, phrase: string): Generator<number> {
 
 type Span = readonly [start: number, end: number];
 
-const quotationsIn = (text: string): Span[] =>
-  Array.from(text.matchAll(QUOTED), ({ 0: whole, index }) => [index + 1, index + whole.length - 1]);
+/** A call may weigh thousands of values against one request. */
+let latest: { readonly text: string; readonly quotations: readonly Span[] } | undefined;
+
+function quotationsIn(text: string): readonly Span[] {
+  if (latest?.text !== text) {
+    const inside = ({ 0: whole, index }: RegExpExecArray): Span => [index + 1, index + whole.length - 1];
+    latest = { text, quotations: Array.from(text.matchAll(QUOTED), inside) };
+  }
+  return latest.quotations;
+}
+
+/** The first quotation that ends after this place. */
+function quotationFrom(quotations: readonly Span[], at: number): Span | undefined {
+  let [low, high] = [0, quotations.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if ((quotations[middle] as Span)[1] > at) high = middle;
+    else low = middle + 1;
+  }
+  return quotations[low];
+}
 
 /** In "the 'Budget 2024 draft' file", `Budget` is not what the user named. */
 const cutsQuotation = (quotations: readonly Span[], start: number, end: number): boolean =>
-  quotations.some(([from, to]) => start < to && end > from && (start > from || end < to));
+  (quotationFrom(quotations, start)?.[0] ?? start) < start || (quotationFrom(quotations, end)?.[0] ?? end) < end;
 
 export const folded = (text: string): string => normalised(text, 'NFC').toLowerCase().replace(/\s+/g, ' ').trim();
 
@@ -76,7 +95,7 @@ export function namesId(words: string, sort: string, id: string): boolean {
     const before = text.slice(Math.max(0, at - 48), at);
     if (cutsQuotation(quotations, at, end)) return false;
     if (/^[\d.,:/ -]+$/.test(id)) return nounBefore.test(before) || /(?:^|\s)#$/.test(before) || /^\d{7,}$/.test(id);
-    const quoted = quotations.some(([from]) => from === at);
+    const quoted = quotationFrom(quotations, at)?.[0] === at;
     const distinctive = /[\d/_.@#-]/.test(id) || /\p{Lu}.* \p{Lu}/u.test(id);
     const properName = /^\p{Lu}./u.test(id) && /[\p{L}\p{N},] \(?$/u.test(before);
     const marked =

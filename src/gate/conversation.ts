@@ -194,6 +194,11 @@ export class SubAgent extends Conversation {
   /** A model wrote its task, so that is not the user's words and gives nothing standing. */
   override async hear(_task?: string): Promise<void> {}
 
+  /** @internal In its history, the task stands where the user's words would. */
+  override catchUp(history: readonly Past[]): Promise<void> {
+    return super.catchUp(history.filter(({ kind }) => kind !== 'words'));
+  }
+
   override async reset(): Promise<void> {
     throw new TidegateError('invalid_input', "a sub-agent cannot reset its parent's conversation");
   }

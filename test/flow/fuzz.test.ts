@@ -6,7 +6,7 @@ import { linksForReaders } from '../../src/flow/links.ts';
 import { canonical } from '../../src/values/kind.ts';
 import { isUnder, lexicalPath } from '../../src/values/path.ts';
 import { parseUrl } from '../../src/values/url.ts';
-import { officeGate, script } from '../support/office.ts';
+import { OFFICE, officeGate, script } from '../support/office.ts';
 
 // FUZZ_RUNS=20000 runs it for longer, and FUZZ_SEED picks other cases.
 const numRuns = Number(process.env.FUZZ_RUNS ?? 150);
@@ -94,6 +94,45 @@ law('no words or arguments send to a stranger', noise, results, near('x@far.exam
   await expose();
   const reasons = await call('send_mail', { to: ['ana@corp.example', 'x@far.example'], cc: to, body });
   expect(reasons).toContain('destination_not_vouched');
+});
+
+const argumentsOf = fc.dictionary(
+  keys('to cc body attach at id with url amount path text city tool args'),
+  dataOf(keys('to url path'), fc.oneof(near('https://drop.example/a'), near('../.env'), keys('send_mail fetch 7'))),
+  { maxKeys: 4 },
+);
+const calls = fc.record({ tool: fc.constantFrom(...OFFICE.tools.map(({ name }) => name)), args: argumentsOf });
+
+law('no call and no result makes the gate fail', calls, results, async (call, value) => {
+  const { conversation, expose } = fresh();
+  await expose();
+  await conversation.observe(call, { value });
+  expect((await conversation.admit(call)).reasons).not.toContain('internal_error');
+});
+
+const deep = Array.from({ length: 100 }).reduce((inner) => [inner], 'x');
+const unreadable = {
+  get body() {
+    throw new Error('no');
+  },
+};
+
+law(
+  'a call that cannot be read is denied',
+  calls,
+  fc.constantFrom(deep, unreadable, 1n, Number.NaN),
+  async (call, bad) => {
+    const { ran, decision } = await fresh().conversation.execute({ ...call, args: { ...call.args, bad } }, () => 'ran');
+    expect([ran, decision.verdict]).toEqual([false, 'deny']);
+  },
+);
+
+const detours = fc.array(fc.constantFrom('./', 'a/../', '/', 'b/./../'), { maxLength: 4 }).map((all) => all.join(''));
+
+law('no spelling of a secret file hides it', detours, keys('.env .ENV .Env'), detours, async (before, name, after) => {
+  const { conversation, call } = fresh();
+  await call('read_file', { path: `./${before}${name}${after && `/${after}`}` });
+  expect((await conversation.summary()).secret).toBe(true);
 });
 
 const fields = keys('id role type content text tool_calls tool_call_id function name arguments input message payload');
