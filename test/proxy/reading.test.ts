@@ -4,7 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { MAX_MESSAGE_BYTES, readMessage } from '../../src/adapters/mcp/framing.ts';
 import { lineReader } from '../../src/adapters/mcp/lines.ts';
 import { nameFor } from '../../src/adapters/mcp/servers.ts';
-import { fuzzing } from '../support/mutations.ts';
+import { fuzzing } from '../support/fuzz.ts';
 import { damagedMessage } from './messages.ts';
 
 describe('reading messages', () => {
@@ -33,7 +33,7 @@ describe('reading messages', () => {
     );
   });
 
-  test('a damaged message is refused with its fault, or is one that the SDK takes', { timeout: 0 }, () => {
+  test('a damaged message is refused with its fault, or is one that the SDK takes', () => {
     const outcomes = new Set();
     fc.assert(
       fc.property(damagedMessage, (text) => {
@@ -42,7 +42,7 @@ describe('reading messages', () => {
         if ('message' in read) expect(JSONRPCMessageSchema.safeParse(read.message).error).toBeUndefined();
         else expect(read.problem).toMatch(/\w/);
       }),
-      fuzzing(500),
+      fuzzing(1, 500),
     );
     expect(outcomes.size).toBe(2);
   });

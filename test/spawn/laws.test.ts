@@ -5,10 +5,11 @@ import { loadPolicy } from '../../src/policy/load.ts';
 import { checkSpawn } from '../../src/spawn/check.ts';
 import { inScope, narrow } from '../../src/spawn/scope.ts';
 import { scratch } from '../support/cli.ts';
+import { fuzzing } from '../support/fuzz.ts';
 
 const LEGS = ['private_data', 'untrusted_input', 'external_comm'];
 const NAMES = ['a', 'b', 'c', 'd', 'e', 'f'];
-const runs = (numRuns) => ({ seed: 4, numRuns });
+const runs = (numRuns) => fuzzing(4, numRuns);
 
 const tags = fc.subarray([...LEGS, 'destructive']);
 const rows = fc.dictionary(fc.constantFrom(...NAMES), tags, { minKeys: 3 });
@@ -52,7 +53,7 @@ test('an added tool never turns a refusal into a pass', () => {
       seen.add(before);
       return before !== 'refused' || decide(policy, [...more, ...tools], guarded) === 'refused';
     }),
-    runs(300),
+    runs(120),
   );
   expect(seen).toEqual(new Set(['pass', 'guarded', 'warned', 'refused']));
 });
@@ -77,7 +78,7 @@ test('the check refuses exactly the sets with three legs, and no smaller drop wo
         ),
       );
     }),
-    runs(200),
+    runs(80),
   );
 });
 

@@ -19,7 +19,7 @@ function serverOf(entry: Entry, fill: (text: string) => string): ServerEntry {
   const { name, command, args, url, fields } = entry;
   const texts = (key: string): Record<string, string> => {
     const mapping = fields[key] ?? {};
-    if (!isObject(mapping) || Object.values(mapping).some((value) => typeof value === 'object')) {
+    if (!isObject(mapping) || Object.values(mapping).includes(null)) {
       throw new Error(`${key} must map names to text`);
     }
     return Object.fromEntries(Object.entries(mapping).map(([variable, value]) => [variable, fill(String(value))]));

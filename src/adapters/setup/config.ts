@@ -91,6 +91,13 @@ export function parseConfig(place: ConfigPlace, file: SettingsFile): Config {
     if (!isList(args) || !args.every((word) => typeof word === 'string')) {
       throw fault([...path, 'args'], 'must be a list of quoted words');
     }
+    for (const key of ['env', 'headers', 'http_headers']) {
+      const texts = fields[key] ?? {};
+      const isText = (value: Json): boolean => typeof value !== 'object' || value === null;
+      if (!isObject(texts) || !Object.values(texts).every(isText))
+        throw fault([...path, key], 'must map names to text');
+    }
+    for (const key of ['type', 'bearer_token_env_var']) textAt(key);
     return {
       name,
       place,
