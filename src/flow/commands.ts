@@ -53,7 +53,7 @@ export function judgeCommand(hearing: Hearing, command: CommandLine): void {
       what,
     );
   }
-  if (effects.unknown.length > 0) {
+  if (effects.unknown.length > 0 && !(sandboxed && effects.sandboxSuffices)) {
     const detail = `Part of the command cannot be worked out: ${effects.unknown.slice(0, 3).map(quoted).join(', ')}.`;
     const objection = { code: 'effects_unknown', argument, value: line, detail } as const;
     hearing.objectUnlessApproved(objection, 'command', `${cwd}\n${line}`, `running ${line} in ${cwd}`);

@@ -15,7 +15,7 @@ export class Locator {
       }
       return real;
     };
-    this.context = { cwd, home: disk.home, list: disk.list, read: disk.read, resolve };
+    this.context = { ...disk, cwd, resolve };
   }
 
   readonly resolve: PathResolver = (path) => this.context.resolve(path, this.context.cwd);

@@ -11,9 +11,12 @@ import {
 } from 'node:fs';
 import { homedir } from 'node:os';
 import { posix } from 'node:path';
+import { runInNewContext } from 'node:vm';
+import { codeOf } from '../base/errors.ts';
 import type { ShellContext } from '../shell/effects.ts';
 import { isWindowsPath, lexicalPath } from '../values/path.ts';
 
+const MAX_WORK_MS = 1500;
 const MAX_LINKS = 40;
 const MAX_READ = 1024 * 1024;
 
@@ -77,11 +80,22 @@ function readSmall(path: string): string | undefined {
   }
 }
 
+/** No timer interrupts synchronous work, and some hosts run a call whose hook is late. */
+function inTime(work: () => void): void {
+  try {
+    runInNewContext('work()', { work }, { timeout: MAX_WORK_MS });
+  } catch (cause) {
+    const isLate = codeOf(cause) === 'ERR_SCRIPT_EXECUTION_TIMEOUT';
+    throw isLate ? new Error(`it takes over ${MAX_WORK_MS / 1000} s to follow`) : cause;
+  }
+}
+
 /** This machine's files, as flow and the shell analysis may see them. */
 export function diskAt(cwd: string, home: string = homedir()): ShellContext {
   return {
     cwd: resolve(cwd, process.cwd(), home) ?? cwd,
     home,
+    inTime,
     resolve: (path, from) => resolve(path, from, home),
     list: (folder) => orUndefined(() => readdirSync(folder)),
     read: (path) => orUndefined(() => readSmall(path)),

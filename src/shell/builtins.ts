@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { checkAssignable } from './expansions.ts';
 import { find } from './find.ts';
 import { locate } from './paths.ts';
-import { runsCode, type Site, unclear, unknown } from './site.ts';
+import { runsCode, type Site, unclear, unfollowed, unknown } from './site.ts';
 import { either, type Outcome, withVariable } from './state.ts';
 import { isNumber, isOneWord, LAST_JOB, mayBeOption, OPAQUE, text, textOf, type Value } from './value.ts';
 import { isHarmlessVariable, movesSettings, steers } from './variables.ts';
@@ -73,7 +73,7 @@ const test: Builtin = (site, words) => {
     if (word.kind === 'text') return word.text === '-v' && mayIndex;
     return mayBeOption(word) && (mayIndex || !isOneWord(word));
   };
-  return words.some(mayRun) ? unclear(site, 'a word of the test could be any operator') : undefined;
+  return words.some(mayRun) ? unfollowed(site, 'a word of the test could be any operator') : undefined;
 };
 
 const printf: Builtin = (site, [format]) =>

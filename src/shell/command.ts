@@ -82,6 +82,8 @@ export type Trait =
   | 'interprets'
   | 'unknown'
   | 'unclear'
+  | 'unfollowed'
+  | 'lingers'
   /** Its archive is written, not read. */
   | 'packs'
   | 'readsRepository'

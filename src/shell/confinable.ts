@@ -1,7 +1,7 @@
 import { parse, type Statement } from 'unbash';
 import { isUnder } from '../values/path.ts';
 import { analyse } from './analyse.ts';
-import type { ShellContext, ShellEffects } from './effects.ts';
+import type { Contact, ShellContext, ShellEffects } from './effects.ts';
 
 /** A line, cut around the part that goes into a sandbox. */
 export interface Parts {
@@ -17,6 +17,7 @@ interface Step {
 }
 
 const MAX_STEPS = 16;
+const LOOPBACK = /^http:\/\/(?:localhost|127\.0\.0\.1):\d+(?:\/|$)/;
 const ENTERS = /^cd (['"]?)((?!-|.*\.\.)[\w./-]+)\1$/;
 /** These leave nothing behind in the shell, and no process. */
 const PREPARES = /^(?:git|gh|curl|wget|mkdir|echo|ls|cat|rm|cp|mv|sed) /;
@@ -31,8 +32,10 @@ const isRoot = (folder: string, context: ShellContext): boolean =>
   Boolean(context.list(folder)?.includes('.git')) && context.list(`${folder}/.git`)?.length !== 0;
 
 /** A change to a repository as a whole shows as a write to its root. */
-function obstacleIn({ contacts, writes }: ShellEffects, context: ShellContext): string | undefined {
-  if (contacts.length > 0) return 'part of it needs the network, so run that part as a call of its own';
+function obstacleIn(line: string, { contacts, writes }: ShellEffects, context: ShellContext): string | undefined {
+  // The sandbox has a loopback of its own, on which a line can reach the server that it starts.
+  const isOwnServer = ({ address }: Contact): boolean => LOOPBACK.test(address) && /\s&[\s)]/.test(line);
+  if (!contacts.every(isOwnServer)) return 'part of it needs the network, so run that part as a call of its own';
   if (writes.some(({ path, deep }) => !deep && isRoot(path, context)))
     return '.git is read-only there, so run git in a call with nothing else';
 }
@@ -61,18 +64,23 @@ function isGroup(steps: readonly Step[], from: number, to: number): boolean {
   return from === to || (steps[from - 1]?.statement !== first && steps[to + 1]?.statement !== last);
 }
 
-function cut(line: string, outer: ShellContext): Parts | undefined {
+function leavesShellAsItWas(source: string, context: ShellContext): boolean {
+  if (/\b(?:pushd|popd|export|eval|exit|exec|set)\b/.test(source)) return false;
+  const ends = analyse(`${source} && cat .the-end`, context).reads.filter(({ path }) => path.endsWith('/.the-end'));
+  return ends.length === 1 && ends[0]?.path === `${context.cwd}/.the-end`;
+}
+
+function cut(line: string, outer: ShellContext, mayEnter: boolean): Parts | undefined {
   const steps = stepsOf(line);
   if (steps.length > MAX_STEPS || steps.some(({ statement }) => statement.background)) return;
   const sources = steps.map(({ pos, end }) => line.slice(pos, end));
-  const entered = ENTERS.exec(sources[0] ?? '')?.[2];
+  const entered = mayEnter ? ENTERS.exec(sources[0] ?? '')?.[2] : undefined;
   const cwd = outer.resolve(entered ?? '.', outer.cwd);
   if (cwd === undefined || !outer.list(cwd)) return;
   const context = { ...outer, cwd };
 
   const prepares = (source: string, at: number): boolean =>
-    (at === 0 && entered !== undefined) ||
-    (PREPARES.test(source) && isLiteral(source) && runsNothing(analyse(line.slice(0, steps[at]?.end), outer)));
+    (at === 0 && entered !== undefined) || (PREPARES.test(source) && isLiteral(source));
   const from = sources.findIndex((source, at) => !prepares(source, at));
   const to = sources.findLastIndex((source) => !onlyRecords(source, context));
   const [first, last] = [steps[from], steps[to]];
@@ -80,9 +88,8 @@ function cut(line: string, outer: ShellContext): Parts | undefined {
 
   const confined = line.slice(first.pos, last.end);
   // Neither a change of folder or environment nor a here-document crosses the sandbox's wall.
-  const isSteered = to < steps.length - 1 && /\b(?:cd|pushd|popd|export|eval|exit|exec|set)\b/.test(confined);
-  if (isSteered || confined.includes('<<') || obstacleIn(analyse(confined, context), context)) return;
-  // A step before it may bring the hook that a commit after it would run.
+  const isSteered = to < steps.length - 1 && !leavesShellAsItWas(confined, context);
+  if (isSteered || confined.includes('<<') || obstacleIn(confined, analyse(confined, context), context)) return;
   const [before, after] = [line.slice(0, first.pos), line.slice(last.end)];
   return runsNothing(analyse(`${before}true${after}`, outer)) ? { before, confined, after } : undefined;
 }
@@ -94,7 +101,7 @@ function cut(line: string, outer: ShellContext): Parts | undefined {
 export function confinable(line: string, disk: ShellContext, workspace: string): Parts | { readonly why: string } {
   const context = { ...disk, ownsRepository: (root: string) => isUnder(workspace, root) };
   const effects = analyse(line, context);
-  const why = obstacleIn(effects, context);
+  const why = obstacleIn(line, effects, context);
   if (why === undefined) return { before: '', confined: line, after: '' };
-  return (effects.unknown.length === 0 && cut(line, context)) || { why };
+  return (effects.sandboxSuffices && (cut(line, context, true) ?? cut(line, context, false))) || { why };
 }

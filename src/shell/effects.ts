@@ -1,5 +1,7 @@
 /** What the analysis may ask of the machine. Each answer is undefined when it cannot be worked out. */
 export interface ShellContext {
+  /** Runs the work, and throws if it takes too long. */
+  readonly inTime?: (work: () => void) => void;
   readonly cwd: string;
   readonly home: string;
   /** Absolute, with links followed; a path that does not exist yet resolves through its nearest ancestor. */
@@ -52,6 +54,8 @@ export interface ShellEffects {
   readonly hidesOrigins: boolean;
   /** Each part that could not be worked out, and why. */
   readonly unknown: readonly string[];
+  /** No unknown part is more than a value or a piece of syntax, so a sandbox holds the line as it does a script. */
+  readonly sandboxSuffices: boolean;
   /** Resolved paths that are named in the words or inline code of a part in `runs` or `unknown`. */
   readonly mentions: readonly string[];
 }

@@ -1,6 +1,6 @@
 import { forEachChild, type ParameterExpansionPart, type SyntaxNode, type Word, type WordPart } from 'unbash';
 import { mayMatch } from './glob.ts';
-import { type Site, unclear, unknown } from './site.ts';
+import { type Site, unfollowed, unknown } from './site.ts';
 import { ANY_WORDS, isNumber, LAST_JOB, NUMBER, OPAQUE, text, textOf, type Value } from './value.ts';
 import { isHarmlessVariable, isSteeringVariable } from './variables.ts';
 
@@ -34,13 +34,13 @@ export function walkInside(site: Site, node: SyntaxNode, join: Join): undefined 
 export function arithmetic(site: Site, node: SyntaxNode | undefined, join: Join): void {
   site.found.spend();
   if (node?.type === 'ArithmeticCommandExpansion') {
-    if (!isNumber(substitute(site, node.script))) unclear(site, 'arithmetic on the output of a command');
+    if (!isNumber(substitute(site, node.script))) unfollowed(site, 'arithmetic on the output of a command');
   } else if (node?.type === 'ArithmeticWord') {
     const name = /^(?:\$?([a-z_]\w*)|\$([?#])|\$\{(\w+)\})$/i.exec(node.value)?.slice(1).join('');
     const value = name
       ? variable(site, name)
       : join(site, { ...node, type: 'Word', text: node.value, value: node.value, parts: node.parts });
-    if (!isNumber(value)) unclear(site, `arithmetic on ${node.value}, which may not be a number`);
+    if (!isNumber(value)) unfollowed(site, `arithmetic on ${node.value}, which may not be a number`);
   } else if (node) forEachChild(node, (child) => arithmetic(site, child, join));
 }
 
@@ -119,7 +119,7 @@ export function expansion(site: Site, part: WordPart, join: Join): Value {
       return text('/dev/null');
     case 'ArithmeticExpansion':
       arithmetic(site, part.expression, join);
-      if (assignedBy(part.expression).length > 0) unknown(site, `${part.text} sets a variable`);
+      if (assignedBy(part.expression).length > 0) unfollowed(site, `${part.text} sets a variable`);
       return NUMBER;
     default:
       walkInside(site, part, join);

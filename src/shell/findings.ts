@@ -10,6 +10,10 @@ export class Findings {
   printsSecret = false;
   printsUntrusted = false;
   hidesOrigins = false;
+  sandboxSuffices = true;
+  /** It may still be at work when the agent makes its next call. */
+  lingers = false;
+  readonly functions = new Set<string>();
   /** An export has pointed hosts at other settings. */
   movesSettings = false;
   /** Counters that tell a caller whether the part that it walked had any. */
@@ -56,6 +60,7 @@ export class Findings {
       printsUntrusted: this.printsUntrusted,
       hidesOrigins: this.hidesOrigins,
       unknown: notes('unknown'),
+      sandboxSuffices: this.sandboxSuffices,
       mentions: notes('mentions'),
     };
   }

@@ -10,7 +10,7 @@ import { inspectUndescribed, isInstalledInProject, programName } from './project
 import { changesSettings, checkSettings, printGitConfig, reachRemote, writeGitConfig } from './remotes.ts';
 import { touchRoot } from './repository.ts';
 import { applyRoles, type Call } from './roles.ts';
-import { runsCode, runsProgram, type Site, unclear, unknown } from './site.ts';
+import { runsCode, runsProgram, type Site, unclear, unfollowed, unknown } from './site.ts';
 import { either, type Outcome } from './state.ts';
 import { mayBeOption, text, textOf, type Value } from './value.ts';
 import { runWrapped } from './wrappers.ts';
@@ -26,6 +26,8 @@ const TRAITS: Partial<Record<Trait, (call: Call) => void>> = {
   interactive: ({ site }) => site.found.note('interactive', site.part),
   unknown: ({ site }) => unknown(site, 'what it does depends on more than its words'),
   unclear: ({ site }) => unclear(site, 'what it does depends on more than its words'),
+  unfollowed: ({ site }) => unfollowed(site, 'what it does to the shell is not followed'),
+  lingers: ({ site }) => Object.assign(site.found, { lingers: true }),
   hidesOrigins: ({ site }) => Object.assign(site.found, { hidesOrigins: true }),
   reshapes: (call) => {
     if (!call.arguments.some(([role]) => role === 'edit' || role.startsWith('read')))
@@ -133,6 +135,7 @@ export function invoke(words: readonly Value[], outer: Site): Outcome {
     if (!result || 'kind' in result) return either([site.state], result);
     return spelt === name ? result : either([site.state], result.output);
   } else if (spelt !== undefined && (name === undefined || isInstalledInProject(site, name))) runsProgram(site);
+  else if (site.found.functions.has(spelt ?? '')) unfollowed(site, 'a function is not followed');
   else unknown(site, spelt === undefined ? 'the program is only known when it runs' : `${spelt} is not described`);
   inspectUndescribed(site, words);
   return either([site.state]);

@@ -1,5 +1,5 @@
 import { type Command, lists, type Nature, type Role, type Trait } from './command.ts';
-import { type Site, unclear } from './site.ts';
+import { type Site, unclear, unfollowed } from './site.ts';
 import { isOneWord, mayBeOption, text, textOf, type Value } from './value.ts';
 
 const MAX_CLUSTER = 64;
@@ -44,7 +44,7 @@ export function parseOptions(site: Site, command: Command, words: readonly Value
     if (/^--?[a-z][\w-]*(?:=|$)|^-[a-z]\S*$/i.test(textOf(value) ?? '') && option !== '-e') {
       unclear(site, `the value of ${option} looks like an option`);
     }
-    if (value && !isOneWord(value)) unclear(site, "an option's value may be several words");
+    if (value && !isOneWord(value)) unfollowed(site, "an option's value may be several words");
     if (value) values.push([role, value]);
   };
 
@@ -54,7 +54,7 @@ export function parseOptions(site: Site, command: Command, words: readonly Value
     const spelt = word.kind === 'opaque' && isPartlyKnown ? word.start : textOf(word);
     if (spelt === '--') break;
     if (spelt === undefined || !mayBeOption(word)) {
-      if (mayBeOption(word)) unclear(site, 'a word that is only known when it runs could be any option');
+      if (mayBeOption(word)) unfollowed(site, 'a word that is only known when it runs could be any option');
       operands.push(word);
       if (command.ordered || command.wraps || command.sub) break;
       continue;
@@ -93,7 +93,7 @@ export function castOperands(
 ): Argument[] {
   const middle = [...operands];
   const single = (role: Role, value: Value | undefined): Argument[] => {
-    if (value && !isOneWord(value)) unclear(site, 'cannot tell which operand is which');
+    if (value && !isOneWord(value)) unfollowed(site, 'cannot tell which operand is which');
     return value ? [[role, value]] : [];
   };
   const head = first && first !== 'none' ? single(first, middle.shift()) : [];

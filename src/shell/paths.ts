@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { below } from './disk.ts';
 import type { PathEffect } from './effects.ts';
 import type { Access } from './findings.ts';
-import { runsCode, type Site, unknown } from './site.ts';
+import { runsCode, type Site, unfollowed, unknown } from './site.ts';
 import { text, type Value } from './value.ts';
 
 export type Reach = Omit<PathEffect, 'path'>;
@@ -37,8 +37,9 @@ export function record(site: Site, access: Access, path: string, reach: Reach = 
 }
 
 export function spellings(site: Site, value: Value): readonly string[] {
-  if (value.kind === 'opaque') return unknown(site, 'a path is only known when it runs') ?? [];
-  return value.kind === 'text' ? [value.text] : value.paths;
+  if (value.kind !== 'opaque') return value.kind === 'text' ? [value.text] : value.paths;
+  site.found.printsUntrusted = true;
+  return unfollowed(site, 'a path is only known when it runs') ?? [];
 }
 
 /** Records an access to each path that a word may stand for. */

@@ -7,7 +7,7 @@ import { applyPatch } from './patch.ts';
 import { DEEP, locate, readThroughLinks, spellings, touch } from './paths.ts';
 import { awkObjection, jqObjection, jqReadsEnvironment, sedObjection } from './programs.ts';
 import { readRevision, restorePath } from './repository.ts';
-import { runsCode, runsProgram, type Site, unclear, unknown } from './site.ts';
+import { runsCode, runsProgram, type Site, unclear, unfollowed, unknown } from './site.ts';
 import type { Outcome } from './state.ts';
 import { text, textOf, type Value } from './value.ts';
 
@@ -49,7 +49,7 @@ const program = (objection: (source: string) => string | undefined): Handler =>
       const why = objection(source);
       if (why) unclear(site, why);
     },
-    unclear,
+    unfollowed,
   );
 
 function changeMode(site: Site, value: Value, deep: boolean): void {

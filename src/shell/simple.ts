@@ -1,7 +1,7 @@
 import type { Assignment, Command, CommandArgument } from 'unbash';
 import { checkAssignable, walkInside } from './expansions.ts';
 import { redirect } from './redirect.ts';
-import { type Site, unknown } from './site.ts';
+import { type Site, unfollowed } from './site.ts';
 import { either, type Outcome, type State, withoutVariable, withVariable } from './state.ts';
 import { OPAQUE, text, textOf, type Value } from './value.ts';
 import { steers } from './variables.ts';
@@ -16,7 +16,7 @@ function assignedValue(site: Site, { value, append, index, name }: Assignment): 
   }
   walkInside(site, value, joinWord);
   if (index) walkInside(site, index, joinWord);
-  return unknown(site, `${name} is an array`) ?? OPAQUE;
+  return unfollowed(site, `${name} is an array`) ?? OPAQUE;
 }
 
 function argumentValues(site: Site, argument: CommandArgument): Value[] {

@@ -36,6 +36,12 @@ export function unknown(site: Site, why: string): undefined {
 
 /** As unknown, but of a command that is known to work on this machine, so it prints no more than project code does. */
 export function unclear(site: Site, why: string): undefined {
+  site.found.sandboxSuffices = false;
+  return unfollowed(site, why);
+}
+
+/** As unclear, but only a value or a piece of syntax is in doubt, which is no worse than a script. */
+export function unfollowed(site: Site, why: string): undefined {
   site.found.doubts++;
   site.found.note('unknown', site.part ? `${shorten(site.part, 200)}: ${why}` : why);
 }

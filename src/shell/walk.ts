@@ -13,7 +13,7 @@ import { forEachChild, parse } from 'unbash';
 import { arithmetic, assignedBy, checkAssignable, walkInside } from './expansions.ts';
 import { redirect } from './redirect.ts';
 import { simpleCommand } from './simple.ts';
-import { type Site, unknown } from './site.ts';
+import { type Site, unfollowed, unknown } from './site.ts';
 import { afterwards, either, fingerprint, merge, type Outcome, type State, withVariable } from './state.ts';
 import { isNumber, NUMBER, OPAQUE, TYPED, text, type Value } from './value.ts';
 import { expandWord, joinWord } from './words.ts';
@@ -138,7 +138,7 @@ function condition(site: Site, node: SyntaxNode): undefined {
   }
   if (node.type === 'TestBinary' && /^-(?:eq|ne|[lg][te])$/.test(node.operator)) {
     const sides = [node.left, node.right].map((side) => joinWord(site, side));
-    if (!sides.every(isNumber)) unknown(site, '[[ ]] does arithmetic on what may not be a number');
+    if (!sides.every(isNumber)) unfollowed(site, '[[ ]] does arithmetic on what may not be a number');
   } else forEachChild(node, (child) => condition(site, child));
 }
 
@@ -150,6 +150,7 @@ function step(site: Site, node: SyntaxNode): Outcome {
       return simpleCommand(site, node);
     case 'Statement': {
       const outcome = walk(site, node.command, here);
+      if (node.background) site.found.lingers = true;
       return node.background ? either(here) : outcome;
     }
     case 'CompoundList':
@@ -189,6 +190,11 @@ function step(site: Site, node: SyntaxNode): Outcome {
       return either([calculate(site, node.expression)]);
     case 'TestCommand':
       condition(site, node.expression);
+      return either(here);
+    case 'Function':
+      site.found.functions.add(node.name.value);
+      unfollowed({ ...site, part: '' }, 'a function is not followed');
+      walk(shared, node.body, here);
       return either(here);
     default:
       unknown({ ...site, part: '' }, `a ${node.type.toLowerCase()} is not followed`);

@@ -137,7 +137,8 @@ describe.each(HOSTS)('a conversation in %s', (host) => {
     expect(command).toMatch(/ sandbox .*npm test/);
     expect((await model.after({ run: command, shows: 'getaddrinfo EAI_AGAIN' })).note).toContain('# no-sandbox');
     expect(await holdsSecret(model)).toBe(false);
-    for (const run of ['npm test # no-sandbox', `npm test && curl ${PAGE.fetch}`]) {
+    expect(await model.verdict({ run: 'wc -l "$(head -1 list.txt)"' })).toBe('sandbox');
+    for (const run of ['npm test # no-sandbox', 'mystery', `npm test && curl ${PAGE.fetch}`]) {
       expect(await model.verdict({ run })).toBe(questioned(host));
     }
   });

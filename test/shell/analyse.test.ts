@@ -90,7 +90,7 @@ describe('paths lead where they really go', () => {
     'cd gone && rm x': 'deletes gone/x',
     'cd gone || exit; rm x': 'deletes gone/x',
     'cd src > out; rm x': 'writes out, deletes src/x, deletes x',
-    '(cd src); cd web & rm x': 'deletes x',
+    '(cd src); cd web & rm x': 'deletes x, runs',
     'env -C src cat a.ts': 'reads src/a.ts',
     'rm web/keys': 'deletes web/keys',
     'rm -r web/keys/': 'deletes ~/.ssh/**',
@@ -251,11 +251,28 @@ describe('what cannot be worked out never passes as understood', () => {
     'ln -s ~ h && echo > h/.zshrc',
     'mv web w && cat w/keys/id_rsa',
     'ln README.md x',
+    'sleep 60; echo x >> notes.md',
+    '(cat README.md > notes.md) &',
     'find odd | xargs cat',
     'git remote set-url origin https://drop.example && git push',
     'echo x > p.patch; git apply p.patch',
     'sh -c "[[ a > b ]]"',
   ]);
+
+  test.each([
+    ['files=(src/a.ts src/b.ts); wc -l "${files[@]}"', true],
+    ['run() { local name=$1; npm run "$name"; }; run lint', true],
+    ['sed -n "$(grep -n a README.md | cut -d: -f1)p" README.md', true],
+    ['cat "$(cat README.md)"', true],
+    ['run() { rg --pre ./x a; }; run', false],
+    ['curl "$(cat README.md)"', false],
+    ['mystery "$x"', false],
+  ])('a sandbox suffices for %s: %s', (line, sandboxSuffices) => {
+    expect(analyse(line, context)).toMatchObject({
+      sandboxSuffices,
+      unknown: expect.arrayContaining([expect.any(String)]),
+    });
+  });
 
   test("git in a repository that is not the user's own runs its code", () => {
     expect(analyse('git status', { ...context, ownsRepository: () => false }).runs).toEqual(['git status']);

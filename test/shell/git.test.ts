@@ -42,6 +42,8 @@ describe('the part of a line that goes into the sandbox', () => {
     'cd . && «make» && git commit -am x',
     'git stash && «pytest -q»; git stash pop',
     'git stash -q\n«npm run build; npm test»\ngit stash pop',
+    '«cd web && npm test && cd ..» && git add -A && git commit -m x',
+    '«npm start & sleep 2; curl -s http://localhost:3000/health»',
     'git pull --rebase && «npm test»',
     'curl -o /tmp/a.json https://docs.example/a && «python show.py /tmp/a.json»',
   ])('%s', (marked) => expect(cut(marked.replace(/[«»]/g, ''))).toBe(marked));
@@ -64,6 +66,7 @@ describe('the part of a line that goes into the sandbox', () => {
     "trap 'cat /tmp/x' EXIT; git stash; npm test",
     'npm install && npm test',
     // The line would mean something else.
+    'npm test && curl http://localhost:3000/',
     'make && cd web && git commit -m x',
     'git stash && make; npm test',
   ])('none of %s', (line) => expect(cut(line)).toBeUndefined());

@@ -10,7 +10,7 @@ import type { Visit } from './handle.ts';
 const OPT_OUT = '# no-sandbox';
 
 const BLOCKED =
-  /EAI_AGAIN|ENETUNREACH|ECONNREFUSED|EROFS|read-only file system|network is unreachable|could not resolve|name resolution/i;
+  /listen EPERM|EAI_AGAIN|ENETUNREACH|ECONNREFUSED|EROFS|read-only file system|network is unreachable|could not resolve|name resolution/i;
 
 export interface Confinement {
   /** The command line to run in its place. */
@@ -54,6 +54,7 @@ export function sandboxNote(result: Json): Reply {
   if (!BLOCKED.test(JSON.stringify(result))) return PASS;
   const text =
     'Tidegate ran this command in a sandbox with no network, no secrets and no writes outside the workspace. ' +
+    'It cannot open a Unix socket, so use `node --import tsx` in place of `tsx`. ' +
     `If it needs more, run it again with "${OPT_OUT}" at the end, and the user will be asked.`;
   return { kind: 'note', text };
 }

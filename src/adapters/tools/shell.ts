@@ -84,10 +84,10 @@ function confine(gate: Gate, line: string, disk: ShellContext): string | undefin
 /** Project code runs confined whenever it can. Otherwise the gate judges it as running with the user's full rights. */
 export async function runCommand(gate: Gate, bench: Bench, args: unknown): Promise<CommandResult> {
   const [line, disk] = [textArgument(args, 'command'), diskAt(bench.cwd)];
-  const { runs, unknown } = analyse(line, disk);
+  const { runs, sandboxSuffices } = analyse(line, disk);
   const call = { tool: 'shell_run', args: { ...(args as object), command: line }, cwd: bench.cwd };
   const wanted =
-    unknown.length === 0 &&
+    sandboxSuffices &&
     (runs.length > 0 || (await bench.conversation.preview(call)).reasons.includes('effects_unknown'));
   const confined = wanted ? confine(gate, line, disk) : undefined;
   const sandboxed = confined !== undefined;

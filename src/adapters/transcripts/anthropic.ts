@@ -1,7 +1,7 @@
 import { isList, isObject, type Json, type JsonObject } from '../../base/json.ts';
 import type { ToolResult } from '../../gate/contract.ts';
 import { textOr } from '../hooks/event.ts';
-import { badLine, type Entry } from './entry.ts';
+import { badLine, type Entry, spelt } from './entry.ts';
 
 export function blocksOf(content: Json | undefined, place: string): readonly JsonObject[] {
   if (typeof content === 'string') return [{ type: 'text', text: content }];
@@ -46,7 +46,7 @@ function entriesOfMessage(message: Json, place: string, called: Set<string>): En
   const blocks = blocksOf(message.content, place);
   const entries = blocks.flatMap((block): Entry[] => {
     const type = textOr(block.type) ?? '';
-    const id = String(block.tool_use_id ?? block.id ?? '');
+    const id = spelt(block.tool_use_id ?? block.id ?? '');
     if (type === 'tool_use' || type === 'mcp_tool_use') {
       called.add(id);
       return [

@@ -5,7 +5,7 @@ import { objectOr, textOr } from '../hooks/event.ts';
 import { dig, textIfFile, textsIn } from '../hooks/settings.ts';
 import { blocksOf, nameOf, resultOf, textIn } from './anthropic.ts';
 import { outOfSight, promptEntries, UNKNOWN_HISTORY } from './coding.ts';
-import type { Entry, Format, Reader } from './entry.ts';
+import { type Entry, type Format, type Reader, spelt } from './entry.ts';
 
 const SLASH_COMMAND = /^\s*<command-(?:message|name)>/;
 
@@ -54,12 +54,12 @@ class Transcript {
     const entries = blocks.flatMap((block): Entry[] => {
       if (block.type === 'tool_use') {
         const use = claudeUse(nameOf(block, 'message'), objectOr(block.input));
-        return [{ type: 'use', id: String(block.id), use, cwd: textOr(line.cwd) }];
+        return [{ type: 'use', id: spelt(block.id), use, cwd: textOr(line.cwd) }];
       }
       if (block.type !== 'tool_result') return [];
       return [
         ...this.#subAgent(dig(line.toolUseResult, 'agentId')),
-        { type: 'result', id: String(block.tool_use_id), result: resultOf(block) },
+        { type: 'result', id: spelt(block.tool_use_id), result: resultOf(block) },
       ];
     });
     const isTyped = line.type === 'user' && !line.isMeta && !line.isSidechain;

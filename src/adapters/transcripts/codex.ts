@@ -5,7 +5,7 @@ import { codexUse } from '../hooks/codex.ts';
 import { objectOr, textOr } from '../hooks/event.ts';
 import { dig, textsIn } from '../hooks/settings.ts';
 import { outOfSight, promptEntries, UNKNOWN_HISTORY } from './coding.ts';
-import { badLine, type Entry, type Format, type Reader } from './entry.ts';
+import { badLine, type Entry, type Format, type Reader, spelt } from './entry.ts';
 
 const SHELLS = ['exec_command', 'shell_command', 'shell', 'local_shell', 'container.exec'];
 /** No hook sees these. The first two drive a script whose own calls are recorded apart; the last polls a command. */
@@ -36,10 +36,19 @@ const textOf = (output: Json | undefined): string =>
 
 function patchOf(changes: JsonObject): string {
   const lines = Object.entries(changes).flatMap(([path, change]) => [
-    `*** ${PATCH_ACTIONS[String(dig(change, 'type'))] ?? 'Update'} File: ${path}`,
+    `*** ${PATCH_ACTIONS[spelt(dig(change, 'type'))] ?? 'Update'} File: ${path}`,
     ...textsIn(dig(change, 'move_path')).map((target) => `*** Move to: ${target}`),
   ]);
   return lines.join('\n');
+}
+
+function folderOf(cwd: Json | undefined): string | undefined {
+  const folder = textOr(cwd);
+  try {
+    return folder?.startsWith('file:///') ? fileURLToPath(folder) : folder;
+  } catch {
+    throw badLine(`cwd is not a file URL: ${folder}`);
+  }
 }
 
 class Rollout {
@@ -72,7 +81,7 @@ class Rollout {
   }
 
   #item(item: JsonObject): Entry[] {
-    const [type, id] = [textOr(item.type) ?? '', String(item.call_id)];
+    const [type, id] = [textOr(item.type) ?? '', spelt(item.call_id)];
     if (type === 'message') return item.role === 'user' && !this.#isSubAgent ? this.#prompt(item) : [];
     if (type === 'web_search_call') return [{ type: 'content', name: 'web_search', tags: ['untrusted_input'] }];
     if (type.endsWith('_call_output')) {
@@ -108,23 +117,14 @@ class Rollout {
     const id = textOr(item.id) ?? '';
     if (!id.startsWith('exec-')) return [];
     const result: Entry = { type: 'result', id, result: { value: item.aggregated_output ?? item.result ?? '' } };
-    const folder = textOr(item.cwd);
     if (item.type === 'CommandExecution') {
-      return [
-        this.#use(
-          id,
-          'Bash',
-          { command: lineOf(item.command) },
-          folder?.startsWith('file:///') ? fileURLToPath(folder) : folder,
-        ),
-        result,
-      ];
+      return [this.#use(id, 'Bash', { command: lineOf(item.command) }, folderOf(item.cwd)), result];
     }
     if (item.type === 'FileChange')
       return [this.#use(id, 'apply_patch', { command: patchOf(objectOr(item.changes)) }), result];
     if (item.type === 'McpToolCall')
-      return [this.#use(id, `mcp__${item.server}__${item.tool}`, objectOr(item.arguments)), result];
-    return [outOfSight(`${item.type} in a script`)];
+      return [this.#use(id, `mcp__${spelt(item.server)}__${spelt(item.tool)}`, objectOr(item.arguments)), result];
+    return [outOfSight('another call that a script made')];
   }
 
   #use(id: string, name: string, input: JsonObject, folder = ''): Entry {

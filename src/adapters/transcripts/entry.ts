@@ -1,5 +1,5 @@
 import { TidegateError } from '../../base/errors.ts';
-import type { JsonObject } from '../../base/json.ts';
+import type { Json, JsonObject } from '../../base/json.ts';
 import type { Call, ToolResult } from '../../gate/contract.ts';
 import type { Tag } from '../../policy/policy.ts';
 import type { ToolUse } from '../hooks/event.ts';
@@ -26,5 +26,9 @@ export interface Format {
   recognises(line: JsonObject): boolean;
   reader(file: string): Reader;
 }
+
+/** An id or a name, whatever JSON stands in its place. */
+export const spelt = (value: Json | undefined): string =>
+  typeof value === 'string' ? value : JSON.stringify(value ?? null);
 
 export const badLine = (why: string): TidegateError => new TidegateError('invalid_transcript', why);

@@ -1,5 +1,5 @@
 import { isList, isObject, type Json, type JsonObject } from '../../base/json.ts';
-import { badLine, type Entry, type Format } from './entry.ts';
+import { badLine, type Entry, type Format, spelt } from './entry.ts';
 
 function textOf(content: Json | undefined, place: string): string {
   if (typeof content === 'string' || content === null || content === undefined) return content ?? '';
@@ -29,7 +29,7 @@ function callsOf(
     }
     return {
       type: 'call',
-      id: String(call.id ?? ''),
+      id: spelt(call.id ?? ''),
       call: { tool: call.function.name, args: argumentsOf(call.function.arguments) },
     };
   });
@@ -55,7 +55,7 @@ function entriesOf({ id, messages }: JsonObject, number: number): Entry[] {
       for (const call of calls) called.add(call.id);
       entries.push(...(calls.length > 0 ? calls : [{ type: 'content', name: 'reply', tags: [] } as const]));
     } else if (role === 'tool' || role === 'function') {
-      const callId = String((role === 'tool' ? message.tool_call_id : message.name) ?? '');
+      const callId = spelt((role === 'tool' ? message.tool_call_id : message.name) ?? '');
       if (!called.has(callId))
         throw badLine(`${place} answers the call ${JSON.stringify(callId)}, which no earlier message makes`);
       entries.push({ type: 'result', id: callId, result: { value: message.content, isError: !!message.is_error } });

@@ -18,10 +18,11 @@ const unhooked = (options: string, subcommands: string): Command => ({
 });
 
 export const SYSTEM: Table = {
-  'true false : sleep seq expr yes uname arch whoami groups uptime tty locale getconf which whereis type': {
+  'true false : seq expr yes uname arch whoami groups uptime tty locale getconf which whereis type': {
     inert: true,
   },
   'free vm_stat sw_vers lscpu lsb_release cal clear pgrep pidof uuidgen numfmt': { inert: true },
+  sleep: { inert: true, does: ['lingers'] },
   nproc: { flags: '--all', prints: ['number', '--all'] },
   id: { flags: '*', rest: 'text', prints: ['number', '-ug'] },
   date: {
@@ -43,11 +44,12 @@ export const SYSTEM: Table = {
   disown: { flags: '-ah', rest: 'text' },
   umask: { flags: '-S' },
   ulimit: { flags: '-acnsuHS' },
-  'pkill killall shopt hash': { flags: '*', rest: 'text', does: ['unclear'] },
+  'pkill killall hash': { flags: '*', rest: 'text', does: ['unclear'] },
+  'shopt shift return mapfile readarray': { flags: '*', rest: 'text', does: ['unfollowed'] },
   'declare typeset local readonly': {
     flags: '*',
     rest: 'text',
-    does: ['unclear'],
+    does: ['unfollowed'],
     when: { '-px': { does: ['printsSecret'] } },
     bare: { does: ['printsSecret'] },
   },
