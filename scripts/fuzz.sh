@@ -3,5 +3,5 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 node scripts/setup.mjs
-mapfile -t tests < <(git grep -l FUZZ_RUNS -- 'test/*.test.ts')
+mapfile -t tests < <(git grep -l support/fuzz -- 'test/*.test.ts')
 FUZZ_RUNS=${1:-20000} npx vitest run --testTimeout 0 "${tests[@]}"

@@ -7,7 +7,7 @@ import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js'
 import { check, race } from './timing.mjs';
 
 const fromRoot = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
-const BIN = fromRoot('dist/cli.js');
+const BIN = fromRoot('dist/cli.cjs');
 const SERVER = [fromRoot('node_modules/@modelcontextprotocol/server-everything/dist/index.js'), 'stdio'];
 
 /** A bare environment, since some variables double Node's own start-up time. */

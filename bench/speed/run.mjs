@@ -11,7 +11,8 @@ import { biscuit, casbin, cedar } from './peers.mjs';
 import { roundTrips } from './processes.mjs';
 import { check, race } from './timing.mjs';
 
-const FLAGS = ['--experimental-wasm-modules', '--expose-gc', '--no-warnings'];
+// Node 20 can abort when it deoptimises an inlined call into Cedar's wasm.
+const FLAGS = ['--experimental-wasm-modules', '--no-turbo-inline-js-wasm-calls', '--expose-gc', '--no-warnings'];
 if (!globalThis.gc) {
   process.exit(spawnSync(process.execPath, [...FLAGS, ...process.argv.slice(1)], { stdio: 'inherit' }).status ?? 1);
 }

@@ -6,11 +6,10 @@ import { linksForReaders } from '../../src/flow/links.ts';
 import { canonical } from '../../src/values/kind.ts';
 import { isUnder, lexicalPath } from '../../src/values/path.ts';
 import { parseUrl } from '../../src/values/url.ts';
+import { fuzzing } from '../support/fuzz.ts';
 import { OFFICE, officeGate, script } from '../support/office.ts';
 
-// FUZZ_RUNS=20000 runs it for longer, and FUZZ_SEED picks other cases.
-const numRuns = Number(process.env.FUZZ_RUNS ?? 150);
-const seed = Number(process.env.FUZZ_SEED ?? 7);
+const { numRuns, seed } = fuzzing(7, 150);
 const law = (name, ...parts) =>
   test(name, () => fc.assert(fc.asyncProperty(...parts), { numRuns, seed }), 60_000 + numRuns * 100);
 
