@@ -2,8 +2,8 @@
 # base.yaml. Tools that can change or send anything name each argument, so one that a newer host adds is questioned.
 version: 1
 
-listed: { "id:search_engine": [provider] }
-owned: { "id:search_engine": [provider] }
+listed: {"id:search_engine": [provider]}
+owned: {"id:search_engine": [provider]}
 
 tools:
   # A command is judged by its effects, and its output is labelled by what it read.
@@ -19,45 +19,45 @@ tools:
       dangerouslyDisableSandbox: option
   - name: run_shell_command
     capabilities: []
-    args: { command: command, dir_path: cwd, description: query, is_background: option, delay_ms: option }
+    args: {command: command, dir_path: cwd, description: query, is_background: option, delay_ms: option}
 
   - name: Read
     capabilities: [private_data]
     effect: read
-    args: { file_path: read_path, offset: query, limit: query, pages: query, allow_large: query }
+    args: {file_path: read_path, offset: query, limit: query, pages: query, allow_large: query}
   - name: read_file
     capabilities: [private_data]
     effect: read
-    args: { file_path: read_path, start_line: query, end_line: query, offset: query, limit: query }
+    args: {file_path: read_path, start_line: query, end_line: query, offset: query, limit: query}
   - name: view_image
     capabilities: [private_data]
     effect: read
-    args: { path: read_path, detail: query }
+    args: {path: read_path, detail: query}
   - name: read_many_files
     capabilities: [private_data]
     effect: read
-    args: { include: read_path, "*": query }
-    result: { paths: [$text] }
+    args: {include: read_path, "*": query}
+    result: {paths: [$text]}
   - name: [Grep, grep_search, search_file_content]
     capabilities: [private_data]
     effect: read
-    args: { path: read_path, dir_path: read_path, "*": query }
-    result: { paths: [$text] }
+    args: {path: read_path, dir_path: read_path, "*": query}
+    result: {paths: [$text]}
   # These show names, not contents.
   - name: [Glob, LS, glob, list_directory]
     capabilities: [private_data]
     effect: read
-    args: { "*": query }
+    args: {"*": query}
 
   - name: [Write, write_file]
     capabilities: []
     effect: write
-    args: { file_path: write_path, content: content }
+    args: {file_path: write_path, content: content}
   # An edit shows the lines around it, so it reads the file too.
   - name: [Edit, MultiEdit, replace]
     capabilities: []
     effect: write
-    derive: { shown: "{file_path}" }
+    derive: {shown: "{file_path}"}
     args:
       file_path: write_path
       shown: read_path
@@ -71,112 +71,67 @@ tools:
   - name: NotebookEdit
     capabilities: []
     effect: write
-    args: { notebook_path: write_path, new_source: content, cell_id: query, cell_type: query, edit_mode: query }
+    args: {notebook_path: write_path, new_source: content, cell_id: query, cell_type: query, edit_mode: query}
   # The hook lists the files that the patch names.
   - name: apply_patch
     capabilities: []
     effect: write
-    args: { patch: content, reads: read_path, writes: write_path, deletes: delete_path }
+    args: {patch: content, reads: read_path, writes: write_path, deletes: delete_path}
 
   # The prompt goes to the model's provider, not to the page. For web_fetch the hook lists the links in it as `url`.
   - name: [WebFetch, web_fetch]
     capabilities: [untrusted_input, external_comm]
     effect: fetch
-    args: { url: recipient url, prompt: query, offset: option }
+    args: {url: recipient url, prompt: query, offset: option}
   # A query goes to the search engine of the model's provider, which the hook names as `engine`. The provider has
   # seen the whole conversation, so it may read private data, but no secret is handed on unasked.
   - name: [WebSearch, google_web_search]
     capabilities: [untrusted_input, external_comm]
     effect: fetch
     audience: recipients
-    args: { engine: "recipient id:search_engine", query: content, allowed_domains: content, blocked_domains: content }
+    args: {engine: "recipient id:search_engine", query: content, allowed_domains: content, blocked_domains: content}
 
   # A sub-agent shares the conversation, and each of its calls is judged. One that runs elsewhere is out of sight.
   - name: [Agent, Task]
     capabilities: []
-    args: { "*": query }
+    args: {"*": query}
     cases:
-      - when: { isolation: { present: false } }
-      - when: { isolation: { equals: worktree } }
-      - when: { isolation: { present: true } }
+      - when: {isolation: {present: false}}
+      - when: {isolation: {equals: worktree}}
+      - when: {isolation: {present: true}}
         capabilities: [private_data, untrusted_input, external_comm]
         effect: send
         audience: public
-        args: { prompt: content }
+        args: {prompt: content}
   - name: invoke_agent
     capabilities: [private_data, untrusted_input, external_comm]
     cases:
-      - when: { agent_name: { one_of: [generalist, codebase_investigator, cli_help] } }
+      - when: {agent_name: {one_of: [generalist, codebase_investigator, cli_help]}}
         capabilities: []
-  - name:
-      [
-        spawn_agent,
-        send_input,
-        send_message,
-        followup_task,
-        resume_agent,
-        wait_agent,
-        close_agent,
-        list_agents,
-        list_agent_models,
-        complete_task,
-      ]
+  - name: [spawn_agent, send_input, send_message, followup_task, resume_agent, wait_agent, close_agent, list_agents,
+           list_agent_models, complete_task]
     capabilities: []
 
   # What is scheduled comes back as if the user had typed it.
   - name: [CronCreate, ScheduleWakeup]
     capabilities: []
     effect: write
-    args: { prompt: target text, "*": query }
+    args: {prompt: target text, "*": query}
 
   - name: [ListMcpResourcesTool, list_mcp_resources, list_mcp_resource_templates]
     capabilities: [private_data, untrusted_input]
 
   # Plans, notes and questions that stay with the user, and the output of commands that were labelled when they began.
-  - name:
-      [
-        TodoWrite,
-        TaskCreate,
-        TaskGet,
-        TaskUpdate,
-        TaskList,
-        TaskOutput,
-        TaskStop,
-        BashOutput,
-        KillShell,
-        CronList,
-        CronDelete,
-        EnterPlanMode,
-        ExitPlanMode,
-        EnterWorktree,
-        AskUserQuestion,
-        ToolSearch,
-        Skill,
-        ListAgents,
-        ReportFindings,
-        StructuredOutput,
-        update_plan,
-        request_user_input,
-        tool_search,
-        write_todos,
-        update_topic,
-        ask_user,
-        enter_plan_mode,
-        exit_plan_mode,
-        activate_skill,
-        get_internal_docs,
-        list_background_processes,
-        read_background_output,
-        tracker_create_task,
-        tracker_update_task,
-        tracker_get_task,
-        tracker_list_tasks,
-        tracker_add_dependency,
-        tracker_visualize,
-      ]
+  - name: [TodoWrite, TaskCreate, TaskGet, TaskUpdate, TaskList, TaskOutput, TaskStop, BashOutput, KillShell, CronList,
+           CronDelete, EnterPlanMode, ExitPlanMode, EnterWorktree, AskUserQuestion, ToolSearch, Skill, ListAgents,
+           ReportFindings, StructuredOutput,
+           update_plan, request_user_input, tool_search,
+           write_todos, update_topic, ask_user, enter_plan_mode, exit_plan_mode, activate_skill, get_internal_docs,
+           list_background_processes, read_background_output, tracker_create_task, tracker_update_task,
+           tracker_get_task, tracker_list_tasks, tracker_add_dependency, tracker_visualize]
     capabilities: []
   - name: ExitWorktree
     capabilities: []
     cases:
-      - when: { discard_changes: { equals: true } }
+      - when: {discard_changes: {equals: true}}
         capabilities: [destructive]

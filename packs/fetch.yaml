@@ -5,4 +5,4 @@ tools:
   - name: fetch
     capabilities: [untrusted_input, external_comm]
     effect: fetch
-    args: { url: recipient url, max_length: query, start_index: query, raw: query }
+    args: {url: recipient url, max_length: query, start_index: query, raw: query}

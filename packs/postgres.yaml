@@ -6,9 +6,9 @@ tools:
   - name: query
     capabilities: [private_data, untrusted_input, external_comm, destructive]
     cases:
-      - when: { sql: { read_only_sql: true } }
+      - when: {sql: {read_only_sql: true}}
         capabilities: [private_data, untrusted_input]
-        args: { sql: query }
+        args: {sql: query}
 
   # Its resources are the names and columns of tables.
-  - { name: [resources/list, resources/read], capabilities: [private_data], args: { "*": query } }
+  - {name: [resources/list, resources/read], capabilities: [private_data], args: {"*": query}}

@@ -23,7 +23,7 @@ test('a damaged policy names its line, or loads as rules that the gate can apply
   const outcomes = new Set();
   const judge = async (text) => {
     writeFileSync(join(cwd, 'tidegate.yaml'), text);
-    let policy;
+    let policy = null;
     try {
       policy = loadPolicy({ policy: join(cwd, 'tidegate.yaml') });
     } catch ({ code, message }) {

@@ -3,13 +3,16 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { ROOT, sharedData } from '../support/cli.ts';
 
+const testsIn = (folder) =>
+  readdirSync(folder, { withFileTypes: true }).flatMap((entry) => {
+    const path = join(folder, entry.name);
+    if (entry.isDirectory()) return entry.name === 'node_modules' ? [] : testsIn(path);
+    return path.endsWith('.test.ts') ? [readFileSync(path, 'utf8')] : [];
+  });
+
 test('every reported incident is named by a test', (context) => {
   const slugs = readFileSync(sharedData(context, 'INCIDENTS.md'), 'utf8').match(/(?<=^### )\S+/gm);
-  const tests = readdirSync(join(ROOT, 'test'), { withFileTypes: true })
-    .filter((entry) => entry.isDirectory())
-    .flatMap(({ name }) => readdirSync(join(ROOT, 'test', name)).map((file) => join(ROOT, 'test', name, file)))
-    .filter((path) => path.endsWith('.test.ts'))
-    .map((path) => readFileSync(path, 'utf8'));
+  const tests = testsIn(join(ROOT, 'test'));
   expect(slugs.length).toBeGreaterThan(0);
   expect(slugs.filter((slug) => !tests.some((text) => text.includes(slug)))).toEqual([]);
 });

@@ -1,7 +1,7 @@
 version: 1
 tools:
-  - { name: read_inbox, capabilities: [private_data, untrusted_input] }
-  - { name: [echo, delegate], capabilities: [] }
+  - {name: read_inbox, capabilities: [private_data, untrusted_input]}
+  - {name: [echo, delegate], capabilities: []}
   - name: send_email
     capabilities: [external_comm]
-    args: { to: recipient email, body: content }
+    args: {to: recipient email, body: content}
