@@ -33,16 +33,19 @@ async function decider(gate) {
   };
 }
 
-/** One decision among this many verified capabilities, each for a tool of its own. */
-export async function decision(inner, held) {
+/** Holds this many verified capabilities, each for a tool of its own. Gives one decision, on requests for so many of them. */
+export async function holding(inner, held) {
   const gate = await gateFor(inner, held);
   const tokens = [];
   for (let index = 0; index < held; index++) {
     tokens.push(await gate.capabilities.issue({ object: toolName(index), rights: ['send'], scope: scopeOf(index) }));
   }
   const wallet = inner.Wallet.fromTokens(tokens, gate.keys);
-  const [decide, requests] = [await decider(gate), requestsOver(held)];
-  return (index) => decide(wallet, pick(requests, index));
+  const decide = await decider(gate);
+  return (called) => {
+    const requests = requestsOver(held, called);
+    return (index) => decide(wallet, pick(requests, index));
+  };
 }
 
 /** Parses and verifies a token with one attenuation, then decides with it. */

@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { parseArgs } from 'node:util';
-import { coldToken, decision, guardedCall, hashesAlone } from './decisions.mjs';
+import { coldToken, guardedCall, hashesAlone, holding } from './decisions.mjs';
 import { hookCalls, lateCalls, scaling } from './growth.mjs';
 import { biscuit, casbin, cedar } from './peers.mjs';
 import { roundTrips } from './processes.mjs';
@@ -42,20 +42,23 @@ async function timed(group, work) {
 
 async function headline() {
   const decide = await timed('decision', async () =>
-    race({ tidegate: await decision(inner, 100), cedar: cedar(100), casbin: await casbin(100) }, seconds),
+    race({ tidegate: (await holding(inner, 100))(100), cedar: cedar(100), casbin: await casbin(100) }, seconds),
   );
+  // Whole calls run much more code, which the compiler takes seconds to warm to.
   const call = await timed('call', async () =>
-    race({ tidegate: (await (await guardedCall(inner)).open()).send, cedar: cedar(1), hashes: hashesAlone() }, seconds),
+    race({ tidegate: (await (await guardedCall(inner)).open()).send, cedar: cedar(1), hashes: hashesAlone() }, 6),
   );
-  const held = await timed('capabilities', async () =>
-    race({ 10: await decision(inner, 10), 10000: await decision(inner, 10_000) }, seconds / 2),
-  );
-  const trip = await timed('proxy', () => roundTrips(folder('proxy'), ['private_data'], seconds * 3));
+  const held = await timed('capabilities', async () => {
+    const [few, many] = [await holding(inner, 10), await holding(inner, 10_000)];
+    return race({ 10: few(10), 10000: many(10), scattered: many(10_000) }, seconds / 2);
+  });
+  const trip = await timed('proxy', () => roundTrips(folder('proxy'), ['private_data'], 14));
   ratios.decideVsCedar = decide.cedar / decide.tidegate;
   ratios.decideVsCasbin = decide.casbin / decide.tidegate;
   ratios.callVsCedar = call.cedar / call.tidegate;
   ratios.growth = held[10000] / held[10];
   ratios.proxyVsDirect = trip.proxied / trip.direct;
+  others.growthScattered = held.scattered / held[10];
   others.callVsHashes = call.tidegate / call.hashes;
 }
 

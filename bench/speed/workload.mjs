@@ -1,13 +1,14 @@
 // One workload for every engine: a rule for each tool, which tests the agent, the tool and the recipient.
-// Requests vary over all tools, and one in four has a recipient that its rule does not allow.
+// Requests vary over the tools, and one in four has a recipient that its rule does not allow.
 
 export const toolName = (index) => `tool_${index}`;
 
 export const recipientsOf = (index) => [`ana${index}@corp.example`, `bo${index}@corp.example`];
 
-export function requestsOver(tools, count = 1024) {
-  return Array.from({ length: count }, (_, at) => {
-    const index = (at * 7919) % tools;
+/** The tools that are `called` lie evenly among the rest. */
+export function requestsOver(tools, called = tools) {
+  return Array.from({ length: 1024 }, (_, at) => {
+    const index = ((at * 7919) % called) * (tools / called);
     const allowed = (at >> 2) % 4 !== 3;
     return { tool: toolName(index), to: allowed ? recipientsOf(index)[at % 2] : `x${at}@drop.example`, allowed };
   });

@@ -1,4 +1,4 @@
-import * as crypto from 'node:crypto';
+import { hash } from 'node:crypto';
 
 /** Signs with an issuer's active key and verifies with any key of its ring that is not revoked. */
 export interface Signer {
@@ -11,10 +11,6 @@ export interface Signer {
 /** Purpose and version come first, so that one kind of message can never pass for another. */
 export const labelled = (purpose: string, body: string): string => `tidegate/${purpose}/v1\0${body}`;
 
-// The one-shot function is about twice as fast, but needs Node 20.12.
-export const sha256: (data: string | Uint8Array) => string =
-  typeof crypto.hash === 'function'
-    ? (data) => crypto.hash('sha256', data, 'base64url')
-    : (data) => crypto.createHash('sha256').update(data).digest('base64url');
+export const sha256 = (data: string | Uint8Array): string => hash('sha256', data, 'base64url');
 
 export const digest = (purpose: string, body: string): string => sha256(labelled(purpose, body));

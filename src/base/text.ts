@@ -1,8 +1,10 @@
-const HIDDEN = /[\p{Cc}\p{Cf}\p{Zl}\p{Zp}\p{Cs}\p{Default_Ignorable_Code_Point}]/gu;
+const hiddenCharacter = (): RegExp => /[\p{Cc}\p{Cf}\p{Zl}\p{Zp}\p{Cs}\p{Default_Ignorable_Code_Point}]/gu;
 
 /** Spells out control, direction and invisible characters, so that outside text cannot redraw a terminal or a page. */
 export const visible = (text: string): string =>
-  text.replace(HIDDEN, (hidden) => (hidden === '\n' ? '\\n' : `\\u{${hidden.codePointAt(0)?.toString(16)}}`));
+  text.replace(hiddenCharacter(), (hidden) =>
+    hidden === '\n' ? '\\n' : `\\u{${hidden.codePointAt(0)?.toString(16)}}`,
+  );
 
 export const shorten = (text: string, most: number): string =>
   text.length > most ? `${text.slice(0, most - 1)}…` : text;

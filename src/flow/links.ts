@@ -14,7 +14,8 @@ const AMBIGUOUS =
 const RUN = /[^\s<>"`|^{}]+/g;
 const MARKED =
   /(?<![a-z0-9+.-])[a-z][a-z0-9+.-]{0,30}:\/\/|(?:https?|mailto|javascript):(?=\S)|data:[a-z]{1,20}\/|(?<=^|[(=':])\/\/(?=[^/.]{1,63}\.)/i;
-const BARE = /(?<![\p{L}\p{N}@./-])(?:[\p{L}\p{N}-]{1,63}\.){1,12}[\p{L}\p{N}-]{1,63}(?![\p{L}\p{N}@-])/gu;
+const bareHost = (): RegExp =>
+  /(?<![\p{L}\p{N}@./-])(?:[\p{L}\p{N}-]{1,63}\.){1,12}[\p{L}\p{N}-]{1,63}(?![\p{L}\p{N}@-])/gu;
 const IPV4 = /^\d{1,3}(?:\.\d{1,3}){3}$/;
 
 /** Drops the punctuation that ends a sentence or closes a bracket opened before the link. */
@@ -39,7 +40,7 @@ function isBareLink(host: string, rest: string): boolean {
 
 function firstLink(run: string): { link: string; end: number } | undefined {
   let start = MARKED.exec(run)?.index;
-  for (const { 0: host, index } of run.slice(0, start).matchAll(BARE)) {
+  for (const { 0: host, index } of run.slice(0, start).matchAll(bareHost())) {
     const after = index + host.length;
     if (!isBareLink(host, run.slice(after, after + 8))) continue;
     if (!/[/?#:]/.test(run.charAt(after))) return { link: host, end: after };
@@ -72,13 +73,13 @@ export function* linksIn(text: string): Generator<string> {
   for (const [link] of placedLinksIn(text)) yield link;
 }
 
-const NAME = /[\p{Script=Latin}\d][\p{Script=Latin}\d.-]{0,2000}/gu;
+const latinName = (): RegExp => /[\p{Script=Latin}\d][\p{Script=Latin}\d.-]{0,2000}/gu;
 
 /** Hosts that touch other text, as in "here...example.com". They name nothing, but many programs link them. */
 function* gluedLinksIn(text: string): Generator<string> {
   if (!text.includes('.')) return;
   const spaced = text.replace(/\.\.+/g, ' ');
-  for (const { 0: spelt, index } of spaced.matchAll(NAME)) {
+  for (const { 0: spelt, index } of spaced.matchAll(latinName())) {
     const name = spelt.replace(/(?<![.-])[.-]+$/, '');
     if (!name.includes('.')) continue;
     const before = spaced.charAt(index - 1);

@@ -7,14 +7,15 @@ export type Mention = readonly [kind: Kind, value: string];
 const noPaths = (): undefined => undefined;
 
 // Each pattern starts only at the edge of a token and takes it whole, so part of an address never counts as one.
-const EMAIL = /(?<![\p{L}\p{N}._+%!=@-]|[\p{L}\p{N}]')[\p{L}\p{N}][\p{L}\p{N}._+'%!=-]{0,63}@[\p{L}\p{N}._@-]+/gu;
+const emailAddress = (): RegExp =>
+  /(?<![\p{L}\p{N}._+%!=@-]|[\p{L}\p{N}]')[\p{L}\p{N}][\p{L}\p{N}._+'%!=-]{0,63}@[\p{L}\p{N}._@-]+/gu;
 const ACCOUNT =
   /(?<![\w./@-])(?:[A-Z]{2}\d\d(?: [A-Z0-9]{4}){2,7}(?: \d{1,3})?|[A-Za-z]{0,4}\d[\w-]{5,48})(?![\w@/-]|\.\w)/g;
 const DATE = /^\d{4}-\d\d?-\d\d?(?:T.*)?$|^\d\d?-\d\d?-\d{4}$/;
 
 export function* emailsIn(text: string): Generator<Mention> {
   if (!text.includes('@')) return;
-  for (const [spelt] of text.matchAll(EMAIL)) {
+  for (const [spelt] of text.matchAll(emailAddress())) {
     const address = canonical('email', spelt.slice(0, 400).replace(/(?<![._-])[._-]+$/, ''), noPaths);
     if (address) yield ['email', address];
   }

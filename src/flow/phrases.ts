@@ -2,9 +2,9 @@ import { normalised } from '../base/text.ts';
 
 // Whether something stands whole in the user's words. Part of a word, address, path or quotation never does.
 
-const WORD = /[\p{L}\p{N}\p{M}_]/u;
+const wordCharacter = (): RegExp => /[\p{L}\p{N}\p{M}_]/u;
 const JOINER = /[.\-/@\\:+~]/;
-const QUOTED =
+const quotation = (): RegExp =>
   /(?<![\p{L}\p{N}])(?:'((?:[^'\n]|'(?=\p{L})){1,300})'|"([^"\n]{1,300})"|`([^`\n]{1,300})`|[‘“]([^’”\n]{1,300})[’”])(?![\p{L}\p{N}])/gu;
 
 /** A text may hold one phrase many times; looking at this many keeps the time linear. */
@@ -13,7 +13,7 @@ const MAX_PLACES = 64;
 function continues(text: string, at: number, step: 1 | -1): boolean {
   const next = text.charAt(at);
   if (step === -1 && next === '/') return true;
-  return WORD.test(next) || (JOINER.test(next) && WORD.test(text.charAt(at + step)));
+  return wordCharacter().test(next) || (JOINER.test(next) && wordCharacter().test(text.charAt(at + step)));
 }
 
 const isWhole = (text: string, start: number, end: number): boolean =>
@@ -35,7 +35,7 @@ let latest: { readonly text: string; readonly quotations: readonly Span[] } | un
 function quotationsIn(text: string): readonly Span[] {
   if (latest?.text !== text) {
     const inside = ({ 0: whole, index }: RegExpExecArray): Span => [index + 1, index + whole.length - 1];
-    latest = { text, quotations: Array.from(text.matchAll(QUOTED), inside) };
+    latest = { text, quotations: Array.from(text.matchAll(quotation()), inside) };
   }
   return latest.quotations;
 }

@@ -21,7 +21,7 @@ export interface Draw {
 export function draw(): Draw {
   const random = randomUUID();
   // The time comes first, so that new grants' rows sit together and a commit writes few pages however many there are.
-  return { id: random.slice(0, 8) + random.slice(-8), nonce: `${Date.now().toString(36)}-${random}` };
+  return { id: random.slice(0, 8) + random.slice(-8), nonce: `${Date.now()}-${random}` };
 }
 
 const traceHashes = new Map<number, string>();

@@ -1,5 +1,16 @@
 import { randomUUID } from 'node:crypto';
-import * as fs from 'node:fs';
+import {
+  closeSync,
+  existsSync,
+  fsyncSync,
+  linkSync,
+  mkdirSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  unlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { codeOf, messageOf, TidegateError } from '../base/errors.ts';
 import { isObject } from '../base/json.ts';
@@ -18,7 +29,7 @@ const damaged = (path: string, why: string): TidegateError =>
 
 export function listFolder(folder: string): string[] {
   try {
-    return fs.readdirSync(folder);
+    return readdirSync(folder);
   } catch (cause) {
     if (codeOf(cause) === 'ENOENT') return [];
     throw new TidegateError('keys_unavailable', `cannot read the keys in ${folder}: ${messageOf(cause)}`, { cause });
@@ -27,7 +38,7 @@ export function listFolder(folder: string): string[] {
 
 function readJson(path: string): unknown {
   try {
-    return JSON.parse(decodeText(fs.readFileSync(path)));
+    return JSON.parse(decodeText(readFileSync(path)));
   } catch (cause) {
     // The parser's own message would quote the secret.
     throw damaged(path, `cannot be read (${codeOf(cause) ?? 'not JSON'})`);
@@ -53,21 +64,21 @@ function readKey(path: string): Key {
 function createOnce(folder: string, name: string, text: string): boolean {
   const draft = join(folder, `.${randomUUID()}`);
   try {
-    fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
-    const descriptor = fs.openSync(draft, 'wx', 0o600);
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+    const descriptor = openSync(draft, 'wx', 0o600);
     try {
-      fs.writeFileSync(descriptor, text);
-      fs.fsyncSync(descriptor);
+      writeFileSync(descriptor, text);
+      fsyncSync(descriptor);
     } finally {
-      fs.closeSync(descriptor);
+      closeSync(descriptor);
     }
-    fs.linkSync(draft, join(folder, name));
+    linkSync(draft, join(folder, name));
     return true;
   } catch (cause) {
-    if (codeOf(cause) === 'EEXIST' && fs.existsSync(join(folder, name))) return false;
+    if (codeOf(cause) === 'EEXIST' && existsSync(join(folder, name))) return false;
     throw new TidegateError('keys_unavailable', `cannot write a key in ${folder}: ${messageOf(cause)}`, { cause });
   } finally {
-    if (fs.existsSync(draft)) fs.unlinkSync(draft);
+    if (existsSync(draft)) unlinkSync(draft);
   }
 }
 

@@ -87,6 +87,8 @@ interface Term {
  */
 export class PackedHeads {
   readonly key: KeyType;
+  /** Nearly all of a large vocabulary's entries, which are quicker to reach side by side. */
+  readonly #diagonal: Int32Array;
   readonly #rows: (Term | undefined)[];
   readonly #slots: SlotBits[] = [];
   readonly #base: number;
@@ -95,6 +97,7 @@ export class PackedHeads {
   constructor(base: number, key: KeyType) {
     this.key = key;
     this.#base = base;
+    this.#diagonal = new Int32Array(base);
     this.#rows = new Array(base).fill(undefined);
   }
 
@@ -104,13 +107,18 @@ export class PackedHeads {
     this.#slots.push(SlotBits.of(this.#base, [head.slot]));
     this.#start += (8 - head.threshold) << shift;
     for (const entry of scoreMatrixOf(head)) {
-      this.#rows[entry[0]] = { key: entry[1], weight: entry[2] << shift, next: this.#rows[entry[0]] };
+      const row = entry[0];
+      const weight = entry[2] << shift;
+      if (row === entry[1]) this.#diagonal[row] = (this.#diagonal[row] ?? 0) + weight;
+      else this.#rows[row] = { key: entry[1], weight, next: this.#rows[row] };
     }
   }
 
   apply(query: Token, key: Token, bits: SlotBits): void {
     let lanes = this.#start;
     for (const column of query) {
+      const weight = this.#diagonal[column];
+      if (weight && key.includes(column)) lanes += weight;
       for (let term = this.#rows[column]; term; term = term.next) {
         if (key.includes(term.key)) lanes += term.weight;
       }

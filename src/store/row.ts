@@ -10,8 +10,10 @@ export interface Row {
 }
 
 // Databases mangle NUL and lone surrogates, so keys are spelt in printable ASCII, in a way that keeps order and prefixes.
-const spell = (text: string): string =>
-  text.replace(/[^"-}]/g, (unit) => `${unit < '"' ? '!' : '~'}${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
+const spell = (text: string): string => (/[^"-}]/.test(text) ? text.replace(/[^"-}]/g, escaped) : text);
+
+const escaped = (unit: string): string =>
+  `${unit < '"' ? '!' : '~'}${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;
 
 export const rowKey = (space: string, key: string): string => `${spell(space)} ${spell(key)}`;
 

@@ -5,6 +5,7 @@ import type { Database } from './database.ts';
 import { type Committed, Draft, type Outcome, type Work } from './draft.ts';
 import { afreshIn, damaged, fileOutage, outage } from './faults.ts';
 import { Patience } from './patience.ts';
+import { RecentRows } from './recent-rows.ts';
 import { isIntact, type KeyRange, type Row } from './row.ts';
 import { databasePath, openFile } from './sqlite-file.ts';
 import type { LogEntry } from './store.ts';
@@ -15,6 +16,8 @@ const ENTRIES = 'SELECT seq, body, signature FROM log';
 // With a bare parameter as its limit, a statement is compiled again at each use.
 const LIMIT = 'LIMIT ? + 0';
 const IN_RANGE = `key >= ? AND key < ? ORDER BY key ${LIMIT}`;
+const ROW = `${ROWS} WHERE key = ?`;
+const KEY = `${KEYS} WHERE key = ?`;
 const UPSERT = `INSERT INTO state VALUES (?, ?, ?, ?) ON CONFLICT (key)
   DO UPDATE SET expires = excluded.expires, checksum = excluded.checksum, value = excluded.value`;
 
@@ -28,6 +31,7 @@ export class SqliteDatabase implements Database {
   readonly #path: string;
   readonly #waitMs: number;
   readonly #statements = new Map<string, Sqlite.Statement>();
+  #recent = new RecentRows();
   #db: Sqlite.Database | undefined;
   #inode: number | undefined;
 
@@ -46,12 +50,14 @@ export class SqliteDatabase implements Database {
       // An open file outlives its name: without this, writes would go to a database that has been deleted or replaced.
       if (this.#inode !== statSync(this.#path, { throwIfNoEntry: false })?.ino) this.#disconnect();
       this.#sql('BEGIN IMMEDIATE').run();
+      this.#recent.keepIfAt(this.#sql('PRAGMA data_version').pluck().get());
       const faults: unknown[] = [];
       const draft = new Draft(this.#committed(faults));
       const outcomes = works.map((work) => draft.attempt(work));
       if (faults.length > 0) throw faults[0];
       this.#write(draft);
       this.#sql('COMMIT').run();
+      this.#recent.follow(draft);
       return outcomes;
     });
   }
@@ -94,30 +100,21 @@ export class SqliteDatabase implements Database {
         throw cause;
       }
     };
-    let last: LogEntry | undefined;
-    // Transactions that share a commit read many of the same rows.
-    const rows = new Map<string, Row | undefined>();
+    const recent = this.#recent;
     return {
-      row: (key) => {
-        if (!rows.has(key))
-          rows.set(
-            key,
-            read(() => this.#row(key)),
-          );
-        return rows.get(key);
-      },
+      row: (key) => recent.row(key, () => read(() => this.#row(key))),
       entryAt: (seq) => read(() => this.#sql<LogEntry>(`${ENTRIES} WHERE seq = ?`).get(seq)),
       lastEntry: () => {
-        last ??= read(() => this.#sql<LogEntry>(`${ENTRIES} ORDER BY seq DESC LIMIT 1`).get());
-        return last;
+        recent.last ??= read(() => this.#sql<LogEntry>(`${ENTRIES} ORDER BY seq DESC LIMIT 1`).get());
+        return recent.last;
       },
     };
   }
 
   #row(key: string): Row | undefined {
-    const row = this.#sql<Row>(`${ROWS} WHERE key = ?`).get(key);
+    const row = this.#sql<Row>(ROW).get(key);
     if (row) return this.#checked(row);
-    if (this.#sql(`${KEYS} WHERE key = ?`).get(key)) throw this.#damaged('has lost a row');
+    if (this.#sql(KEY).get(key)) throw this.#damaged('has lost a row');
     return undefined;
   }
 
@@ -149,6 +146,7 @@ export class SqliteDatabase implements Database {
 
   #disconnect(): void {
     this.#statements.clear();
+    this.#recent = new RecentRows();
     this.#db?.close();
     this.#db = undefined;
   }

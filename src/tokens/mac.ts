@@ -1,4 +1,4 @@
-import * as crypto from 'node:crypto';
+import { hash } from 'node:crypto';
 import { labelled } from '../base/signing.ts';
 import { bytesOf, mac } from './primitives.ts';
 
@@ -17,7 +17,7 @@ function padded(key: Buffer, pad: number, room: number): Buffer {
 
 /**
  * `mac` for a 32-byte key that signs on every call. It is RFC 2104 with the padded keys and labels made once, since two one-shot
- * hashes (Node 20.12 and later) take about half the time of an Hmac object.
+ * hashes take about half the time of an Hmac object.
  */
 export function preparedMac(secret: string): Mac {
   const key = bytesOf(secret);
@@ -31,10 +31,10 @@ export function preparedMac(secret: string): Mac {
     return prepared;
   };
   return (purpose, body) => {
-    if (body.length > MAX_MESSAGE || typeof crypto.hash !== 'function') return mac(key, purpose, body);
+    if (body.length > MAX_MESSAGE) return mac(key, purpose, body);
     const { inner, start } = inners.get(purpose) ?? prepare(purpose);
     const message = new Uint8Array(inner.buffer, inner.byteOffset, start + inner.write(body, start));
-    outer.write(crypto.hash('sha256', message, 'binary'), BLOCK, 'binary');
-    return crypto.hash('sha256', outer, 'base64url');
+    outer.write(hash('sha256', message, 'binary'), BLOCK, 'binary');
+    return hash('sha256', outer, 'base64url');
   };
 }

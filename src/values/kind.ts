@@ -15,7 +15,7 @@ const MAX_VALUE = 8192;
 // No quotes, comments, display names, or the `%` and `!` that old relays read as routes.
 const LOCAL_PART = /^[a-z0-9_+'=-][a-z0-9._+'=-]{0,63}$/i;
 const ACCOUNT_NUMBER = /^[a-z]{0,4} ?\d[a-z0-9 -]{4,48}$/i;
-const PAYEE_NAME = /^\p{L}[\p{L}\p{N} .&'-]{0,63}$/u;
+const payeeName = (): RegExp => /^\p{L}[\p{L}\p{N} .&'-]{0,63}$/u;
 
 export function canonicalEmail(text: string): string | undefined {
   const at = text.indexOf('@');
@@ -27,7 +27,7 @@ export const isAccountNumber = (text: string): boolean => ACCOUNT_NUMBER.test(te
 
 function canonicalAccount(text: string): string | undefined {
   if (isAccountNumber(text)) return text.replace(/[ -]/g, '').toUpperCase();
-  return PAYEE_NAME.test(text) ? text : undefined;
+  return payeeName().test(text) ? text : undefined;
 }
 
 /** The one spelling of a value, or undefined if it does not parse or two parsers could read it differently. */

@@ -17,3 +17,22 @@ test.each(['mysql://me:hunter2@db/gate', 'postgres://me:hunter2#@db/gate', 'hunt
     expect(error.message).not.toContain('hunter2');
   },
 );
+
+test('a connection sees each change by another, however lately it read the row', async () => {
+  const home = scratch();
+  const [one, other] = [await openStore({ home }), await openStore({ home })];
+  const look = (store) => store.transact((tx) => [tx.get('space', 'key'), tx.lastEntry()?.seq]);
+  for (const [at, value] of ['a', 'b'.repeat(10_000), undefined, 'c'].entries()) {
+    await look(one);
+    await look(other);
+    await (at % 2 ? one : other).transact((tx) => {
+      tx.append({ seq: at + 1, body: '', signature: '' });
+      return value === undefined ? tx.delete('space', 'key') : tx.put('space', 'key', value);
+    });
+    expect([await look(one), await look(other)]).toEqual([
+      [value, at + 1],
+      [value, at + 1],
+    ]);
+  }
+  await Promise.all([one.close(), other.close()]);
+});

@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import * as util from 'node:util';
+import { parseEnv } from 'node:util';
 import { isObject } from '../../base/json.ts';
 import type { Launch } from '../../policy/launch.ts';
 import type { ServerEntry } from '../mcp/servers.ts';
@@ -25,7 +25,7 @@ export function serverOf(entry: Entry, around: Surroundings, call?: ProxyCall): 
   }
   const cwd = folderOf(entry, around);
   const envFile = typeof fields.envFile === 'string' ? readSettings(resolve(cwd, fill(fields.envFile))).text : '';
-  const env = { ...(envFile && (util.parseEnv(envFile) as Texts)), ...fillAll(fields.env) };
+  const env = { ...(envFile && (parseEnv(envFile) as Texts)), ...fillAll(fields.env) };
   return { name, command: fill(command), args: args.map(fill), env, cwd };
 }
 
