@@ -104,7 +104,7 @@ function decisionPage(context: Context, { events, question, bundle, walk }: Insp
       : [
           notice(
             'quiet',
-            "The machine's input is kept only for calls stopped in the last day. Only the log tells of this one.",
+            "The machine's input is kept for calls stopped in the last day, and for this instance's latest allows. Only the log tells of this one.",
           ),
           subject &&
             object &&

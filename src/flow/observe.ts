@@ -28,7 +28,7 @@ function repeatsLastStep(state: FlowState, tool: string, taint: Taint): boolean 
     seen.untrusted >= taint.untrusted &&
     seen.anySource >= taint.anySource &&
     includesReaders(taint.readers, seen.readers);
-  return last?.tool === tool && !last.secret && sameLabels && addsNothing;
+  return last?.tool === tool && !last.secret && sameLabels && addsNothing && !state.facts.get('stopped', String(steps));
 }
 
 /** Takes in the labels of something that reached the model, and gives its step's number, or 0 if it has none. */

@@ -61,6 +61,8 @@ type Facts = {
   source: true;
   /** The step in which it appeared. */
   seen: number;
+  /** By step: a call was stopped after it, so no later result joins it. */
+  stopped: true;
   link: true;
   absorbed: true;
   record: RecordFact;

@@ -106,5 +106,6 @@ export function keepQuestion(agent: Agent, request: Request, weighing: Weighing,
   });
   if (unedited) state.facts.put('unedited', '', unedited);
   state.facts.put('question', action, id);
+  state.facts.put('stopped', String(state.summary.steps), true);
   return id;
 }

@@ -165,7 +165,12 @@ const budget = mapping({
 
 export const policySchema = mapping({
   version: z
-    .literal(1, { error: ({ input }) => `this release reads version 1, not ${quote(input)}. Upgrade Tidegate.` })
+    .literal(1, {
+      error: ({ input }) =>
+        Number(input) > 1
+          ? `this release reads version 1, not ${quote(input)}. Upgrade Tidegate.`
+          : 'must be 1, with no quotes.',
+    })
     .optional(),
   packs: list(z.union([mapping({ pack: text, server: text.optional() }), text]), MAX_PACKS).optional(),
   profile: choice('profile', ['standard', 'strict']).optional(),

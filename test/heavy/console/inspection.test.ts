@@ -64,7 +64,8 @@ test('the playground changes the verdict, and records nothing', async () => {
 
   await page.getByRole('link', { name: 'All decisions' }).click();
   await page.getByRole('link', { name: 'read_doc' }).click();
-  await sees(page, 'It is not the recorded input.');
+  await verdict().toBe('allow');
+  await sees(page, 'This is what the machine saw.');
 });
 
 test('a call from another process on the same store can be answered, and its other policy is pointed out', async () => {
@@ -76,10 +77,12 @@ test('a call from another process on the same store can be answered, and its oth
   const { id } = await conversation.admit({ tool: 'deploy' });
   await press(page, 'Approve once');
   await sees(page, 'Approved once.');
-  expect((await conversation.admit({ tool: 'deploy' })).verdict).toBe('allow');
+  const allowed = await conversation.admit({ tool: 'deploy' });
+  expect(allowed.verdict).toBe('allow');
   await gate.close();
   await page.getByRole('link', { name: id }).click();
   await sees(page, 'It was decided under another policy.');
+  await sees(await open(service, `#/decisions/${allowed.id}`), 'It is not the recorded input.');
 });
 
 test('the matrix shows legs and manifests, and the log shows tampering', async () => {
