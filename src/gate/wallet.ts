@@ -155,12 +155,4 @@ export class Wallet {
   present(tx: Transaction, need: Need): Presentation {
     return need.issue ? this.#present(tx, need) : NOTHING;
   }
-
-  /** For a sub-agent that acts as its parent's `subject`: only the parent's capabilities for these objects. */
-  narrowed(subject: string, objects: Iterable<string>): Wallet {
-    const kept = new Set(objects);
-    return new Wallet((tx, need) =>
-      need.subject === subject && kept.has(need.object) ? this.present(tx, need) : NOTHING,
-    );
-  }
 }

@@ -2,8 +2,6 @@ import type { ToolScope } from '../policy/policy.ts';
 
 type Names = ToolScope['tools'];
 
-export const EVERYTHING: ToolScope = Object.freeze({ servers: 'all', tools: 'all' });
-
 /** How scopes, checks and manifests spell a tool: `server.tool`, or its bare name when it is on no server. */
 export const fullName = (tool: string, server?: string): string => (server === undefined ? tool : `${server}.${tool}`);
 
