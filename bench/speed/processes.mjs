@@ -10,6 +10,11 @@ const fromRoot = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.ur
 const BIN = fromRoot('dist/cli.cjs');
 const SERVER = [fromRoot('node_modules/@modelcontextprotocol/server-everything/dist/index.js'), 'stdio'];
 
+/** The least that any proxy in Node can cost: it copies bytes, and reads none. */
+const PIPE = `const server = require('node:child_process').spawn(process.execPath, process.argv.slice(1));
+  process.stdin.pipe(server.stdin);
+  server.stdout.pipe(process.stdout);`;
+
 /** A bare environment, since some variables double Node's own start-up time. */
 const environmentIn = (folder) => ({ PATH: process.env.PATH, HOME: folder, TIDEGATE_HOME: join(folder, 'state') });
 
@@ -39,8 +44,9 @@ export async function roundTrips(folder, tags, seconds) {
   };
   try {
     const proxy = [BIN, 'proxy', '--policy', policy, '--name', 'everything', '--', process.execPath, ...SERVER];
-    const [direct, proxied] = await Promise.all([connect(SERVER), connect(proxy)]);
-    return await race({ direct, proxied }, seconds);
+    const [direct, piped, proxied] = await Promise.all([SERVER, ['-e', PIPE, ...SERVER], proxy].map(connect));
+    // A slice's first trips wake processes that have slept, so it must hold many of the slowest kind too.
+    return await race({ direct, piped, proxied }, seconds, 40);
   } finally {
     await Promise.all(clients.map((client) => client.close()));
   }

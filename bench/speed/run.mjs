@@ -59,6 +59,7 @@ async function headline() {
   ratios.growth = held[10000] / held[10];
   ratios.proxyVsDirect = trip.proxied / trip.direct;
   others.growthScattered = held.scattered / held[10];
+  others.pipeVsDirect = trip.piped / trip.direct;
   others.callVsHashes = call.tidegate / call.hashes;
 }
 

@@ -14,13 +14,11 @@ export async function timeEach(step, count, from = 0) {
   return ((performance.now() - started) * 1000) / count;
 }
 
-const SLICE_MS = 4;
-
 /**
  * The median microseconds of each step. They take turns in short slices, so that whatever else the machine does
  * falls on all of them alike. The first third of the time is a warm-up.
  */
-export async function race(steps, seconds) {
+export async function race(steps, seconds, sliceMs = 4) {
   const lanes = Object.entries(steps).map(([name, step]) => ({ name, step, count: 1, done: 0, samples: [] }));
   const started = performance.now();
   for (
@@ -31,7 +29,7 @@ export async function race(steps, seconds) {
     for (const lane of lanes) {
       const each = await timeEach(lane.step, lane.count, lane.done);
       lane.done += lane.count;
-      lane.count = Math.max(1, Math.min(lane.count * 4, Math.round((SLICE_MS * 1000) / each)));
+      lane.count = Math.max(1, Math.min(lane.count * 4, Math.round((sliceMs * 1000) / each)));
       if (elapsed > (seconds * 1000) / 3) lane.samples.push(each);
     }
   }

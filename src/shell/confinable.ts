@@ -65,7 +65,7 @@ function isGroup(steps: readonly Step[], from: number, to: number): boolean {
 }
 
 function leavesShellAsItWas(source: string, context: ShellContext): boolean {
-  if (/\b(?:pushd|popd|export|eval|exit|exec|set)\b/.test(source)) return false;
+  if (/\b(?:pushd|popd|export|eval|exit|exec|set)\b/.test(source.replace(QUOTED, 'x'))) return false;
   const ends = analyse(`${source} && cat .the-end`, context).reads.filter(({ path }) => path.endsWith('/.the-end'));
   return ends.length === 1 && ends[0]?.path === `${context.cwd}/.the-end`;
 }

@@ -45,6 +45,7 @@ describe('the part of a line that goes into the sandbox', () => {
     '«cd web && npm test && cd ..» && git add -A && git commit -m x',
     '«npm start & sleep 2; curl -s http://localhost:3000/health»',
     'git pull --rebase && «npm test»',
+    "«node -e 'process.exit(0)'» && git commit -am x",
     'curl -o /tmp/a.json https://docs.example/a && «python show.py /tmp/a.json»',
   ])('%s', (marked) => expect(cut(marked.replace(/[«»]/g, ''))).toBe(marked));
 
