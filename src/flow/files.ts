@@ -11,10 +11,18 @@ type GateCode = (near: string) => readonly string[];
 interface Pattern {
   readonly anchored: boolean;
   readonly segments: readonly string[];
+  /** A segment with no wildcard, which rules out most paths at a glance. */
+  readonly literal: string | undefined;
 }
 
 // Many file systems ignore letter case, so a rule that tightens must too.
 const segmentsOf = (path: string): string[] => path.normalize('NFKC').toLowerCase().split('/').filter(Boolean);
+
+function patternOf(text: string): Pattern {
+  const segments = segmentsOf(text.replaceAll('\\', '/').replace(/^\.\//, ''));
+  const literal = segments.findLast((segment) => !segment.includes('*'));
+  return { anchored: text.startsWith('/') || isWindowsPath(text), segments, literal };
+}
 
 const lower = (path: string): string => path.toLowerCase();
 
@@ -43,9 +51,10 @@ export class FileMap {
   /** The path, or a folder above it, matches a pattern of this class. */
   is(fileClass: FileClass, path: string): boolean {
     const segments = segmentsOf(path);
-    return this.#patternsOf(fileClass).some(({ anchored, segments: wanted }) =>
-      segmentsMatch(anchored ? [...wanted, '**'] : ['**', ...wanted, '**'], segments),
-    );
+    return this.#patternsOf(fileClass).some(({ anchored, segments: wanted, literal }) => {
+      if (literal !== undefined && !segments.includes(literal)) return false;
+      return segmentsMatch(anchored ? [...wanted, '**'] : ['**', ...wanted, '**'], segments);
+    });
   }
 
   /** Replacing or removing this folder would do the same to a path of this class, as with `.claude` or `~`. */
@@ -109,10 +118,7 @@ export class FileMap {
       const homes = [...new Set([home, resolve(home, cwd) ?? home])];
       patterns = this.#policy.files[fileClass]
         .flatMap((pattern) => (pattern.startsWith('~/') ? homes.map((folder) => folder + pattern.slice(1)) : pattern))
-        .map((pattern) => ({
-          anchored: pattern.startsWith('/') || isWindowsPath(pattern),
-          segments: segmentsOf(pattern.replaceAll('\\', '/').replace(/^\.\//, '')),
-        }));
+        .map(patternOf);
       this.#patterns.set(fileClass, patterns);
     }
     return patterns;

@@ -71,7 +71,6 @@ export class Gate {
   /** @internal */ readonly store: Store;
   /** @internal */ readonly keys: Keys;
   /** @internal */ readonly journal: Journal;
-  /** @internal */ readonly machine: Machine;
   /** @internal */ readonly handles: Handles;
   /** @internal */ readonly home: string | undefined;
   /** @internal */ readonly now: () => number;
@@ -86,6 +85,7 @@ export class Gate {
   readonly #warned = new Set<string>();
   readonly #sweeper: NodeJS.Timeout;
   #inherited: Wallet | undefined;
+  #machine: Machine | undefined;
 
   /** @internal */
   constructor(parts: GateParts) {
@@ -97,12 +97,12 @@ export class Gate {
     this.home = home;
     this.now = now;
     this.hash = store.durable ? keys.fingerprint : (text) => text;
-    this.machine = createMachine(policy, parts.evaluator);
+    if (parts.evaluator !== undefined) this.#machine = createMachine(policy, parts.evaluator);
     const journal = new Journal({
       store,
       signer: keys.gate,
       home,
-      digests: { policy: policy.digest, machine: this.machine.digest },
+      digests: () => ({ policy: policy.digest, machine: this.machine.digest }),
     });
     this.journal = journal;
     this.handles = new Handles(policy);
@@ -111,6 +111,12 @@ export class Gate {
     this.capabilities = new Capabilities({ journal, keys, policy, now });
     this.audit = new AuditLog(journal);
     this.#sweeper = sweepWhileInUse(new WeakRef(this));
+  }
+
+  /** @internal Compiled at first use: most hook events decide nothing. */
+  get machine(): Machine {
+    this.#machine ??= createMachine(this.policy);
+    return this.#machine;
   }
 
   conversation(options: ConversationOptions = {}): Conversation {

@@ -15,7 +15,7 @@ export interface JournalOptions {
   readonly signer: Signer;
   /** The folder for the signed head. */
   readonly home?: string | undefined;
-  readonly digests: Digests;
+  readonly digests: () => Digests;
 }
 
 export type Recorder = (event: AuditEvent) => void;
@@ -26,13 +26,14 @@ export class Journal {
   readonly signer: Signer;
   /** Absent in memory, where nothing outside the process can cut the log. */
   readonly #heads: Heads | undefined;
-  readonly #seal: Seal;
+  readonly #digests: () => Digests;
+  #seal: Seal | undefined;
 
   constructor({ store, signer, home, digests }: JournalOptions) {
     this.store = store;
     this.signer = signer;
     this.#heads = store.durable ? new Heads(store, signer, home) : undefined;
-    this.#seal = sealer(signer, digests);
+    this.#digests = digests;
   }
 
   /** As `Store.transact`. When it resolves, the events are in the log and under the signed head. */
@@ -75,6 +76,7 @@ export class Journal {
   }
 
   #append(tx: Transaction, now: number, event: AuditEvent): Mark {
+    this.#seal ??= sealer(this.signer, this.#digests());
     const entry = this.#seal(tx.lastEntry() ?? ORIGIN, now, event);
     tx.append(entry);
     return entry;

@@ -3,7 +3,7 @@ import { TidegateError } from '../base/errors.ts';
 import type { Signer } from '../base/signing.ts';
 import { isKeyId, type RingKey } from '../tokens/key.ts';
 import { type Mac, preparedMac } from '../tokens/mac.ts';
-import { bytesOf, mac, sameSecret } from '../tokens/primitives.ts';
+import { sameSecret } from '../tokens/primitives.ts';
 import { folderShelf, listFolder } from './key-files.ts';
 import { type KeyShelf, memoryShelf, Ring } from './ring.ts';
 
@@ -66,7 +66,7 @@ export class Keys {
     const ring = this.ring('gate');
     const active = ring.active();
     const first = ring.read()[0]?.secret ?? active.secret;
-    return mac(bytesOf(first), 'fingerprint-key', '');
+    return preparedMac(first)('fingerprint-key', '');
   }
 
   ring(name: string): Ring {

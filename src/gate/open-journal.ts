@@ -6,7 +6,9 @@ import { openKeys } from './keys.ts';
 export async function withJournal<T>(home: string, use: (journal: Journal) => Promise<T>): Promise<T> {
   const store = await openStore({ home, url: process.env.TIDEGATE_STORE });
   try {
-    return await use(new Journal({ store, home, signer: openKeys(home).gate, digests: { policy: '', machine: '' } }));
+    return await use(
+      new Journal({ store, home, signer: openKeys(home).gate, digests: () => ({ policy: '', machine: '' }) }),
+    );
   } finally {
     await store.close();
   }

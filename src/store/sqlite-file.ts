@@ -1,6 +1,6 @@
 import { chmodSync, existsSync, statSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { join } from 'node:path';
+import { join, toNamespacedPath } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { afreshIn, damaged, newerSchema } from './faults.ts';
 import { createOnce } from './files.ts';
@@ -26,12 +26,23 @@ export const databasePath = (home: string): string => join(home, 'state.db');
 /** Kept with the keys, so that keys without their database are not taken for a first start. */
 const receiptPath = (home: string): string => join(home, 'keys', 'state.created');
 
-function connect(path: string, options?: Sqlite.Options): Sqlite.Database {
-  // The driver's own search for its addon takes longer than opening the database.
+let addon: object | undefined;
+
+/** The driver's own search for its addon, and Node's `require`, each take longer than opening the database. */
+function loadAddon(): object | undefined {
   const folders = createRequire(import.meta.url).resolve.paths('better-sqlite3') ?? [];
-  const driver = folders.map((folder) => join(folder, 'better-sqlite3')).find((folder) => existsSync(folder));
-  const addon = driver && join(driver, 'build/Release/better_sqlite3.node');
-  return new Sqlite(path, { ...options, nativeBinding: addon && existsSync(addon) ? addon : undefined });
+  const folder = folders.find((each) => existsSync(`${each}/better-sqlite3`));
+  const file = folder && join(folder, 'better-sqlite3/build/Release/better_sqlite3.node');
+  if (!file || !existsSync(file)) return undefined;
+  const module = { exports: {} };
+  process.dlopen(module, toNamespacedPath(file));
+  return module.exports;
+}
+
+function connect(path: string, options?: Sqlite.Options): Sqlite.Database {
+  addon ??= loadAddon();
+  // The driver takes a loaded addon too, which its types leave out.
+  return new Sqlite(path, { ...options, nativeBinding: addon as string | undefined });
 }
 
 const versionOf = (db: Sqlite.Database): number => Number(db.prepare('PRAGMA user_version').pluck().get());
