@@ -58,6 +58,8 @@ function heapKept(before) {
 
 /** Time and retained memory of a job at ten times its usual size, over the same at the usual size. */
 async function tenfold(usual, prepare) {
+  // Were an earlier round's result freed during a later one, that would count as negative memory.
+  const alive = [];
   const measure = async (size) => {
     const [times, kept] = [[], []];
     for (let round = 0; round < 5; round++) {
@@ -67,6 +69,7 @@ async function tenfold(usual, prepare) {
       const held = await job();
       times.push(performance.now() - started);
       kept.push(heapKept(before));
+      alive.push(job, held);
       check(held !== undefined, 'the job gave a result');
     }
     return { time: median(times), memory: median(kept) };
@@ -103,7 +106,11 @@ export async function scaling(inner, folder) {
       file,
       `tools:\n${upTo(size, (index) => `  - {name: tool_${index}, capabilities: [external_comm], args: {to: recipient email}}\n`).join('')}`,
     );
-    return () => inner.createGate({ policy: file });
+    return async () => {
+      const gate = await inner.createGate({ policy: file });
+      await gate.conversation().preview({ tool: 'tool_0' });
+      return gate;
+    };
   });
   let logs = 0;
   const log = await tenfold(2000, async (size) => {

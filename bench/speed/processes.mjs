@@ -18,6 +18,12 @@ const PIPE = `const server = require('node:child_process').spawn(process.execPat
 /** A bare environment, since some variables double Node's own start-up time. */
 const environmentIn = (folder) => ({ PATH: process.env.PATH, HOME: folder, TIDEGATE_HOME: join(folder, 'state') });
 
+/** By count, so that the slowest is as warm as the rest, but never for long. */
+async function warmUp(trip) {
+  const until = performance.now() + 7500;
+  for (let index = 0; index < 4500 && performance.now() < until; index++) await trip(index);
+}
+
 /** A 300-byte echo over stdio, directly and through the proxy with its SQLite log, for a tool with these tags. */
 export async function roundTrips(folder, tags, seconds) {
   const policy = join(folder, 'proxy.yaml');
@@ -45,6 +51,7 @@ export async function roundTrips(folder, tags, seconds) {
   try {
     const proxy = [BIN, 'proxy', '--policy', policy, '--name', 'everything', '--', process.execPath, ...SERVER];
     const [direct, piped, proxied] = await Promise.all([SERVER, ['-e', PIPE, ...SERVER], proxy].map(connect));
+    for (const trip of [direct, piped, proxied]) await warmUp(trip);
     // A slice's first trips wake processes that have slept, so it must hold many of the slowest kind too.
     return await race({ direct, piped, proxied }, seconds, 40);
   } finally {

@@ -46,13 +46,16 @@ async function headline() {
   );
   // Whole calls run much more code, which the compiler takes seconds to warm to.
   const call = await timed('call', async () =>
-    race({ tidegate: (await (await guardedCall(inner)).open()).send, cedar: cedar(1), hashes: hashesAlone() }, 6),
+    race(
+      { tidegate: (await (await guardedCall(inner)).open()).send, cedar: cedar(1), hashes: hashesAlone() },
+      seconds + 2,
+    ),
   );
   const held = await timed('capabilities', async () => {
     const [few, many] = [await holding(inner, 10), await holding(inner, 10_000)];
     return race({ 10: few(10), 10000: many(10), scattered: many(10_000) }, seconds / 2);
   });
-  const trip = await timed('proxy', () => roundTrips(folder('proxy'), ['private_data'], 14));
+  const trip = await timed('proxy', () => roundTrips(folder('proxy'), ['private_data'], seconds * 1.5));
   ratios.decideVsCedar = decide.cedar / decide.tidegate;
   ratios.decideVsCasbin = decide.casbin / decide.tidegate;
   ratios.callVsCedar = call.cedar / call.tidegate;
