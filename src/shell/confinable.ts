@@ -22,11 +22,19 @@ const ENTERS = /^cd (['"]?)((?!-|.*\.\.)[\w./-]+)\1$/;
 /** These leave nothing behind in the shell, and no process. */
 const PREPARES = /^(?:git|gh|curl|wget|mkdir|echo|ls|cat|rm|cp|mv|sed) /;
 const RECORDS = /^git (?:add|commit|status|log|diff|show|stash|push)\b/;
+const FILTERS = /^ *(?:head|tail|cat|grep|rg|wc|sort|uniq|cut|tr|sed|awk|jq|tee)(?: |$)/;
 const STAGES = /^git add(?: +[\w./-]+)+$/;
 const QUOTED = /"\$\(cat <<'(\w+)'\n(?:(?!\1)[^\n]*\n)*\1\n\s*\)"|'[^']*'|"[^"$`\\]*"/g;
 
-/** It has no variable, pattern or substitution, so its words do not depend on what ran before. */
-const isLiteral = (source: string): boolean => /^[\w ./=:@^~,&|>-]*$/.test(source.replace(QUOTED, 'x'));
+/** One command and its filters, with no variable, pattern or substitution that depends on what ran before. */
+function isLiteral(source: string): boolean {
+  const bare = source.replace(QUOTED, 'x');
+  const [, ...piped] = bare.split('|');
+  return /^[\w ./=:@^~,&|>-]*$/.test(bare) && piped.every((command) => FILTERS.test(command));
+}
+
+/** Confined code can point a link elsewhere, so a name counts as it is spelt, not as where it leads now. */
+const withoutLinks = (context: ShellContext): ShellContext => ({ ...context, resolve: (path) => path });
 
 const isRoot = (folder: string, context: ShellContext): boolean =>
   Boolean(context.list(folder)?.includes('.git')) && context.list(`${folder}/.git`)?.length !== 0;
@@ -45,7 +53,9 @@ const runsNothing = ({ runs, unknown }: ShellEffects): boolean => runs.length + 
 /** It opens no file by name and starts at the root, so no link or repository that has just been made can divert it. */
 function onlyRecords(source: string, context: ShellContext): boolean {
   if (!RECORDS.test(source) || !isLiteral(source) || !isRoot(context.cwd, context)) return false;
-  const effects = analyse(STAGES.test(source) ? 'git add .' : source, context);
+  // `a/..` is the root only until `a` is a link.
+  if (/\/\.\.(?![\w.])/.test(source.replace(/['"]/g, ''))) return false;
+  const effects = analyse(STAGES.test(source) ? 'git add .' : source, withoutLinks(context));
   const touched = [...effects.reads, ...effects.writes, ...effects.deletes];
   return runsNothing(effects) && touched.every(({ path, deep }) => path === context.cwd && !deep);
 }
@@ -66,7 +76,8 @@ function isGroup(steps: readonly Step[], from: number, to: number): boolean {
 
 function leavesShellAsItWas(source: string, context: ShellContext): boolean {
   if (/\b(?:pushd|popd|export|eval|exit|exec|set)\b/.test(source.replace(QUOTED, 'x'))) return false;
-  const ends = analyse(`${source} && cat .the-end`, context).reads.filter(({ path }) => path.endsWith('/.the-end'));
+  const { reads } = analyse(`${source} && cat .the-end`, withoutLinks(context));
+  const ends = reads.filter(({ path }) => path.endsWith('/.the-end'));
   return ends.length === 1 && ends[0]?.path === `${context.cwd}/.the-end`;
 }
 

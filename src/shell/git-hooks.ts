@@ -9,6 +9,8 @@ import type { Call } from './roles.ts';
 import type { Site } from './site.ts';
 
 const MAX_NESTING = 40;
+/** Even `git status` can set these off. */
+const AT_ANY_TIME = 'post-index-change reference-transaction pre-auto-gc';
 const LARGE_FILES = /^#!\/bin\/sh\ncommand -v git-lfs .*\ngit lfs [\w-]+ "\$@"\s*$/;
 
 function hooksFolder(call: Call, root: string, gitFolder: string): string {
@@ -32,7 +34,7 @@ function onlyLooks(site: Site, root: string, path: string): boolean {
 }
 
 /** A hook is protected, but the tests and linters that it starts are the agent's to edit. */
-export function checkHooks(call: Call, names: string): void {
+export function checkHooks(call: Call, names = ''): void {
   const { site } = call;
   const { root = '', folders: [gitFolder] = [] } = repositoryAt(site) ?? {};
   if (gitFolder === undefined) return;
@@ -40,7 +42,7 @@ export function checkHooks(call: Call, names: string): void {
   // Project code could add a hook to a folder that is not protected, so the folder counts as opened by name.
   if (!/\/\.(?:git|husky|githooks)(?:\/|$)/.test(folder)) site.found.path('reads', { path: folder });
   const present = site.disk.list(site.disk.resolve(folder, root) ?? folder) ?? [];
-  for (const name of names.split(' ').filter((hook) => present.includes(hook))) {
+  for (const name of `${names} ${AT_ANY_TIME}`.split(' ').filter((hook) => present.includes(hook))) {
     // Named after the hook, so that one approval covers every commit.
     if (!onlyLooks(site, root, below(folder, name))) site.found.note('runs', `git's hook ${below(folder, name)}`);
   }

@@ -45,7 +45,7 @@ const TRAITS: Partial<Record<Trait, (call: Call) => void>> = {
 };
 
 function applyTraits(call: Call, { registry, hooks }: Nature): void {
-  if (hooks) checkHooks(call, hooks);
+  if (hooks || call.does.has('readsRepository') || call.does.has('writesRepository')) checkHooks(call, hooks);
   if (registry)
     call.site.found.contact({ action: call.does.has('sends') ? 'send' : 'fetch', kind: 'host', address: registry });
   for (const trait of call.does) TRAITS[trait]?.(call);

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { below } from './disk.ts';
-import { gitSettings, ROUTING, type Setting, settingFrom, settingsNamed } from './git-config.ts';
+import { gitSettings, HARMLESS_SETTING, ROUTING, type Setting, settingFrom, settingsNamed } from './git-config.ts';
 import { DEEP, touch } from './paths.ts';
 import { repositoryAt } from './repository.ts';
 import { type Call, sends, valuesOf } from './roles.ts';
@@ -8,8 +8,6 @@ import { unknown } from './site.ts';
 import { text, textOf } from './value.ts';
 import { isIdleHelper } from './variables.ts';
 
-const HARMLESS_SETTING =
-  /^(?:user\.(?:name|email)|(?:color|advice)\..*|core\.(?:quotepath|autocrlf|filemode)|init\.defaultbranch|pull\.(?:rebase|ff)|diff\.(?:renames|algorithm|noprefix)|log\.(?:date|decorate))$/;
 const SWITCHED_OFF = /^(?:(?:commit|tag)\.gpgsign=false|core\.fsmonitor=false|core\.hookspath=\/dev\/null)$/;
 
 const PROPOSAL = /(?:^|[/+])(?:pull|pull-requests|merge-requests|changes|\*)\b/;
@@ -36,7 +34,7 @@ export function changesSettings(call: Call): boolean {
 }
 
 export const settingsOf = (call: Call): Setting[] => [
-  ...gitSettings(call.site, repositoryAt(call.site)?.folders ?? []),
+  ...gitSettings(call.site, repositoryAt(call.site)),
   ...givenSettings(call),
 ];
 

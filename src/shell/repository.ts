@@ -4,7 +4,7 @@ import { below } from './disk.ts';
 import { expandPattern, isPattern } from './glob.ts';
 import { contentOf, DEEP, locate, record, spellings, touch } from './paths.ts';
 import { runsCode, type Site, unclear, unknown } from './site.ts';
-import { text, type Value } from './value.ts';
+import { text, textOf, type Value } from './value.ts';
 
 export interface Repository {
   readonly root: string;
@@ -40,10 +40,19 @@ export function repositoryAt(site: Site): Repository | undefined {
   return cwd === undefined ? undefined : { root: cwd, folders: [] };
 }
 
+/** With no repository, or one of two paths outside it, git compares both as plain files, whatever they are by then. */
+function comparesFiles(site: Site, { root, folders }: Repository, operands: readonly Value[]): boolean {
+  const cwd = locate(site, '.') ?? root;
+  const isOutside = (operand: Value): boolean => !isUnder(posix.resolve(cwd, textOf(operand) ?? ''), root);
+  return operands.length === 2 && (folders.length === 0 || operands.some(isOutside));
+}
+
 /** A file that is named is read by name, so that a tracked secret keeps its label. */
-export function readRevision(site: Site, value: Value): void {
+export function readRevision(site: Site, value: Value, operands: readonly Value[]): undefined {
   if (value.kind === 'opaque' && value.shape) return;
-  const root = repositoryAt(site)?.root ?? '/';
+  const repository = repositoryAt(site);
+  const root = repository?.root ?? '/';
+  if (repository && comparesFiles(site, repository, operands)) touch(site, 'reads', value, DEEP);
   for (const spelt of spellings(site, value)) {
     const path = spelt.replace(/^:\([^)]*\)|^:\/|^.*:/s, '');
     if (/^:(?:[!^]|\(exclude)/.test(spelt) || path === '') continue;

@@ -141,7 +141,7 @@ const HANDLERS: Partial<Record<Role, Handler>> = {
     touch(site, 'deletes', value, DEEP);
   },
   configKey: program((key) => (key.includes('.') ? undefined : 'this form of git config is not described')),
-  revision: readRevision,
+  revision: (site, value, call) => readRevision(site, value, valuesOf(call, 'revision')),
   restore: restorePath,
   refspec(site, value, call) {
     if (value.kind !== 'text' && !(value.kind === 'opaque' && value.shape))

@@ -78,6 +78,13 @@ function surveyOpened(rules: Rules, before: Survey): Survey {
   }
 }
 
+function setAside(path: string): string {
+  const aside = join(dirname(path), `blocked-${basename(path).slice(0, 40)}-${randomBytes(3).toString('hex')}`);
+  attempt(() => chmodSync(dirname(path), statSync(dirname(path)).mode | 0o700));
+  renameSync(path, aside);
+  return aside;
+}
+
 /** Returns the step that renames each protected path that has appeared since, and gives the new names. */
 export function watchProtected(rules: Rules, before: Survey): () => string[] {
   const known = new Set(before.readOnly.map(identityOf));
@@ -86,13 +93,17 @@ export function watchProtected(rules: Rules, before: Survey): () => string[] {
     rules.workspace.some(
       (root) => isUnder(path, root) && (basename(path) === '.git' || !isDependency(path.slice(root.length))),
     );
-  return () =>
+  // Innermost first, so that no path is moved before its turn.
+  const newcomers = (): string[] =>
     surveyOpened(rules, before)
       .readOnly.filter((path) => isWatched(path) && !known.has(identityOf(path)))
-      .map((path) => {
-        const aside = join(dirname(path), `blocked-${basename(path).slice(0, 40)}-${randomBytes(3).toString('hex')}`);
-        attempt(() => chmodSync(dirname(path), statSync(dirname(path)).mode | 0o700));
-        renameSync(path, aside);
-        return aside;
-      });
+      .sort((one, other) => other.length - one.length);
+  return () => {
+    const moved: string[] = [];
+    // A repository's objects are only searched once it has been renamed, and could hide another.
+    for (let paths = newcomers(); paths.length > 0; paths = newcomers().filter((path) => basename(path) === '.git')) {
+      for (const path of paths) moved.push(setAside(path));
+    }
+    return moved;
+  };
 }

@@ -11,7 +11,7 @@ const NOT_SEARCHED = /\/\.git\/objects$/;
 /** Their test keys and editor settings are no one's. Only a repository matters there, since git obeys it. */
 const PACKAGES = /\/(?:node_modules\/[^/]+|site-packages)$/;
 
-/** The existing paths that the rules cover. Nothing below a listed path is listed for the same reason. */
+/** The existing paths that the rules cover. Below a listed path, only a repository is listed for the same reason. */
 export interface Survey {
   readonly secret: readonly string[];
   readonly readOnly: readonly string[];
@@ -44,16 +44,18 @@ export function survey(rules: Rules, outside: readonly string[] = [], limit = MA
     }
   };
 
-  const visit = (path: string, isFolder: boolean, depth: number, belowReadOnly: boolean): void => {
+  const visit = (path: string, isFolder: boolean, depth: number, belowReadOnly: boolean, belowSecret = false): void => {
     if (++seen > limit) {
       throw new TidegateError('sandbox_failed', `the workspace has over ${MAX_ENTRIES} files to search for secrets`);
     }
-    if (isSecret(path) && !isExempt(path)) return void secret.add(path);
+    // A secret can be protected too, as .envrc is, or hold something that is.
+    const hidden = belowSecret || (isSecret(path) && !isExempt(path));
+    if (hidden && !belowSecret) secret.add(path);
     const fixed = belowReadOnly || isReadOnly(path);
-    if (fixed && !belowReadOnly) readOnly.add(path);
+    if (fixed && (!belowReadOnly || path.endsWith('/.git'))) readOnly.add(path);
     if (!isFolder || depth === 0 || NOT_SEARCHED.test(path)) return;
     if (!PACKAGES.test(path)) {
-      for (const entry of entriesOf(path)) visit(join(path, entry.name), entry.isDirectory(), depth - 1, fixed);
+      for (const entry of entriesOf(path)) visit(join(path, entry.name), entry.isDirectory(), depth - 1, fixed, hidden);
     } else if (depth === Number.POSITIVE_INFINITY) findRepositories(path);
   };
 

@@ -102,6 +102,16 @@ test('so is one with the longest name, one in a closed folder, and a repository 
   expect([...files, 'shut/kept'].filter((file) => existsSync(join(cwd, file)))).toEqual(['shut/kept']);
 });
 
+test('so is one that is also secret, and a repository inside anything that is secret, protected or set aside', async () => {
+  const { cwd, run } = setUp();
+  const holders = ['a.key', 'vendor/.vscode', '.idea', 'b/.git', 'c/.git/objects/d'];
+  await run(`mkdir -p ${holders.map((folder) => `${folder}/.git`).join(' ')}; touch .envrc .npmrc a.key/AGENTS.md`);
+  const left = readdirSync(cwd, { recursive: true }).filter((path) =>
+    /(?:^|\/)(?:\.(?:git|envrc|npmrc)|AGENTS.md)$/.test(path),
+  );
+  expect(left.sort()).toEqual(['.git', 'deep/er/.git']);
+});
+
 test('listeners outside get nothing, by port or by Unix socket, while its own loopback works', async () => {
   const { cwd, run } = setUp();
   const [tcp, unix] = [await listener({ host: '127.0.0.1', port: 0 }), await listener(join(cwd, 'own.sock'))];
