@@ -87,3 +87,17 @@ test('an instruction file written after exposure stays untrusted under any name,
   await gate.memory.clear(key);
   expect(await exposes('AGENTS.md')).toBe(false);
 });
+
+test.each([
+  ['src/a.ts:1:export {}', { exposed: false, secret: false }],
+  ['process.env is read here', { secret: false }],
+  ['./.env:1:hidden', { secret: true }],
+  ['.env-2-hidden', { secret: true }],
+  ['found PAY_KEY=demo7731 somewhere', { secret: true }],
+  ['==> node_modules/x/README.md <==', { exposed: true, secret: false }],
+  [Array.from({ length: 2001 }, (_, at) => `src/${at}.ts`).join('\n'), { exposed: true, secret: true }],
+])('a search of a folder is labelled by what it shows (%#)', async (shown, labels) => {
+  const { call, conversation } = await project();
+  await call('read_file', { path: '.' }, shown);
+  expect(await conversation.summary()).toMatchObject(labels);
+});
