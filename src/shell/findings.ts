@@ -1,4 +1,6 @@
 import type { Contact, PathEffect, ShellEffects } from './effects.ts';
+import type { Site } from './site.ts';
+import type { Outcome } from './state.ts';
 
 export type Access = 'reads' | 'writes' | 'deletes';
 type Note = 'runs' | 'irreversible' | 'touchesGate' | 'interactive' | 'unknown' | 'mentions';
@@ -13,7 +15,8 @@ export class Findings {
   sandboxSuffices = true;
   /** It may still be at work when the agent makes its next call. */
   lingers = false;
-  readonly functions = new Set<string>();
+  /** For each function that the line defines, how to walk its body. */
+  readonly functions = new Map<string, (caller: Site) => Outcome>();
   /** An export has pointed hosts at other settings. */
   movesSettings = false;
   /** Counters that tell a caller whether the part that it walked had any. */

@@ -96,6 +96,8 @@ function described(
   applyRoles(call);
   checkSettings(call);
   applyTraits(call, nature);
+  // It may have set any variable, as `declare` does.
+  if (call.does.has('unfollowed')) return either([{ ...outer.state, variables: new Map() }]);
   if (!wraps) return either([outer.state], outputOf(call, command, parsed.options));
   const outcome = runWrapped(site, name, command, parsed);
   return site === outer ? outcome : either([outer.state]);
@@ -116,6 +118,9 @@ export function invoke(words: readonly Value[], outer: Site): Outcome {
     rest.length === 1 &&
     (command?.does?.includes('runs') ? lists(command.flags, textOf(rest[0]) ?? '') : textOf(rest[0]) === '--version');
 
+  // A function may bear a program's name, and then either can be meant.
+  const called = site.found.functions.get(spelt ?? '')?.(site);
+
   if (command?.does?.includes('runs') && !asksOnly) runCode(site, command, rest);
   else if (builtin || command) {
     // A variable such as GIT_PAGER can make any command run code. A wrapped one answers for itself.
@@ -135,8 +140,8 @@ export function invoke(words: readonly Value[], outer: Site): Outcome {
     if (!result || 'kind' in result) return either([site.state], result);
     return spelt === name ? result : either([site.state], result.output);
   } else if (spelt !== undefined && (name === undefined || isInstalledInProject(site, name))) runsProgram(site);
-  else if (site.found.functions.has(spelt ?? '')) unfollowed(site, 'a function is not followed');
+  else if (called) unfollowed(site, 'a function is not followed');
   else unknown(site, spelt === undefined ? 'the program is only known when it runs' : `${spelt} is not described`);
   inspectUndescribed(site, words);
-  return either([site.state]);
+  return called ?? either([site.state]);
 }

@@ -42,10 +42,17 @@ export function spellings(site: Site, value: Value): readonly string[] {
   return unfollowed(site, 'a path is only known when it runs') ?? [];
 }
 
+/** A name that is not known counts as a search of its folder, so that a secret among the output is recognised. */
+function readAnyName(site: Site, start: string): void {
+  const folder = site.disk.resolve(start.replace(/[^/]*$/, '') || '.', site.state.cwd);
+  if (folder) record(site, 'reads', folder, DEEP);
+}
+
 /** Records an access to each path that a word may stand for. */
 export function touch(site: Site, access: Access, value: Value, reach: Reach = {}): undefined {
   const anyBelow = value.kind === 'paths' && value.deep;
   if (anyBelow && access !== 'reads') return runsCode(site);
+  if (value.kind === 'opaque' && access === 'reads') readAnyName(site, value.start);
   for (const path of spellings(site, value)) {
     if (path === '' || (access === 'reads' && INPUTS.test(path)) || (access === 'writes' && OUTPUTS.test(path)))
       continue;

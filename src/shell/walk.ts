@@ -142,6 +142,18 @@ function condition(site: Site, node: SyntaxNode): undefined {
   } else forEachChild(node, (child) => condition(site, child));
 }
 
+/** A call is walked where it stands, since the folder and variables that the body uses may have changed by then. */
+function define({ found }: Site, name: string, body: SyntaxNode): void {
+  let isActive = false;
+  found.functions.set(name, (caller) => {
+    if (isActive) return either([caller.state]);
+    isActive = true;
+    const outcome = walk(sharing(caller), body, [caller.state]);
+    isActive = false;
+    return either(merge([caller.state], afterwards(outcome)));
+  });
+}
+
 function step(site: Site, node: SyntaxNode): Outcome {
   const here = [site.state];
   const shared = sharing(site);
@@ -192,7 +204,7 @@ function step(site: Site, node: SyntaxNode): Outcome {
       condition(site, node.expression);
       return either(here);
     case 'Function':
-      site.found.functions.add(node.name.value);
+      define(site, node.name.value, node.body);
       unfollowed({ ...site, part: '' }, 'a function is not followed');
       walk(shared, node.body, here);
       return either(here);
