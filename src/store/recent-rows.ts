@@ -29,9 +29,10 @@ export class RecentRows {
   }
 
   /** Call once the draft is committed. */
-  follow({ rows, appended }: Draft): void {
+  follow({ rows, appended, droppedThrough }: Draft): void {
     for (const [key, row] of rows) if (this.#rows.delete(key)) this.#keep(key, row);
-    this.last = appended.at(-1) ?? this.last;
+    const last = appended.at(-1) ?? this.last;
+    this.last = last && last.seq > droppedThrough ? last : undefined;
   }
 
   #keep(key: string, row: Row | null): void {

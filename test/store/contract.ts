@@ -113,6 +113,8 @@ export function storeContract(open) {
     expect(await all(store.entries())).toEqual(entries.slice(1000));
     const found = await store.transact((tx) => [tx.entryAt(1000), tx.entryAt(1001), tx.lastEntry()]);
     expect(found).toEqual([undefined, entry(1001), entry(1100)]);
+    await store.transact((tx) => tx.dropEntries(1100));
+    expect(await store.transact((tx) => tx.lastEntry())).toBeUndefined();
   });
 
   test('racing transactions act as they would, one by one, on a map', async () => {

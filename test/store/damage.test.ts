@@ -67,6 +67,16 @@ describe('a damaged store is reported, and never read as a clean conversation', 
     await expect(readLabel(journal)).rejects.toMatchObject({ code: 'store_damaged' });
   });
 
+  test.each(['with a value edited', 'with a row deleted', 'with every table emptied', 'with a table dropped'])(
+    '%s under a running gate that has just read it',
+    async (name) => {
+      const { home, journal } = await journalIn(await usedHome());
+      expect(await readLabel(journal)).toEqual(['untrusted']);
+      DAMAGE[name](home);
+      for (const _ of range(2)) await expect(readLabel(journal)).rejects.toMatchObject({ code: 'store_damaged' });
+    },
+  );
+
   test('no changed byte gives a wrong label', async () => {
     const home = await usedHome(2);
     const sound = fs.readFileSync(database(home));
@@ -83,6 +93,19 @@ describe('a damaged store is reported, and never read as a clean conversation', 
     DAMAGE['with a value edited'](home);
     expect(await (await journalIn(home)).log.verify()).toMatchObject({ ok: false, problem: { code: 'store_damaged' } });
   });
+});
+
+test('a commit that fails leaves nothing of itself to be read', async () => {
+  const { journal, store } = await journalIn(await usedHome());
+  const look = () => store.transact((tx) => [tx.get('labels', 'chat'), tx.lastEntry().seq]);
+  await look();
+  const clash = store.transact((tx) => {
+    tx.delete('labels', 'chat');
+    tx.append({ seq: 1, body: '', signature: '' });
+  });
+  await expect(clash).rejects.toMatchObject({ code: 'store_damaged' });
+  expect(await look()).toEqual([['untrusted'], 6]);
+  await recordCalls(journal, 1);
 });
 
 test('a newer schema is refused', async () => {
