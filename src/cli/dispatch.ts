@@ -16,6 +16,7 @@ async function overview(): Promise<string> {
 
 async function main([name, ...argv]: string[]): Promise<number> {
   if (name === '--version' || name === '-v') print(packageVersion());
+  else if (name === 'help' && argv[0] !== undefined && !argv[0].startsWith('-')) return main([argv[0], '--help']);
   else if (name === undefined || ['--help', '-h', 'help'].includes(name)) print(await overview());
   else if (names().includes(name)) return (await load(name)).start(argv);
   else throw usageError(`there is no command "${name}"; the commands are ${names().join(', ')}`);

@@ -162,7 +162,7 @@ describe('the commands', () => {
     const home = scratch();
     const { conversation, gate } = await questioned({ home });
     expect(tidegate(['reset'], { home })).toMatchObject({ status: 2, stderr: expect.stringContaining('--list') });
-    expect(tidegate(['reset', 'chat'], { home }).status).toBe(0);
+    expect(tidegate(['reset', '--', 'chat'], { home }).status).toBe(0);
     expect((await conversation.admit(mail)).verdict).toBe('allow');
     await gate.close();
   });

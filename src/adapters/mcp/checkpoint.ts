@@ -14,6 +14,9 @@ import { publishShown, type Shown, shownByOthers } from './shown.ts';
 
 const MOST_CONVERSATIONS = 256;
 
+/** Starts the name of a conversation of `tidegate doctor`, whose denial is no news to the operator. */
+export const DOCTOR_PREFIX = 'doctor:';
+
 /** What a proxy is started with. */
 export interface ProxySetup {
   readonly gate: Gate;
@@ -81,6 +84,10 @@ export class Checkpoint {
   async admit(conversation: Conversation, call: Call, channel?: Channel): Promise<Decision> {
     const decision = await conversation.admit(call);
     if (decision.fault) this.#setup.warn(`${call.tool} was denied: ${decision.fault}`);
+    else if (decision.verdict === 'deny' && !this.#setup.conversation.startsWith(DOCTOR_PREFIX)) {
+      // The model hears only the first reason, which does not tell of a bad or spent token.
+      this.#setup.warn(`${call.tool} was denied (${decision.reasons.join(', ')}): see tidegate explain ${decision.id}`);
+    }
     if (decision.verdict !== 'escalate') return decision;
     const { approvals } = this.#setup.gate;
     const ask = showsForms(this.#greeting.capabilities) ? channel?.ask : undefined;

@@ -46,6 +46,7 @@ function explain(server: ServerEntry, cause: unknown, transport: Transport | und
   if ('command' in server && codeOf(cause) === 'ENOENT') {
     return `there is no command "${server.command}"${server.cwd ? `, or no folder ${server.cwd}` : ''}`;
   }
+  if ('command' in server && codeOf(cause) === 'EACCES') return `"${server.command}" is not executable`;
   if (transport instanceof ServerProcess && transport.ending) return `it ${transport.ending}`;
   return shorten(unreachable(cause) ?? messageOf(cause), 300);
 }

@@ -3,6 +3,7 @@ import { TidegateError } from '../../base/errors.ts';
 import { AuditLog } from '../../gate/audit-log.ts';
 import { authorityVariables } from '../../gate/inherited.ts';
 import { withJournal } from '../../gate/open-journal.ts';
+import { DOCTOR_PREFIX } from '../mcp/checkpoint.ts';
 import { connect } from '../mcp/connect.ts';
 import type { LocalServer } from '../mcp/servers.ts';
 import { anonymous } from '../mcp/upstream.ts';
@@ -16,7 +17,7 @@ export async function probeProxy(server: LocalServer, home: string): Promise<str
   // No server has this tool, so the call is harmless even where the gate is missing.
   const tool = `tidegate_doctor_${id}`;
   const nothing = authorityVariables({ scope: { servers: 'all', tools: ['none'] } });
-  const env = { ...server.env, ...nothing, TIDEGATE_CONVERSATION: `doctor:${id}` };
+  const env = { ...server.env, ...nothing, TIDEGATE_CONVERSATION: `${DOCTOR_PREFIX}${id}` };
   const client = await connect({ ...server, env }, anonymous(), { prepare() {}, warn() {} });
   try {
     const { tools } = client.getServerCapabilities()?.tools ? await client.listTools() : { tools: [] };

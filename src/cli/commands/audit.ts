@@ -13,7 +13,11 @@ const options = {
   id: { type: 'string', value: 'ID', help: 'log: only this decision' },
   type: { type: 'string', value: 'TYPE', help: 'log: only events of this type' },
   tool: { type: 'string', value: 'NAME', help: 'log: only this tool' },
-  verdict: { type: 'string', value: 'VERDICT', help: 'log: only allow, escalate or deny' },
+  verdict: {
+    type: 'string',
+    value: 'VERDICT',
+    help: 'log: only allow, escalate or deny, or a spawn decision such as refused',
+  },
   since: { type: 'string', value: 'WHEN', help: 'log: only events since an age (12h, 30d) or a date' },
   last: { type: 'string', value: 'N', help: 'log: only the last N that match' },
   before: { type: 'string', value: 'WHEN', help: 'archive: only what is older than an age or a date' },
@@ -21,6 +25,9 @@ const options = {
   policy: POLICY_OPTION,
   json: JSON_OPTION,
 } as const;
+
+/** A call's, then a spawn's. */
+const VERDICTS = ['allow', 'escalate', 'deny', 'pass', 'guarded', 'warned', 'refused'];
 
 interface Form {
   readonly takes: readonly (keyof typeof options)[];
@@ -33,6 +40,10 @@ const FORMS: Readonly<Record<string, Form>> = {
     takes: ['conversation', 'id', 'type', 'tool', 'verdict', 'since', 'last'],
     run({ conversation, id, type, tool, verdict, since, last, json }, archive) {
       if (last !== undefined && !/^[1-9]\d{0,8}$/.test(last)) throw usageError(`--last takes a count, not "${last}"`);
+      // A misspelt verdict would read as a log in which nothing was stopped.
+      if (verdict !== undefined && !VERDICTS.includes(verdict)) {
+        throw usageError(`--verdict takes one of ${VERDICTS.join(', ')}, not "${verdict}"`);
+      }
       const time = since === undefined ? undefined : momentOf('since', since, Date.now());
       const filter = { conversation, id, type, tool, verdict, since: time };
       return auditList({ archive, filter, last: last === undefined ? undefined : Number(last), json });

@@ -81,8 +81,8 @@ export default defineCommand({
   summary: 'Watch an agent finish an honest task, then obey an injection and be stopped',
   usage: ['demo'],
   options: {},
-  async run({ words }) {
-    if (words.length > 0) throw usageError('demo takes no arguments');
+  async run({ words, rest }) {
+    if (words.length + rest.length > 0) throw usageError('demo takes no arguments');
     const folder = mkdtempSync(join(tmpdir(), 'tidegate-demo-'));
     try {
       return (await play(folder)) ? 0 : 1;

@@ -85,5 +85,6 @@ export default defineCommand({
     'keys revoke ID',
   ],
   options: OPTIONS,
-  run: ({ values, words, rest }) => runAction(ACTIONS, values, [...(words.length > 0 ? words : ['list']), ...rest]),
+  run: ({ values, words, rest }) =>
+    runAction(ACTIONS, values, words.length + rest.length > 0 ? [...words, ...rest] : ['list']),
 });

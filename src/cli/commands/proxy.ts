@@ -72,6 +72,7 @@ async function serversOf({ values, words, rest }: Invocation<typeof OPTIONS>): P
   if ([config, url, command].filter((form) => form !== undefined).length !== 1) {
     throw usageError('give one of: -- SERVER..., --url URL, --config FILE');
   }
+  if (command === '') throw usageError("the server's command is empty");
   needs(values, 'url', 'header', 'header-env', 'bearer-env');
   if (url !== undefined) return [remoteServer(url, values)];
   if (config === undefined) {

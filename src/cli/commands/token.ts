@@ -3,6 +3,7 @@ import { visible } from '../../base/text.ts';
 import { attenuate, delegate, dischargeRequests, inspect, readRequest, verify } from '../../exports/tokens.ts';
 import type { Target } from '../../gate/capabilities.ts';
 import { REVOCABLE } from '../../gate/ledger.ts';
+import { vocabularyOf } from '../../machine/vocabulary.ts';
 import { isDischarge } from '../../tokens/discharge.ts';
 import { defineCommand, JSON_OPTION, POLICY_OPTION, print, usageError, type Values, warn } from '../command.ts';
 import { type Action, type Report, runAction } from '../token/actions.ts';
@@ -94,7 +95,15 @@ const ACTIONS: Readonly<Record<string, Action<Given>>> = {
     async run(values) {
       const { subject, issuer } = values;
       const terms = { ...narrowingOf(values), object: required(values, 'object'), subject, issuer };
-      return minted(await withCapabilities(values.policy, (capabilities) => capabilities.issue(terms)));
+      return withCapabilities(values.policy, async (capabilities, policy) => {
+        const token = await capabilities.issue(terms);
+        // Only a warning, since the token may be meant for a gate with another policy.
+        const { rights } = vocabularyOf(policy);
+        for (const right of inspect(token).rights.filter((each) => !rights.includes(each))) {
+          warn(visible(`the policy has no right "${right}"; its rights are ${rights.join(', ')}`));
+        }
+        return minted(token);
+      });
     },
   },
   inspect: {

@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { request } from 'node:http';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { connectHttp, INITIALIZE, isRunning, project, textOf } from '../../proxy/support.ts';
+import { connectHttp, eventually, INITIALIZE, isRunning, project, textOf } from '../../proxy/support.ts';
 
 const policy = 'servers: [{name: notes, capabilities: []}, {name: other, capabilities: []}]';
 const inputSchema = { type: 'object', properties: { path: { type: 'string' } } };
@@ -63,6 +63,15 @@ describe('a crashed server', () => {
   });
 });
 
+test('the operator is told every reason for a denial, and where to read more', async () => {
+  const place = project({ policy, notes: { tools } });
+  const client = await place.connect({ env: { TIDEGATE_TOKEN: 'mistyped' } });
+  expect((await client.call('list')).isError).toBe(true);
+  const line = /list was denied \(missing_capability, malformed_token\): see tidegate explain (\w+)/;
+  await eventually(() => expect(client.stderr).toMatch(line));
+  expect(place.cli('explain', '--brief', line.exec(client.stderr)[1]).stdout).toContain('denied  notes.list');
+});
+
 test('HTTP checks Host, Origin, the token and mirrored headers', async () => {
   const inputSchema = { type: 'object', properties: { region: { type: 'string', 'x-mcp-header': 'Region' } } };
   const place = project({ policy, notes: { tools: { list: { says: 'a', definition: { inputSchema } } } } });
@@ -83,6 +92,8 @@ test.each([
   [[], 'give one of'],
   [['node', 'server.js'], 'put -- before'],
   [['--', './absent'], 'there is no command'],
+  [['--', './policy.yaml'], 'is not executable'],
+  [['--', ''], 'command is empty'],
   [['--url', 'notes'], 'must start with http'],
   [['--port', '0', '--host', '192.0.2.1', '--config', 'servers.json'], 'needs --token-env'],
   [['--config', 'broken.json'], 'broken.json:2'],
