@@ -30,7 +30,9 @@ describe('install-keeps-users-config', () => {
     }
     expect(JSON.parse(user.run(['init', '--yes', '--json']).stdout).status).toBe('unchanged');
     expect(String(user.read(CURSOR))).toBe(text);
-    expect(statuses(user.run(['doctor', '--json']))).toEqual(['notes ok', 'files ok', 'memory ok']);
+    const doctor = user.run(['doctor', '--json']);
+    expect(statuses(doctor)).toEqual(['notes ok', 'files ok', 'memory ok']);
+    expect(doctor.stderr).not.toContain('was denied');
 
     const [notes, files] = await Promise.all(
       ['notes', 'files'].map((name) => user.connect(user.servers(CURSOR)[name])),
