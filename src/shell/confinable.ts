@@ -21,7 +21,7 @@ const LOOPBACK = /^http:\/\/(?:localhost|127\.0\.0\.1):\d+(?:\/|$)/;
 const ENTERS = /^cd (['"]?)((?!-|.*\.\.)[\w./-]+)\1$/;
 /** These leave nothing behind in the shell, and no process. */
 const PREPARES = /^(?:git|gh|curl|wget|mkdir|echo|ls|cat|rm|cp|mv|sed) /;
-const RECORDS = /^git (?:add|commit|status|log|diff|show|stash|push)\b/;
+const RECORDS = /^(?:git (?:add|commit|status|log|diff|show|stash|push)\b|echo )/;
 const FILTERS = /^ *(?:head|tail|cat|grep|rg|wc|sort|uniq|cut|tr|sed|awk|jq|tee)(?: |$)/;
 const STAGES = /^git add(?: +[\w./-]+)+$/;
 const QUOTED = /"\$\(cat <<'(\w+)'\n(?:(?!\1)[^\n]*\n)*\1\n\s*\)"|'[^']*'|"[^"$`\\]*"/g;
@@ -93,7 +93,8 @@ function cut(line: string, outer: ShellContext, mayEnter: boolean): Parts | unde
   const prepares = (source: string, at: number): boolean =>
     (at === 0 && entered !== undefined) || (PREPARES.test(source) && isLiteral(source));
   const from = sources.findIndex((source, at) => !prepares(source, at));
-  const to = sources.findLastIndex((source) => !onlyRecords(source, context));
+  let to = sources.findLastIndex((source) => !onlyRecords(source, context));
+  while (sources[to + 1]?.startsWith('echo ')) to++;
   const [first, last] = [steps[from], steps[to]];
   if (!first || !last || to < from || !isGroup(steps, from, to)) return;
 

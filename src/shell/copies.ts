@@ -43,6 +43,7 @@ export function place(site: Site, way: Way, sources: Value, destination: Value |
   if (way !== 'link') touch(site, 'reads', sources, DEEP);
   site.found.hidesOrigins = true;
   if (way === 'move') touch(site, 'deletes', sources, DEEP);
+  if (destination?.kind === 'opaque') return touch(site, 'writes', destination);
   if (destination?.kind !== 'text') return unknown(site, 'cannot tell where the files land');
   if (sources.kind === 'paths' && sources.deep) return runsCode(site);
   if (destination.text === '/dev/null' || destination.text === '/dev/stdout') return;

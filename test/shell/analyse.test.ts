@@ -264,6 +264,7 @@ describe('what cannot be worked out never passes as understood', () => {
     ['run() { local name=$1; npm run "$name"; }; run lint', true],
     ['sed -n "$(grep -n a README.md | cut -d: -f1)p" README.md', true],
     ['cat "$(cat README.md)"', true],
+    ['for f in $(ls src); do mv "src/$f" "web/$f"; done', true],
     ['run() { rg --pre ./x a; }; run', false],
     ['curl "$(cat README.md)"', false],
     ['mystery "$x"', false],

@@ -57,6 +57,8 @@ describe('the part of a line that goes into the sandbox', () => {
     '«cd web && npm test && cd ..» && git add -A && git commit -m x',
     '«npm start & sleep 2; curl -s http://localhost:3000/health»',
     'git pull --rebase && «npm test»',
+    '«npm test && echo tested» && git commit -am x && echo done',
+    'git pull && «cd web && npm test && echo done»',
     'git pull 2>&1 | tail -1 && «make» && git add -A && git diff --stat main..HEAD | head',
     "«node -e 'process.exit(0)'» && git commit -am x",
     'curl -o /tmp/a.json https://docs.example/a && «python show.py /tmp/a.json»',
@@ -76,6 +78,7 @@ describe('the part of a line that goes into the sandbox', () => {
     'npm test && git commit -m x | git -C fresh status',
     'npm test && git commit -m x > self',
     'npm test && git commit -F self',
+    'npm test && git commit -m x && echo x > self',
     `npm test && git commit -m x > fresh/.'.'/"."./app`,
     'npm test && git commit -m x && git diff /dev/null fresh/id_rsa && git push',
     // Code would run outside.

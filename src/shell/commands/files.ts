@@ -9,12 +9,12 @@ export const FILES: Table = {
   },
   tree: {
     flags: '-adfFhiCnpsDJt --dirsfirst --gitignore --noreport --prune --du',
-    takes: { text: '-LIP --charset --filelimit', write: '-o' },
+    takes: { text: '-LIP --charset --filelimit --sort', write: '-o' },
     rest: 'text',
   },
   'fd fdfind': {
     flags: '-01aFgHiIlpsu --hidden --no-ignore --glob --full-path --absolute-path',
-    takes: { text: '-deEt --extension --type --exclude --max-depth --color' },
+    takes: { text: '-deEtS --extension --type --exclude --max-depth --min-depth --max-results --size --color' },
     rest: 'text',
   },
   file: { flags: '-bhiLI --brief --mime --mime-type --mime-encoding', rest: 'text' },

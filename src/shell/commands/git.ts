@@ -81,11 +81,15 @@ export const GIT: Command = {
       ...history,
       sub: { 'expire delete drop': { ...changes('*'), does: ['irreversible', 'writesRepository'] } },
     },
-    blame: { ...looks('-eflnpstw --porcelain --line-porcelain', '-L --date'), attached: '-MC', rest: 'revision' },
+    blame: {
+      ...looks('-eflnpstw --porcelain --line-porcelain', '-L --date --since'),
+      attached: '-MC',
+      rest: 'revision',
+    },
     grep: {
       ...looks(
         '-#cEFhHiIlLnoPqvwW --cached --line-number --ignore-case --name-only --count --heading --break --color --files-with-matches --extended-regexp --fixed-strings --word-regexp --full-name',
-        '-ABCe',
+        '-ABCem --max-count --max-depth',
       ),
       first: 'text',
       rest: 'revision',

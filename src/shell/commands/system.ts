@@ -21,7 +21,7 @@ export const SYSTEM: Table = {
   'true false : seq expr yes uname arch whoami groups uptime tty locale getconf which whereis type': {
     inert: true,
   },
-  'free vm_stat sw_vers lscpu lsb_release cal clear pgrep pidof uuidgen numfmt': { inert: true },
+  'free vm_stat sw_vers lscpu lsb_release cal clear pgrep pidof pstree tput uuidgen numfmt': { inert: true },
   sleep: { inert: true, does: ['lingers'] },
   nproc: { flags: '--all', prints: ['number', '--all'] },
   id: { flags: '*', rest: 'text', prints: ['number', '-ug'] },

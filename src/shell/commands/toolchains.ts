@@ -57,12 +57,12 @@ export const TOOLCHAINS: Table = {
 
   python: { ...INTERPRETER, sub: { pip: PIP } },
   node: { ...INTERPRETER, flags: '-v --version --help' },
-  'lua julia ipython tsx ts-node': INTERPRETER,
+  'lua julia ipython pypy pypy3 nodejs tsx ts-node': INTERPRETER,
   'deno ruby irb perl php R Rscript ghci sqlite3 psql mysql redis-cli mongosh': {
     ...TOOL,
     does: ['runs', 'interprets'],
   },
-  'make cmake ctest ninja meson gcc g++ cc c++ clang clang++ java javac': TOOL,
+  'make gmake cmake ctest ninja meson gcc g++ cc c++ clang clang++ java javac': TOOL,
   'just task bazel mvn gradle sbt ant rake rails mix swift xcodebuild flutter dart zig rustc rustfmt gofmt': RUNS,
   'tsc eslint prettier biome jest vitest mocha playwright cypress vite next webpack rollup esbuild turbo nx prisma':
     RUNS,
@@ -79,6 +79,7 @@ export const TOOLCHAINS: Table = {
   'hatch flit maturin gunicorn celery jupyter kotlinc scalac elixir cabal stack dune ghc nodemon tsup babel buf': RUNS,
   'gofumpt goimports autopep8 yapf swiftformat stylua taplo dprint cloc tokei scc ag ack ast-grep ctags corepack': RUNS,
   'ldd nm objdump readelf otool ar ld strip pkg-config ffmpeg ffprobe convert magick pdftotext dot openssl': RUNS,
+  'py.test pydoc pyflakes pycodestyle pydocstyle pyupgrade gopls cargo-nextest vue-tsc svelte-check eza': RUNS,
   'gdb lldb pdb': { does: ['runs', 'interprets'] },
 
   'docker podman docker-compose': {
