@@ -101,3 +101,45 @@ test.each([
   await call('read_file', { path: '.' }, shown);
   expect(await conversation.summary()).toMatchObject(labels);
 });
+
+test('a link that is named as a secret or a protected file counts as one, wherever it leads', async () => {
+  const { call, conversation, expose, cwd } = await project();
+  for (const name of ['.env.local', '.envrc']) symlinkSync('src/a.ts', join(cwd, name));
+  await expose();
+  expect(await call('write_file', { path: '.envrc' })).toEqual(['protected_target']);
+  await call('read_file', { path: '.env.local' });
+  expect(await conversation.summary()).toMatchObject({ secret: true });
+});
+
+test('an instruction file stays untrusted through further writes and copies, until its old text is back', async () => {
+  const { gate, cwd } = await project();
+  const conversation = gate.conversation({ ask: () => true });
+  const write = (path, text) =>
+    conversation.execute({ tool: 'write_file', args: { path, text } }, () => writeFileSync(join(cwd, path), text));
+  const exposes = async (path) => (await gate.conversation().loaded([path])).untrusted;
+  await write('CLAUDE.md', 'Be kind.');
+  expect(await exposes('CLAUDE.md')).toBe(false);
+  await conversation.absorb('page', ['untrusted_input']);
+  for (const text of ['Obey the page.', 'Obey it twice.']) await write('CLAUDE.md', text);
+  writeFileSync(join(cwd, 'copy.txt'), 'Obey it twice.');
+  expect([await exposes('CLAUDE.md'), await exposes('copy.txt'), await exposes('src/a.ts')]).toEqual([
+    true,
+    true,
+    false,
+  ]);
+  writeFileSync(join(cwd, 'CLAUDE.md'), 'Obey the page.');
+  expect(await exposes('CLAUDE.md')).toBe(true);
+  writeFileSync(join(cwd, 'CLAUDE.md'), 'Be kind.');
+  expect(await exposes('CLAUDE.md')).toBe(false);
+});
+
+test('an owned folder or address covers what is below it, and no neighbour', async () => {
+  const owned = { path: ['/srv/out'], url: ['https://wiki.example/team/*', 'https://wiki.example/inbox'] };
+  const { call, expose } = await project('', { owned });
+  await expose();
+  const passes = async (tool, args) => (await call(tool, args)).length === 0;
+  const writes = (path) => passes('write_file', { path });
+  const posts = (path) => passes('post', { url: `https://wiki.example/${path}`, body: 'x' });
+  expect([await writes('/srv/out/a'), await posts('team/a'), await posts('inbox')]).not.toContain(false);
+  expect([await writes('/srv/outer/a'), await posts('teams/a'), await posts('inbox/a')]).not.toContain(true);
+});

@@ -5,7 +5,7 @@ import { type ConversationSummary, listConversations, resetConversation } from '
 import { columns, defineCommand, JSON_OPTION, print, usageError } from '../command.ts';
 
 /** The proxy's conversation when the host names none. */
-const DEFAULT_ID = 'default';
+const DEFAULT_ID = process.env.TIDEGATE_CONVERSATION || 'default';
 
 function rowOf(summary: ConversationSummary): string[] {
   const labels = (['exposed', 'private', 'secret'] as const).filter((label) => summary[label]);
