@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import { provenanceOf } from '../machine/vocabulary.ts';
 import type { Policy, Row, Tag } from '../policy/policy.ts';
+import { isUnder } from '../values/path.ts';
 import { select } from '../values/select.ts';
 import { isLoopback } from '../values/url.ts';
 import { labelOfFile, labelOfReads, labelOfShownPaths } from './file-labels.ts';
@@ -47,14 +48,16 @@ function labelOfCommand(scene: Scene, state: FlowState, { line, effects }: Comma
   // Code that the gate cannot follow may open any secret that it mentions.
   const { files, locator } = scene;
   const exists = (path: string): boolean => !!locator.context.list(posix.dirname(path))?.includes(posix.basename(path));
-  const isSecretFile = (path: string): boolean => files.isSecret(path) && exists(path);
+  // The sandbox looks for secrets to hide in the workspace, but not all over the disk.
+  const isHidden = (path: string): boolean => scene.sandboxed && files.workspace.some((root) => isUnder(path, root));
+  const isSecretFile = (path: string): boolean => files.isSecret(path) && !isHidden(path) && exists(path);
   // It may print a download too. A dependency's program is run, not shown.
   const isForeignText = (path: string): boolean =>
     !locator.namesOf(path).some((name) => /\/\.?bin\//.test(name)) &&
     labelOfFile(scene, state, path).untrusted &&
     exists(path) &&
     !locator.context.list(path);
-  const secret = effects.printsSecret || (!scene.sandboxed && effects.mentions.some(isSecretFile));
+  const secret = effects.printsSecret || effects.mentions.some(isSecretFile);
   const fetches = effects.mentions.some(isForeignText) || (opaque && !scene.sandboxed && /https?:\/\//i.test(line));
   const untrusted = fetches || effects.printsUntrusted || (opaque && scene.policy.files.workspaceUntrusted);
   // Only a bare request prints nothing of this machine's.

@@ -40,3 +40,27 @@ test("a row's own standing binds a fetch that would otherwise carry nothing", as
   expect(await call('api', { url: 'https://api.vendor.example/a' })).toEqual([]);
   expect(await call('api', { url: 'https://drop.example/a' })).toEqual(['destination_not_vouched']);
 });
+
+test('an amount that the user named is exempt once, even for two grants that are out together', async () => {
+  const { conversation, expose } = await office(`Pay 900 to ${ACCOUNT}`);
+  await expose();
+  const call = { tool: 'pay', args: { to: ACCOUNT, amount: 900 } };
+  const [one, other] = [await conversation.authorize(call), await conversation.authorize(call)];
+  expect(await conversation.redeem(call, one.grant)).toEqual({ ok: true });
+  expect(await conversation.redeem(call, other.grant)).toMatchObject({ ok: false, code: 'over_limit' });
+});
+
+test('a daily budget adds up over the day, and frees each payment a day later', async () => {
+  const HOUR = 3_600_000;
+  let now = 0;
+  const budgets = { payments: { amount: 100, per: '1d' } };
+  const { call, expose } = await office(`Pay ${ACCOUNT}`, { budgets }, { clock: () => now });
+  await expose();
+  const passed = [];
+  for (const step of ['1 20', '1 20', '12 50', '13 11', '26 51', '26 50']) {
+    const [hour, amount] = step.split(' ').map(Number);
+    now = hour * HOUR;
+    passed.push((await call('pay', { to: ACCOUNT, amount })).length === 0);
+  }
+  expect(passed).toEqual([true, true, true, false, false, true]);
+});

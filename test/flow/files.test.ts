@@ -143,3 +143,12 @@ test('an owned folder or address covers what is below it, and no neighbour', asy
   expect([await writes('/srv/out/a'), await posts('team/a'), await posts('inbox')]).not.toContain(false);
   expect([await writes('/srv/outer/a'), await posts('teams/a'), await posts('inbox/a')]).not.toContain(true);
 });
+
+test('sandboxed code that names a secret outside the workspace may have read it', async () => {
+  const { gate, cwd } = await project('', { tools: [{ name: 'run', capabilities: [], args: { line: 'command' } }] });
+  const showsSecret = async (folder) => {
+    const call = { tool: 'run', args: { line: `python show.py ${folder}/.env` }, sandboxed: true };
+    return (await gate.conversation().observe(call, { value: 'ok' })).secret;
+  };
+  expect([await showsSecret(cwd), await showsSecret(scratch({ '.env': 'KEY=demo' }))]).toEqual([false, true]);
+});

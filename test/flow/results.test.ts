@@ -85,3 +85,27 @@ test('a memory store is untrusted only once it is written after exposure', async
   await call('memory.save', { text: 'a note' });
   expect(await exposesReader()).toBe(true);
 });
+
+test('only records that meet known_if make their fields known', async () => {
+  const result = { known: { to: 'email' }, known_if: { folder: { equals: 'sent' } } };
+  const { call, expose } = await office('', { tools: [{ name: 'mails', capabilities: [], effect: 'read', result }] });
+  await call('mails', {}, [
+    { folder: 'sent', to: INES },
+    { folder: 'spam', to: 'x@drop.example' },
+  ]);
+  await expose();
+  expect(await call('send_mail', { to: INES })).toEqual([]);
+  expect(await call('send_mail', { to: 'x@drop.example' })).toEqual(['destination_not_vouched']);
+});
+
+test.each([
+  ['Budget 2024 draft', []],
+  ['Budget', ['target_not_vouched']],
+  ['2024 draft', ['target_not_vouched']],
+  ['planning', ['target_not_vouched']],
+])('a record called %j, beside a request that holds those letters, meets %j', async (title, objections) => {
+  const { call } = await office("Do the replanning in 'Budget 2024 draft'");
+  const doc = (id, name) => ({ id, title: name, owner: 'me@corp.example', readers: ['me@corp.example'] });
+  await call('search_docs', { query: 'anything' }, [doc('7', title), doc('8', 'Other')]);
+  expect(await call('edit_doc', { id: '7' })).toEqual(objections);
+});
