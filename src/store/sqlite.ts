@@ -50,7 +50,7 @@ export class SqliteDatabase implements Database {
       // An open file outlives its name: without this, writes would go to a database that has been deleted or replaced.
       if (this.#inode !== statSync(this.#path, { throwIfNoEntry: false })?.ino) this.#disconnect();
       this.#sql('BEGIN IMMEDIATE').run();
-      this.#recent.keepIfAt(this.#sql('PRAGMA data_version').pluck().get());
+      this.#recent.keepIfAt(this.#dataVersion());
       const faults: unknown[] = [];
       const draft = new Draft(this.#committed(faults));
       const outcomes = works.map((work) => draft.attempt(work));
@@ -178,9 +178,14 @@ export class SqliteDatabase implements Database {
     }
   }
 
+  /** Changes at each commit by another connection. */
+  #dataVersion(): unknown {
+    return this.#sql('PRAGMA data_version').pluck().get();
+  }
+
   #commitsByOthers(): unknown {
     try {
-      return this.#db && this.#sql('PRAGMA data_version').pluck().get();
+      return this.#db && this.#dataVersion();
     } catch {
       // The next attempt meets the same fault, and reports it.
       return undefined;

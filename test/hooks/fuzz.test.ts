@@ -9,6 +9,7 @@ import { confinable } from '../../src/shell/confinable.ts';
 import { project } from '../shell/project.ts';
 import { fuzzing } from '../support/fuzz.ts';
 import { afterEvent, beforeEvent, outcomeOf, toolOf } from '../support/hook-events.mjs';
+import { pathsIn, withValue } from '../support/mutations.ts';
 import { exposed, HOSTS, hook } from './agent.ts';
 
 // No command line is ever run.
@@ -62,19 +63,13 @@ const odd = fc.oneof(
   fc.jsonValue({ maxDepth: 2 }),
   fc.constantFrom(undefined, '', '/', '\0', 'file:///%', '__proto__', 'exec-1', { toString: 1 }, [null]),
 );
-const placesIn = (value, place = []) =>
-  Object.entries(value).flatMap(([key, item]) => [
-    [...place, key],
-    ...(typeof item === 'object' && item ? placesIn(item, [...place, key]) : []),
-  ]);
 
 /** A sample with one value, at any depth, replaced or removed. */
 const damaged = (sample) =>
-  fc.tuple(fc.constantFrom(...placesIn(sample)), odd).map(([place, value]) => {
-    const copy = structuredClone(sample);
-    place.slice(0, -1).reduce((inside, key) => inside[key], copy)[place.at(-1)] = value;
-    return { place: place.join('.'), copy: JSON.parse(JSON.stringify(copy)) };
-  });
+  fc.tuple(fc.constantFrom(...pathsIn(sample).slice(1)), odd).map(([place, value]) => ({
+    place: place.join('.'),
+    copy: JSON.parse(JSON.stringify(withValue(sample, place, value))),
+  }));
 
 test.each(HOSTS)('a damaged event of %s gets a clear answer, and lets no theft through', { timeout }, async (host) => {
   const model = await exposed(host);

@@ -26,14 +26,14 @@ export const damagedText = (samples) =>
       }, sample),
     );
 
-const pathsIn = (value, path = []) => [
+export const pathsIn = (value, path = []) => [
   path,
   ...(value && typeof value === 'object'
     ? Object.keys(value).flatMap((key) => pathsIn(value[key], [...path, key]))
     : []),
 ];
 
-function withValue(data, [key, ...rest], value) {
+export function withValue(data, [key, ...rest], value) {
   if (key === undefined) return value;
   return Object.assign(Array.isArray(data) ? [...data] : { ...data }, { [key]: withValue(data[key], rest, value) });
 }
