@@ -25,7 +25,7 @@ function planTaints({ scene, state, seen, plan }: Hearing): void {
     const isMemory = scene.locator.namesOf(path).some((name) => scene.files.is('memory', name));
     if (!(isMemory && seen.untrusted) && !downloads) continue;
     const before = contentHash(state, context, path);
-    if (isMemory || (before === null && !context.list(path))) plan.taints.push({ name: path, before });
+    if (isMemory || (before === null && !context.list(path)?.length)) plan.taints.push({ name: path, before });
   }
 }
 

@@ -1,8 +1,12 @@
 import { posix } from 'node:path';
-import type { ShellContext } from '../shell/effects.ts';
+import type { RefEffect, ShellContext } from '../shell/effects.ts';
+import { type Origins, originsAt } from '../shell/strangers.ts';
+import type { Scene } from './scene.ts';
 import type { FlowState, TaintedMemory } from './state.ts';
 
-// Text that outlives a conversation: memory stores, instruction files and downloads.
+// Text that outlives a conversation: memory stores, instruction files, downloads and strangers' commits.
+
+const MAX_PARENTS = 8;
 
 export const storeName = (name: string): string => `store:${name}`;
 
@@ -21,10 +25,35 @@ export function markTainted(state: FlowState, mark: TaintedMemory): void {
 }
 
 /** Once a marked file is written, a copy of it under any name is untrusted too. */
-export function markContent(state: FlowState, disk: ShellContext, path: string): void {
+function markContent(state: FlowState, disk: ShellContext, path: string): void {
   const mark = state.lasting.get('anyTainted', '') && state.lasting.get('tainted', keyOf(state, path));
   const hash = mark && disk.read(path)?.trim() ? contentHash(state, disk, path) : null;
   if (mark && hash !== null && hash !== mark.before) state.lasting.put('content', hash, keyOf(state, path));
+}
+
+function isStrangersBranch(state: FlowState, origins: Origins, name: string, depth = 0): boolean {
+  if (origins.isStrangers(name) || state.lasting.get('tainted', keyOf(state, origins.pathOf(name)))) return true;
+  const parent = origins.follows(name) === 'own' ? undefined : origins.parentOf(name);
+  if (parent === undefined || parent === name) return false;
+  return depth >= MAX_PARENTS || isStrangersBranch(state, origins, parent, depth + 1);
+}
+
+export function isRefTainted(state: FlowState, disk: ShellContext, { root, name }: RefEffect): boolean {
+  const origins = originsAt(disk, root);
+  return !!origins && (name === '*' ? origins.everyName : [name]).some((one) => isStrangersBranch(state, origins, one));
+}
+
+/** Marks what a call that has run left behind. Commits merged into a branch of the project's own are the user's choice. */
+export function markWritten({ writes, commands, locator }: Scene, state: FlowState, time: number): void {
+  for (const { path } of writes) markContent(state, locator.context, path);
+  for (const ref of commands.flatMap(({ effects }) => effects.refs)) {
+    const origins = originsAt(locator.context, ref.root);
+    const arrives =
+      ref.action === 'receive' || (ref.action === 'checkout' && isRefTainted(state, locator.context, ref));
+    if (!origins || !arrives) continue;
+    const name = ref.action === 'checkout' || ref.name === 'HEAD' ? origins.head : ref.name;
+    if (origins.follows(name) !== 'own') markTainted(state, { name: origins.pathOf(name), before: null, time });
+  }
 }
 
 /** The folders above a path, outermost first, and then the path. */
@@ -58,6 +87,8 @@ export const isStoreTainted = (state: FlowState, name: string): boolean =>
   state.lasting.get('tainted', keyOf(state, storeName(name))) !== undefined;
 
 export function isFileTainted(state: FlowState, disk: ShellContext, path: string): boolean {
+  const origins = originsAt(disk, path);
+  if (origins && isStrangersBranch(state, origins, origins.head)) return true;
   if (!state.lasting.get('anyTainted', '')) return false;
   const hash = contentHash(state, disk, path);
   const original = hash === null ? undefined : state.lasting.get('content', hash);

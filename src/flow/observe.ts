@@ -1,6 +1,6 @@
 import { sha256 } from '../base/signing.ts';
 import type { Policy } from '../policy/policy.ts';
-import { markContent } from './memory.ts';
+import { markWritten } from './memory.ts';
 import type { Payload } from './payload.ts';
 import { type Found, recordOf, recordsIn } from './records.ts';
 import { labelOfOrigins, labelOfRow } from './result-labels.ts';
@@ -108,9 +108,9 @@ function noteSources(state: FlowState, places: readonly (Value | undefined)[], r
 }
 
 /** Labels a result that the model does not get. Its sources are noted now, since revealing it later shows only its text. */
-export function observeHidden(scene: Scene, state: FlowState, payload: Payload): Taint {
+export function observeHidden(scene: Scene, state: FlowState, payload: Payload, now: number): Taint {
   const { taint, records, standings } = labelsOf(scene, state, payload);
-  for (const { path } of scene.writes) markContent(state, scene.locator.context, path);
+  markWritten(scene, state, now);
   if (taint.untrusted) noteSources(state, placesReached(scene, standings), records);
   return taint;
 }
@@ -127,7 +127,7 @@ export function observe(scene: Scene, state: FlowState, payload: Payload, added:
   const places = placesReached(scene, standings);
   // A caller's doubt about a result is doubt about its fields too.
   if (records && !payload.isError && !added.untrusted) vouchFor(scene, state, standings, records, taint);
-  for (const { path } of scene.writes) markContent(state, scene.locator.context, path);
+  markWritten(scene, state, now);
   if (!payload.isError) noteLinks(scene, state, places, payload.text, step);
   if (!taint.untrusted) return taint;
 

@@ -5,7 +5,7 @@ import { isUnder } from '../values/path.ts';
 import { select } from '../values/select.ts';
 import { isLoopback } from '../values/url.ts';
 import { labelOfFile, labelOfReads, labelOfShownPaths } from './file-labels.ts';
-import { isStoreTainted } from './memory.ts';
+import { isFileTainted, isRefTainted, isStoreTainted } from './memory.ts';
 import { guessedPaths } from './paths.ts';
 import type { Payload } from './payload.ts';
 import type { CommandLine, Scene } from './scene.ts';
@@ -43,7 +43,7 @@ export function labelOfTags(policy: Policy, tags: readonly Tag[], provenance = p
 export const labelOfRow = (policy: Policy, row: Row): Taint =>
   labelOfTags(policy, [...row.tags, ...row.addedTags], provenanceOf(row));
 
-function labelOfCommand(scene: Scene, state: FlowState, { line, effects }: CommandLine): Taint[] {
+function labelOfCommand(scene: Scene, state: FlowState, { line, cwd, effects }: CommandLine): Taint[] {
   const opaque = effects.runs.length + effects.unknown.length > 0;
   // Code that the gate cannot follow may open any secret that it mentions.
   const { files, locator } = scene;
@@ -59,7 +59,11 @@ function labelOfCommand(scene: Scene, state: FlowState, { line, effects }: Comma
     !locator.context.list(path);
   const secret = effects.printsSecret || effects.mentions.some(isSecretFile);
   const fetches = effects.mentions.some(isForeignText) || (opaque && !scene.sandboxed && /https?:\/\//i.test(line));
-  const untrusted = fetches || effects.printsUntrusted || (opaque && scene.policy.files.workspaceUntrusted);
+  const showsCommits =
+    effects.refs.some((ref) => isRefTainted(state, locator.context, ref)) ||
+    (opaque && isFileTainted(state, locator.context, cwd));
+  const untrusted =
+    fetches || showsCommits || effects.printsUntrusted || (opaque && scene.policy.files.workspaceUntrusted);
   // Only a bare request prints nothing of this machine's.
   const local = opaque || effects.contacts.length === 0 || /[;&`$\n]/.test(line);
   return [secret ? SECRET : local ? PRIVATE : CLEAN, untrusted ? UNTRUSTED : CLEAN];

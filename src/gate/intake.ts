@@ -72,5 +72,9 @@ export function takeInFiles(agent: Agent, paths: readonly string[], cwd: string 
 /** The labels of a result that the model will not see. */
 export async function taintOfHidden(agent: Agent, { scene, carried }: Request, value: unknown): Promise<Taint> {
   const payload = payloadOf(value, false);
-  return join(agent.gate.policy, carried, await sit(agent, ({ state }) => observeHidden(scene, state, payload)));
+  return join(
+    agent.gate.policy,
+    carried,
+    await sit(agent, ({ state, now }) => observeHidden(scene, state, payload, now)),
+  );
 }

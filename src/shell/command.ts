@@ -53,6 +53,8 @@ export type Role =
   /** A revision or path whose content git prints, or one that it overwrites. */
   | 'revision'
   | 'restore'
+  /** A revision that it checks out or merges. */
+  | 'commit'
   | 'deleteTracked'
   | 'configKey'
   | 'configValue'
@@ -87,7 +89,11 @@ export type Trait =
   /** Its archive is written, not read. */
   | 'packs'
   | 'readsRepository'
+  | 'readsEveryRef'
   | 'writesRepository'
+  | 'checksOutProposal'
+  | 'merges'
+  | 'clonesFromGitHub'
   | 'cleansRepository'
   | 'writesGitConfig'
   | 'globalConfig'

@@ -31,6 +31,14 @@ export interface Contact {
   readonly configured?: boolean;
 }
 
+/** A branch or other revision of the repository at `root`. `HEAD` is what is checked out afterwards, and `*` is all. */
+export interface RefEffect {
+  /** `receive`: a stranger's commits are stored under that name. */
+  readonly action: 'read' | 'checkout' | 'receive';
+  readonly root: string;
+  readonly name: string;
+}
+
 /** All that a command line could do, over every branch. */
 export interface ShellEffects {
   /** Files whose contents can reach the output, another file or the network. */
@@ -38,6 +46,7 @@ export interface ShellEffects {
   readonly writes: readonly PathEffect[];
   readonly deletes: readonly PathEffect[];
   readonly contacts: readonly Contact[];
+  readonly refs: readonly RefEffect[];
   /** Commands that run the project's or its dependencies' code, such as `npm test`. */
   readonly runs: readonly string[];
   /** Parts that destroy something with no path of its own, such as a forced push. */

@@ -1,4 +1,4 @@
-import type { Contact, PathEffect, ShellEffects } from './effects.ts';
+import type { Contact, PathEffect, RefEffect, ShellEffects } from './effects.ts';
 import type { Site } from './site.ts';
 import type { Outcome } from './state.ts';
 
@@ -24,6 +24,7 @@ export class Findings {
   doubts = 0;
   #steps = 0;
   readonly #contacts = new Map<string, Contact>();
+  readonly #refs = new Map<string, RefEffect>();
   readonly #paths: Record<Access, Map<string, PathEffect>> = {
     reads: new Map(),
     writes: new Map(),
@@ -44,6 +45,10 @@ export class Findings {
     this.#contacts.set(JSON.stringify(contact), contact);
   }
 
+  ref(ref: RefEffect): void {
+    this.#refs.set(JSON.stringify(ref), ref);
+  }
+
   note(kind: Note, part: string): void {
     this.#notes.set(kind, (this.#notes.get(kind) ?? new Set<string>()).add(part));
   }
@@ -55,6 +60,7 @@ export class Findings {
       writes: [...this.#paths.writes.values()],
       deletes: [...this.#paths.deletes.values()],
       contacts: [...this.#contacts.values()],
+      refs: [...this.#refs.values()],
       runs: notes('runs'),
       irreversible: notes('irreversible'),
       touchesGate: notes('touchesGate'),

@@ -71,6 +71,10 @@ export function gitSettings(site: Site, repository: Repository | undefined): Set
 export const settingsNamed = (settings: readonly Setting[], key: string): string[] =>
   settings.filter(([name]) => name === key).map(([, value]) => value);
 
+export const remoteNames = (settings: readonly Setting[]): string[] => [
+  ...new Set(settings.flatMap(([key]) => /^remote\.(.*)\.url$/.exec(key)?.[1] ?? [])),
+];
+
 /** A setting as `git -c` gives it. */
 export function settingFrom(spelt: string): Setting {
   const [, key = '', value = 'true'] = /^([^=]*)(?:=(.*))?$/s.exec(spelt) ?? [];

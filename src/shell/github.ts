@@ -1,4 +1,4 @@
-import { settingsNamed } from './git-config.ts';
+import { remoteNames, settingsNamed } from './git-config.ts';
 import { settingsOf, urlsOf, webAddress } from './remotes.ts';
 import { type Call, sends, valuesOf } from './roles.ts';
 import { unknown } from './site.ts';
@@ -7,7 +7,7 @@ import { textOf } from './value.ts';
 /** The repositories that gh may take as the current one. */
 function ownRepositories(call: Call): string[] {
   const settings = settingsOf(call);
-  const remotes = settings.flatMap(([key]) => /^remote\.(.*)\.url$/.exec(key)?.[1] ?? []);
+  const remotes = remoteNames(settings);
   const chosen = remotes.filter((name) => settingsNamed(settings, `remote.${name}.gh-resolved`).includes('base'));
   const usual = ['upstream', 'github', 'origin'].filter((name) => remotes.includes(name)).slice(0, 1);
   const urls = ([chosen, usual].find((names) => names.length > 0) ?? remotes).flatMap((name) =>

@@ -7,8 +7,8 @@ import { type Argument, castOperands, natureOf, parseOptions } from './options.t
 import { outputOf } from './output.ts';
 import { inFolder } from './paths.ts';
 import { inspectUndescribed, isInstalledInProject, programName } from './project-code.ts';
-import { changesSettings, checkSettings, printGitConfig, reachRemote, writeGitConfig } from './remotes.ts';
-import { touchRoot } from './repository.ts';
+import { changesSettings, checkSettings, printGitConfig, reachRemote, writeClone, writeGitConfig } from './remotes.ts';
+import { noteRefs, touchRoot } from './repository.ts';
 import { applyRoles, type Call } from './roles.ts';
 import { runsCode, runsProgram, type Site, unclear, unfollowed, unknown } from './site.ts';
 import { either, type Outcome } from './state.ts';
@@ -36,11 +36,14 @@ const TRAITS: Partial<Record<Trait, (call: Call) => void>> = {
   printsSecret: ({ site }) => Object.assign(site.found, { printsSecret: true }),
   printsUntrusted: ({ site }) => Object.assign(site.found, { printsUntrusted: true }),
   readsRepository: ({ site }) => touchRoot(site, 'reads'),
+  readsEveryRef: ({ site }) => noteRefs(site, 'read', '*'),
+  checksOutProposal: ({ site }) => noteRefs(site, 'receive', 'HEAD'),
   writesRepository: ({ site }) => touchRoot(site, 'writes'),
   cleansRepository: ({ site }) => touchRoot(site, 'deletes'),
   writesGitConfig: writeGitConfig,
   printsGitConfig: printGitConfig,
   reachesRemote: reachRemote,
+  clonesFromGitHub: (call) => writeClone(call, 'repository'),
   reachesGitHub: reachGitHub,
 };
 

@@ -1,16 +1,23 @@
 import { posix } from 'node:path';
 import { below } from './disk.ts';
-import { gitSettings, HARMLESS_SETTING, ROUTING, type Setting, settingFrom, settingsNamed } from './git-config.ts';
+import {
+  gitSettings,
+  HARMLESS_SETTING,
+  ROUTING,
+  remoteNames,
+  type Setting,
+  settingFrom,
+  settingsNamed,
+} from './git-config.ts';
 import { DEEP, touch } from './paths.ts';
-import { repositoryAt } from './repository.ts';
+import { noteRefs, repositoryAt } from './repository.ts';
 import { type Call, sends, valuesOf } from './roles.ts';
 import { unknown } from './site.ts';
+import { originsAt, PROPOSAL } from './strangers.ts';
 import { text, textOf } from './value.ts';
 import { isIdleHelper } from './variables.ts';
 
 const SWITCHED_OFF = /^(?:(?:commit|tag)\.gpgsign=false|core\.fsmonitor=false|core\.hookspath=\/dev\/null)$/;
-
-const PROPOSAL = /(?:^|[/+])(?:pull|pull-requests|merge-requests|changes|\*)\b/;
 
 const givenSettings = (call: Call): Setting[] =>
   valuesOf(call, 'gitSetting').map((value) => settingFrom(textOf(value) ?? ''));
@@ -69,10 +76,22 @@ export function webAddress(url: string, configured: boolean): string | undefined
 function defaultRemotes(settings: readonly Setting[], pushes: boolean): string[] {
   const keys = pushes ? /^(?:branch\..*\.(?:push)?remote|remote\.pushdefault)$/ : /^branch\..*\.remote$/;
   const tracked = settings.filter(([key, name]) => keys.test(key) && name !== '.').map(([, name]) => name);
-  const all = settings.flatMap(([key]) => /^remote\.(.*)\.url$/.exec(key)?.[1] ?? []);
+  const all = remoteNames(settings);
   // The line may switch branches first, and a fetch may cover every remote.
   const names = [...tracked, ...all.filter((name) => !pushes || name === 'origin' || all.length === 1)];
   return names.length > 0 ? [...new Set(names)] : ['origin'];
+}
+
+function receiveCommits(call: Call): void {
+  const { site, does } = call;
+  const origins = originsAt(site.disk.context, site.state.cwd ?? '/');
+  const remotes = valuesOf(call, 'remote').map((remote) => textOf(remote) ?? '');
+  const refspecs = valuesOf(call, 'refspec').map((refspec) => textOf(refspec) ?? '');
+  const isStrangers = (remote: string): boolean => !origins?.isOwnRemote(remote);
+  if (!remotes.some(isStrangers) && !refspecs.some((refspec) => PROPOSAL.test(refspec))) return;
+  site.found.printsUntrusted = true;
+  for (const refspec of refspecs) noteRefs(site, 'receive', refspec.split(':')[1]);
+  if (does.has('merges')) noteRefs(site, 'receive', 'HEAD');
 }
 
 export function reachRemote(call: Call): void {
@@ -83,8 +102,6 @@ export function reachRemote(call: Call): void {
   const isUsual = (branch: string): boolean =>
     /^(?:main|master|develop|HEAD)$/.test(branch) || settings.some(([, value]) => value === `refs/heads/${branch}`);
   const asksForUsual = valuesOf(call, 'refspec').every((branch) => isUsual(textOf(branch) ?? ''));
-  // Anyone can put commits on the branch of a pull request.
-  const asksForProposal = valuesOf(call, 'refspec').some((branch) => PROPOSAL.test(textOf(branch) ?? ''));
   const named = valuesOf(call, 'remote', 'clone').map(textOf);
   for (const remote of named.length > 0 ? named : defaultRemotes(settings, pushes)) {
     if (remote === undefined) unknown(site, 'the remote is only known when it runs');
@@ -101,12 +118,17 @@ export function reachRemote(call: Call): void {
         });
       else if (isOwn && /^[./]/.test(url)) touch(site, pushes ? 'writes' : 'reads', text(url));
       else unknown(site, `cannot tell where the remote ${url} leads`);
-      if (!isOwn || (asksForProposal && !pushes)) site.found.printsUntrusted = true;
+      if (!isOwn) site.found.printsUntrusted = true;
     }
   }
-  const [source] = valuesOf(call, 'clone').map(textOf);
+  if (!pushes) receiveCommits(call);
+  writeClone(call, 'clone');
+}
+
+export function writeClone(call: Call, role: 'clone' | 'repository'): void {
+  const [source] = valuesOf(call, role).map(textOf);
   const folder = valuesOf(call, 'makeFolder')[0] ?? text(posix.basename(source ?? '').replace(/^.*:|\.git$/g, ''));
-  if (source !== undefined) touch(site, 'writes', folder, DEEP);
+  if (source !== undefined) touch(call.site, 'writes', folder, DEEP);
 }
 
 export function printGitConfig(call: Call): void {

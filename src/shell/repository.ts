@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import { isUnder } from '../values/path.ts';
 import { below } from './disk.ts';
+import type { RefEffect } from './effects.ts';
 import { expandPattern, isPattern } from './glob.ts';
 import { contentOf, DEEP, locate, record, spellings, touch } from './paths.ts';
 import { runsCode, type Site, unclear, unknown } from './site.ts';
@@ -47,11 +48,21 @@ function comparesFiles(site: Site, { root, folders }: Repository, operands: read
   return operands.length === 2 && (folders.length === 0 || operands.some(isOutside));
 }
 
+/** Notes each revision in a word such as `main...fork/fix~2` or `fix:README.md`. */
+export function noteRefs(site: Site, action: RefEffect['action'], word = ''): void {
+  const root = repositoryAt(site)?.root;
+  for (const part of word.replace(/:.*/s, '').split(/\.{2,3}/)) {
+    const name = part.replace(/^\^?(?:refs\/)?(?:heads\/|remotes\/)?|(?:[~^]|@\{).*/gs, '');
+    if (root && name) site.found.ref({ action, root, name });
+  }
+}
+
 /** A file that is named is read by name, so that a tracked secret keeps its label. */
 export function readRevision(site: Site, value: Value, operands: readonly Value[]): undefined {
   if (value.kind === 'opaque' && value.shape) return;
   const repository = repositoryAt(site);
   const root = repository?.root ?? '/';
+  noteRefs(site, 'read', textOf(value));
   if (repository && comparesFiles(site, repository, operands)) touch(site, 'reads', value, DEEP);
   for (const spelt of spellings(site, value)) {
     const path = spelt.replace(/^:\([^)]*\)|^:\/|^.*:/s, '');
@@ -69,6 +80,7 @@ export function readRevision(site: Site, value: Value, operands: readonly Value[
 export function restorePath(site: Site, value: Value): void {
   if (value.kind === 'opaque' && value.shape) return;
   const root = repositoryAt(site)?.root;
+  noteRefs(site, 'checkout', textOf(value));
   for (const spelt of spellings(site, value)) {
     if (spelt.startsWith(':') || isPattern(spelt)) unclear(site, `cannot tell which files ${spelt} covers`);
     const real = locate(site, spelt);

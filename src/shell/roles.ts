@@ -6,7 +6,7 @@ import type { Argument } from './options.ts';
 import { applyPatch } from './patch.ts';
 import { DEEP, locate, readThroughLinks, spellings, touch } from './paths.ts';
 import { awkObjection, jqObjection, jqReadsEnvironment, sedObjection } from './programs.ts';
-import { readRevision, restorePath } from './repository.ts';
+import { noteRefs, readRevision, restorePath } from './repository.ts';
 import { runsCode, runsProgram, type Site, unclear, unfollowed, unknown } from './site.ts';
 import type { Outcome } from './state.ts';
 import { text, textOf, type Value } from './value.ts';
@@ -143,6 +143,7 @@ const HANDLERS: Partial<Record<Role, Handler>> = {
   configKey: program((key) => (key.includes('.') ? undefined : 'this form of git config is not described')),
   revision: (site, value, call) => readRevision(site, value, valuesOf(call, 'revision')),
   restore: restorePath,
+  commit: (site, value) => noteRefs(site, 'checkout', textOf(value)),
   refspec(site, value, call) {
     if (value.kind !== 'text' && !(value.kind === 'opaque' && value.shape))
       unknown(site, 'a branch is only known when it runs');

@@ -53,13 +53,23 @@ export const GH: Command = {
         },
         merge: destroy,
         // A stranger's branch can bring its own hooks and settings for the host.
-        checkout: { takes: { text: '-b' }, first: 'item', does: ['reachesGitHub', 'writesRepository', 'unknown'] },
+        checkout: {
+          takes: { text: '-b' },
+          first: 'item',
+          does: ['reachesGitHub', 'writesRepository', 'checksOutProposal', 'unknown'],
+        },
       },
     },
     issue: { sub: { 'view list status': view, 'create edit comment close reopen': change, delete: destroy } },
     'run workflow label': { sub: { 'view list watch': view, 'rerun cancel': change, delete: destroy } },
     release: { sub: { 'view list': view, 'create upload edit': { ...change, rest: 'read' }, delete: destroy } },
-    repo: { sub: { view: { ...view, rest: 'repository' }, 'delete archive': { ...destroy, first: 'repository' } } },
+    repo: {
+      sub: {
+        clone: { first: 'repository', rest: 'makeFolder', does: ['reachesGitHub', 'clonesFromGitHub', 'unknown'] },
+        view: { ...view, rest: 'repository' },
+        'delete archive': { ...destroy, first: 'repository' },
+      },
+    },
     search: { sub: { 'issues prs repos code commits': search } },
     gist: {
       sub: {

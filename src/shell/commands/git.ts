@@ -8,7 +8,7 @@ const DIFF_FLAGS = `-abpRsuwWz --patch --no-patch --stat --numstat --shortstat -
   --ignore-cr-at-eol --ignore-submodules --irreversible-delete --no-relative --patch-with-stat --stat-width --src-prefix
   --dst-prefix --inter-hunk-context --pickaxe-regex --pickaxe-all --color-moved-ws --no-indent-heuristic`;
 
-const LOG_FLAGS = `-#iEFgmc --oneline --graph --all --branches --tags --remotes --decorate --no-decorate --pretty --format
+const LOG_FLAGS = `-#iEFgmc --oneline --graph --tags --decorate --no-decorate --pretty --format
   --abbrev --abbrev-commit --follow --merges --no-merges --first-parent --reverse --left-right --cherry-pick --count --not
   --topo-order --date-order --all-match --invert-grep --regexp-ignore-case --full-history --source --parents --root
   --no-commit-id --simplify-by-decoration --no-walk --no-notes --no-show-signature --left-only --right-only
@@ -25,6 +25,7 @@ const history: Command = {
   },
   rest: 'revision',
   does: ['readsRepository'],
+  when: { '--all --branches --remotes': { does: ['readsEveryRef'] } },
 };
 
 const looks = (flags: string, valued = ''): Command => ({
@@ -47,6 +48,7 @@ const ON_MERGE = `pre-merge-commit commit-msg post-merge pre-rebase post-checkou
 /** Going on after a conflict makes an ordinary commit. */
 const combines = (flags: string, valued: string): Command => ({
   ...changes(`${flags} --skip`, valued),
+  rest: 'commit',
   hooks: ON_MERGE,
   when: { '--continue': { hooks: `pre-commit ${ON_MERGE}` }, '--abort --quit': { hooks: 'post-checkout' } },
 });
@@ -155,9 +157,17 @@ export const GIT: Command = {
       rest: 'restore',
       hooks: 'post-checkout',
     },
-    switch: { ...changes('-dfqt --detach --track --no-track --quiet', '-cC --create'), hooks: 'post-checkout' },
-    restore: { ...changes('-qSW --staged --worktree --ours --theirs', '-s --source'), rest: 'restore' },
-    reset: changes('-q --soft --mixed --hard --keep --merge --quiet'),
+    switch: {
+      ...changes('-dfqt --detach --track --no-track --quiet', '-cC --create'),
+      rest: 'commit',
+      hooks: 'post-checkout',
+    },
+    restore: {
+      ...changes('-qSW --staged --worktree --ours --theirs'),
+      takes: { commit: '-s --source' },
+      rest: 'restore',
+    },
+    reset: { ...changes('-q --soft --mixed --hard --keep --merge --quiet'), rest: 'commit' },
     merge: combines(
       '-q --ff --no-ff --ff-only --squash --no-edit --no-commit --no-verify --quiet',
       '-mX --strategy-option',
@@ -188,7 +198,7 @@ export const GIT: Command = {
     worktree: {
       sub: {
         'list prune': looks('-v --porcelain'),
-        add: { ...changes('-fd --detach', '-bB'), first: 'writeTree', hooks: 'post-checkout' },
+        add: { ...changes('-fd --detach', '-bB'), first: 'writeTree', rest: 'revision', hooks: 'post-checkout' },
         remove: { ...changes('-f --force'), rest: 'deleteTree' },
       },
     },
@@ -196,7 +206,11 @@ export const GIT: Command = {
       sub: { 'start good bad skip reset log': changes(''), run: { flags: '*', rest: 'text', does: ['runs'] } },
     },
     submodule: {
-      sub: { status: looks('--recursive'), 'update init sync': { flags: '*', rest: 'text', does: ['unclear'] } },
+      sub: {
+        status: looks('--recursive'),
+        'update init sync': { flags: '*', rest: 'text', does: ['unclear'] },
+        add: { takes: { text: '-b' }, first: 'clone', rest: 'makeFolder', does: ['reachesRemote', 'unknown'] },
+      },
       bare: { does: ['readsRepository'] },
     },
     config: {
@@ -223,12 +237,14 @@ export const GIT: Command = {
 
     fetch: {
       ...transfer,
-      flags: '-fpqtv --all --prune --tags --no-tags --quiet --unshallow --force --dry-run',
+      flags: '-fpqtv --prune --tags --no-tags --quiet --unshallow --force --dry-run',
+      when: { '--all': { does: ['readsEveryRef'] }, '--multiple': { rest: 'remote' } },
       takes: { text: '--depth' },
     },
     pull: {
       ...transfer,
       flags: '-qrv --rebase --no-rebase --ff --ff-only --no-ff --no-edit --autostash --prune --tags --quiet',
+      does: ['reachesRemote', 'writesRepository', 'merges'],
       hooks: ON_MERGE,
     },
     'ls-remote': {

@@ -1,0 +1,134 @@
+import { posix } from 'node:path';
+import { below, Disk } from './disk.ts';
+import type { ShellContext } from './effects.ts';
+import { Findings } from './findings.ts';
+import { gitSettings, remoteNames, type Setting, settingsNamed } from './git-config.ts';
+import { type Repository, repositoryAt } from './repository.ts';
+import type { Site } from './site.ts';
+import { either } from './state.ts';
+
+// Which of a repository's commits someone outside the project could have written.
+
+const MAX_LOGS = 200;
+/** Anyone can put commits on a pull request, and a forge serves those by their id too. */
+export const PROPOSAL = /(?:^|[/+ '])(?:(?:pull|pull-requests|merge-requests|changes)\/|\*)|^\+?[\da-f]{40}/;
+
+const ownerOf = (url: string): string =>
+  url
+    .replace(/^\w+:\/\/|^[^/]*@/, '')
+    .replace(/^[^/]*@/, '')
+    .replace(':', '/')
+    .replace(/\/[^/]*\/?$/, '');
+
+export class Origins {
+  readonly root: string;
+  readonly #disk: ShellContext;
+  readonly #folders: readonly string[];
+  readonly #settings: readonly Setting[];
+
+  constructor(disk: ShellContext, { root, folders }: Repository, settings: readonly Setting[]) {
+    this.root = root;
+    this.#disk = disk;
+    this.#folders = folders;
+    this.#settings = settings;
+  }
+
+  #path = (name: string): string => below(this.#folders[0] ?? this.root, name);
+  #named = (key: string): string[] => settingsNamed(this.#settings, key);
+  /** What git noted when it made a ref. */
+  #firstNote = (ref: string): string => /\t(.*)/.exec(this.#disk.read(this.#path(`logs/${ref}`)) ?? '')?.[1] ?? '';
+
+  /** The branch that is checked out, or else the commit. */
+  get head(): string {
+    const head = this.#disk.read(below(this.#folders.at(-1) ?? this.root, 'HEAD')) ?? '';
+    return head.trim().replace('ref: refs/heads/', '');
+  }
+
+  /** A branch's name among the lasting marks. */
+  pathOf(name: string): string {
+    return this.#path(`refs/heads/${name}`);
+  }
+
+  #refsBelow(folder: string): string[] {
+    const refs = [folder];
+    for (const ref of refs) {
+      if (refs.length < MAX_LOGS)
+        refs.push(...(this.#disk.list(this.#path(ref)) ?? []).map((name) => below(ref, name)));
+    }
+    return refs;
+  }
+
+  /** What `--all` covers. */
+  get everyName(): string[] {
+    const branches = this.#refsBelow('logs/refs/heads').map((ref) => ref.slice('logs/refs/heads/'.length));
+    return [...remoteNames(this.#settings), ...branches];
+  }
+
+  /** The project's remotes, others of the same owner, and any on which the user has started a branch. */
+  isOwnRemote(remote: string): boolean {
+    const all = remoteNames(this.#settings);
+    const chosen = ['remote.pushdefault', 'branch.main.remote', 'branch.master.remote'].flatMap(this.#named);
+    const usual = all.filter((name) => all.length === 1 || ['origin', 'upstream', ...chosen].includes(name));
+    const owners = usual.flatMap((name) => this.#named(`remote.${name}.url`)).map(ownerOf);
+    const urls = all.includes(remote) ? this.#named(`remote.${remote}.url`) : [remote];
+    const isStartedHere = (log: string): boolean => this.#firstNote(log.slice('logs/'.length)) === 'update by push';
+    return (
+      urls.every((url) => /^[./]/.test(url) || owners.includes(ownerOf(url))) ||
+      (all.includes(remote) && this.#refsBelow(`logs/refs/remotes/${remote}`).some(isStartedHere))
+    );
+  }
+
+  /** Whose branch a local one follows, if any. */
+  follows(branch: string): 'own' | 'stranger' | undefined {
+    const [remote] = this.#named(`branch.${branch}.remote`);
+    if (remote === undefined || remote === '.') return undefined;
+    const isBranch = this.#named(`branch.${branch}.merge`).every((ref) => ref.startsWith('refs/heads/'));
+    return isBranch && this.isOwnRemote(remote) ? 'own' : 'stranger';
+  }
+
+  /** The branch that this one was made from. */
+  parentOf(branch: string): string | undefined {
+    return /^branch: Created from (?!\w*HEAD$)(?:refs\/\w+\/)?(.+)/.exec(this.#firstNote(`refs/heads/${branch}`))?.[1];
+  }
+
+  isStrangers(name: string): boolean {
+    if (name === 'FETCH_HEAD') {
+      const fetched = this.#disk.read(below(this.#folders.at(-1) ?? this.root, name))?.split('\n', 1)[0] ?? '';
+      return PROPOSAL.test(fetched.slice(1)) || (fetched !== '' && !this.isOwnRemote(fetched.replace(/.*\s/, '')));
+    }
+    const remote = remoteNames(this.#settings).find((each) => `${name}/`.startsWith(`${each}/`));
+    if (remote !== undefined) {
+      const holdsProposals = (refspec: string): boolean =>
+        !/^\+?refs\/(?:heads|tags)\//.test(refspec) &&
+        `refs/remotes/${name}`.startsWith(refspec.replace(/^.*:|\*$/g, ''));
+      return !this.isOwnRemote(remote) || this.#named(`remote.${remote}.fetch`).some(holdsProposals);
+    }
+    const [, fetched] = /^fetch (.*): storing/.exec(this.#firstNote(`refs/heads/${name}`)) ?? [];
+    const [from = '.', ...refspecs] = fetched?.split(' ').filter((word) => !/^-|^\d+$/.test(word)) ?? [];
+    const wasFetched = !this.isOwnRemote(from) || refspecs.some((refspec) => PROPOSAL.test(refspec));
+    return wasFetched || this.follows(name) === 'stranger';
+  }
+}
+
+const known = new WeakMap<ShellContext, { disk: Disk; byRoot: Map<string, Origins> }>();
+
+/** The repository that holds a path, read once for each view of the disk. */
+export function originsAt(context: ShellContext, path: string): Origins | undefined {
+  const { disk, byRoot } = known.get(context) ?? { disk: new Disk(context), byRoot: new Map<string, Origins>() };
+  known.set(context, { disk, byRoot });
+  const state = { cwd: disk.list(path) ? path : posix.dirname(path), variables: new Map() };
+  const idle = { stdin: undefined, isRead: false, part: '', depth: 0, steering: [], exits: [] };
+  const site: Site = {
+    ...idle,
+    found: new Findings(),
+    disk,
+    state,
+    script: () => either([]),
+    invoke: () => either([]),
+  };
+  const repository = repositoryAt(site);
+  if (!repository?.folders.length) return undefined;
+  const origins = byRoot.get(repository.root) ?? new Origins(context, repository, gitSettings(site, repository));
+  byRoot.set(repository.root, origins);
+  return origins;
+}
