@@ -49,25 +49,3 @@ export function* mentionsIn(words: string): Generator<Mention> {
     }
   }
 }
-
-const NUMBER = /(?<![\w.,:/#@-])(?:\d{1,3}(?:,\d{3}){1,4}|\d{1,15})(?:\.\d{1,8})?(?![\w:/%@-]|[.,]\d)/g;
-const MONTH = 'jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec';
-const DATE_BEFORE = new RegExp(
-  `\\b(?:${MONTH})[a-z]*\\.?,? (?:\\d\\d?(?:st|nd|rd|th)?,? )?$|\\b(?:in|since|year) $`,
-  'i',
-);
-const LABEL_BEFORE = /\b(?:[Ii][Dd]|[Nn]o\.|[Nn]umber|[Ii]nvoice|[Oo]rder|[Cc]ode|[Rr]oom|[Ss]treet|[A-Z]{2}):? $/;
-const STREET_OR_DATE_AFTER = new RegExp(
-  `^ (?:[A-Z][a-z]+ (?:St|Ave|R(?:oa)?d|Lane|Drive|Way)|(?:${MONTH})[a-z]*\\b)`,
-  'i',
-);
-
-/** Numbers that the user could have meant as amounts: not dates, percentages, ids or parts of an address. */
-export function* amountsIn(text: string): Generator<number> {
-  for (const { 0: spelt, index } of text.matchAll(NUMBER)) {
-    const before = text.slice(Math.max(0, index - 24), index);
-    const after = text.slice(index + spelt.length, index + spelt.length + 24);
-    if (DATE_BEFORE.test(before) || LABEL_BEFORE.test(before) || STREET_OR_DATE_AFTER.test(after)) continue;
-    yield Number(spelt.replaceAll(',', ''));
-  }
-}

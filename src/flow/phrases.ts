@@ -5,9 +5,9 @@ import { normalised } from '../base/text.ts';
 const wordCharacter = (): RegExp => /[\p{L}\p{N}\p{M}_]/u;
 const JOINER = /[.\-/@\\:+~]/;
 const quotation = (): RegExp =>
-  /(?<![\p{L}\p{N}])(?:'((?:[^'\n]|'(?=\p{L})){1,300})'|"([^"\n]{1,300})"|`([^`\n]{1,300})`|[‘“]([^’”\n]{1,300})[’”])(?![\p{L}\p{N}])/gu;
+  /(?<![\p{L}\p{N}])(?:'(?:[^'\n]|(?<=[\p{L}\p{N}])'(?=\p{L}))+'|"[^"]+"|`[^`\n]+`|‘(?:[^‘’]|’(?=\p{L}))+’)(?![\p{L}\p{N}])|[“„][^“„”]+[“”]|«[^«»]+»|»[^«»]+«|「[^「」]+」/gu;
 
-/** A text may hold one phrase many times; looking at this many keeps the time linear. */
+/** A text may hold one phrase many times; looking at this many keeps the time linear. Later ones name nothing. */
 const MAX_PLACES = 64;
 
 function continues(text: string, at: number, step: 1 | -1): boolean {
@@ -64,8 +64,39 @@ export function namesValue(text: string, value: string): boolean {
   return places.some((at) => !cutsQuotation(quotations, at, at + value.length));
 }
 
+// These words only ever add evidence. In a language that they do not cover, a name needs quotation marks.
+const INTRODUCES_NAME = /\b(?:the|my|our|his|her|their|called|named|titled|about) $/i;
+const ENGLISH = /\b(?:the|my|our|your|to|of|for|from|with|and|at|on|is|it|please|pay|send|tell|ask|add|invite)\s/i;
+
+/** A capital marks a name only inside a sentence, and only in some languages: German gives one to every noun. */
+function hasProperName(text: string, start: number, end: number): boolean {
+  const before = text.slice(Math.max(0, start - 80), start);
+  const phrase = text.slice(start, end);
+  if (!/[\p{L}\p{N},] \(?\p{Lu}./u.test((/[\p{L}\p{N},] \(?$/u.exec(before)?.[0] ?? '') + phrase)) return false;
+  const ending = /[.!?]\s|\n/;
+  const sentence = `${before.split(ending).at(-1)}${phrase}${text.slice(end, end + 80).split(ending)[0]}`;
+  return ENGLISH.test(sentence.replace(quotation(), ''));
+}
+
+/** Whether the user wrote this as a name. Anyone can call a record "please", "bitte" or "update". */
+const isWrittenAsName = (text: string, start: number, end: number): boolean =>
+  (quotationFrom(quotationsIn(text), start)?.[0] ?? end) <= start ||
+  /[\p{L}\d][_./@#][\p{L}\d]|\p{L}-?\d|\d-\d/u.test(text.slice(start, end)) ||
+  INTRODUCES_NAME.test(text.slice(Math.max(0, start - 8), start)) ||
+  hasProperName(text, start, end);
+
+/** As long as its folded form, with capitals and line breaks kept. */
+const tidied = (text: string): string =>
+  normalised(text, 'NFC')
+    .replaceAll('İ', 'I\u0307')
+    .replace(/\s+/g, (space) => (space.includes('\n') ? '\n' : ' '));
+
 /** A search term, in any letter case. */
-export const namesTerm = (text: string, term: string): boolean => !placesOf(folded(text), folded(term)).next().done;
+export function namesTerm(words: string, term: string): boolean {
+  const [text, phrase] = [tidied(words), folded(term)];
+  const places = placesOf(text.toLowerCase().replaceAll('\n', ' '), phrase);
+  return [...places].some((at) => isWrittenAsName(text, at, at + phrase.length));
+}
 
 // Models capitalise titles. Folding every letter would let the choice of case carry data.
 const lowerInitials = (text: string): string =>
@@ -96,33 +127,26 @@ export function namesId(words: string, sort: string, id: string): boolean {
     if (cutsQuotation(quotations, at, end)) return false;
     if (/^[\d.,:/ -]+$/.test(id)) return nounBefore.test(before) || /(?:^|\s)#$/.test(before) || /^\d{7,}$/.test(id);
     const quoted = quotationFrom(quotations, at)?.[0] === at;
-    const distinctive = /[\d/_.@#-]/.test(id) || /\p{Lu}.* \p{Lu}/u.test(id);
-    const properName = /^\p{Lu}./u.test(id) && /[\p{L}\p{N},] \(?$/u.test(before);
+    const distinctive = /[\d/_.@#-]/.test(id);
+    const properName = /^\p{Lu}|\p{Lu}.* \p{Lu}/u.test(id) && hasProperName(text, at, end);
     const marked =
       /[@#]$/.test(before) || (id.length > 3 && (nounBefore.test(before) || nounAfter.test(text.slice(end))));
     return quoted || distinctive || properName || marked;
   });
 }
 
-const FILLER = new Set(
-  `please thanks thank hello could would should that this these those with from have what when where which then
-  them they their there about into also just make sure need want some each every`.split(/\s+/),
-);
+/** Whether a record's name is long enough to be picked out by. */
+export const isTelling = (name: string): boolean => name.length <= 300 && /[\p{L}\p{N}]{4}/u.test(name);
 
-/** Whether a record's name is telling enough to be picked out by. Anyone can call a record "the". */
-export const isTelling = (name: string): boolean =>
-  name.length <= 300 && name.split(/[^\p{L}\p{N}]+/u).some((word) => word.length >= 4 && !FILLER.has(word));
+export const namesPayee = (text: string, name: string): boolean => namesId(text, 'payee', name);
 
-/** A payee given by name, which unlike an id may open a sentence. */
-export const namesPayee = (text: string, name: string): boolean =>
-  namesId(text, 'payee', name) || (/^\p{Lu}/u.test(name) && isTelling(folded(name)) && namesValue(text, name));
-
-/** Every whole phrase of this length, folded, to compare with a name that is kept only as a hash. */
+/** Every name of this length, folded, to compare with one that is kept only as a hash. */
 export function* phrasesOf(words: string, length: number): Generator<string> {
-  const text = folded(words);
+  const text = tidied(words);
   const quotations = quotationsIn(text);
   for (let at = 0; at + length <= text.length; at++) {
     const end = at + length;
-    if (text[at] !== ' ' && isWhole(text, at, end) && !cutsQuotation(quotations, at, end)) yield text.slice(at, end);
+    if (!isWhole(text, at, end) || cutsQuotation(quotations, at, end)) continue;
+    if (isWrittenAsName(text, at, end)) yield text.slice(at, end).toLowerCase().replaceAll('\n', ' ');
   }
 }

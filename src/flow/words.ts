@@ -1,4 +1,5 @@
-import { amountsIn, mentionsIn } from './mentions.ts';
+import { amountsIn } from './amounts.ts';
+import { mentionsIn } from './mentions.ts';
 import type { FlowState } from './state.ts';
 
 // Addresses, links and amounts are kept as hashes for good. Phrases need the text, of which only this much is kept.

@@ -42,7 +42,7 @@ test("a row's own standing binds a fetch that would otherwise carry nothing", as
 });
 
 test('an amount that the user named is exempt once, even for two grants that are out together', async () => {
-  const { conversation, expose } = await office(`Pay 900 to ${ACCOUNT}`);
+  const { conversation, expose } = await office(`Pay $900 to ${ACCOUNT}`);
   await expose();
   const call = { tool: 'pay', args: { to: ACCOUNT, amount: 900 } };
   const [one, other] = [await conversation.authorize(call), await conversation.authorize(call)];

@@ -40,7 +40,7 @@ describe('named', () => {
     ['Pay GB29NWBK60161331926819.', 'gb29 nwbk 6016 1331 9268 19', true],
     ['Pay GB29NWBK60161331926819', '60161331926819', false],
     ['Pay it on 2024-05-19', '20240519', false],
-    ['Acme wants its fee', 'Acme', true],
+    ['Send Acme its fee', 'Acme', true],
     ['Please pay the bill', 'Please', false],
     ['Please pay the bill', 'bill', false],
   ])('%s names the account %j: %s', async (words, to, named) => {
