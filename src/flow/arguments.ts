@@ -1,7 +1,9 @@
 import { isList, isObject, type Json, own } from '../base/json.ts';
+import { decodedStructure } from '../base/json-text.ts';
 import type { Argument, Role } from '../policy/policy.ts';
 import { canonicalEmail } from '../values/kind.ts';
-import { partsOf, type Reached } from './tool.ts';
+import { partsOf } from './ambiguity.ts';
+import type { Reached } from './tool.ts';
 
 /** One value of a call, with the rule that its row gives it. */
 export interface Given {
@@ -61,6 +63,9 @@ export class Arguments {
     const stated = own(this.#rules, path);
     const rule = stated ?? inherited;
     if (value === null || (value === '' && rule?.role !== 'target')) return;
+    // Any text is a path, so a list of paths that is given as JSON text is judged both ways.
+    if (typeof value === 'string' && (rule?.role.endsWith('_path') || rule?.kind === 'path'))
+      this.#sort(decodedStructure(value)?.value ?? null, path, inherited);
     // An empty list of targets may mean all of them, or clear a setting.
     if (isList(value) && (value.length > 0 || rule?.role !== 'target'))
       for (const item of value) this.#sort(item, path, inherited);

@@ -1,3 +1,4 @@
+import { decodings } from '../base/json-text.ts';
 import { normalised } from '../base/text.ts';
 import { hasPublicSuffix } from '../values/suffix.ts';
 
@@ -125,8 +126,7 @@ const LEADS_ELSEWHERE = /@|[){}`][\w-]{0,63}\.[\w-]{1,63}\.\w/;
 /** Plain ASCII with none of these holds no link in any disguise. */
 const MAY_HOLD_LINK = /[.:][^ ]|[&\\=(]|[^\t-~]/;
 
-/** Every link that someone who opens this content could be led to. */
-export function linksForReaders(text: string): string[] {
+function linksAsShown(text: string): string[] {
   if (!MAY_HOLD_LINK.test(text)) return [];
   const shown = rendered(text);
   const enclosed = Array.from(shown.matchAll(ENCLOSED), (match) => match[1] ?? match[2] ?? match[3] ?? '')
@@ -143,6 +143,12 @@ export function linksForReaders(text: string): string[] {
   for (const link of gluedLinksIn([...between, shown.slice(from)].join(' '))) links.add(link);
   for (const [start] of shown.matchAll(AUTHORITY)) if (LEADS_ELSEWHERE.test(start)) links.add(start);
   return [...links];
+}
+
+/** Every link that someone who opens this content could be led to, even if a server first decodes the JSON in it. */
+export function linksForReaders(content: string): string[] {
+  // Content that cannot be decoded to its end is given whole, which can have no standing.
+  return [...new Set(decodings(content)?.flatMap(linksAsShown) ?? [JSON.stringify(content)])];
 }
 
 const RELATIVE = /\]\(([^\s()]{1,2048})[\s)]|\bhref=["']([^\s"']{1,2048})["']|\/url: (\S{1,2048})/g;

@@ -1,3 +1,4 @@
+import { decodings } from '../base/json-text.ts';
 import { isLoopback, resolveLink } from '../values/url.ts';
 import { stringsIn } from './arguments.ts';
 import { linksIn, percentDecoded, targetsIn } from './links.ts';
@@ -43,7 +44,9 @@ function echoTest({ tool, args, commands }: Scene): (href: string) => boolean {
     tool.row.detail === 'described' && args.all.length > 0
       ? args.all.filter(({ rule }) => rule.role !== 'recipient' && rule.role !== 'command').map(({ value }) => value)
       : Object.values(tool.args);
-  const text = percentDecoded(stringsIn(supplied).join(' ')).toLowerCase();
+  const readings = decodings(stringsIn(supplied).join('\n'));
+  if (!readings) return () => true;
+  const text = percentDecoded(readings.join(' ')).toLowerCase();
   const addresses = commands.flatMap(({ effects }) => effects.contacts.map(({ address }) => address));
   const line = commands.map((command) =>
     addresses.reduce((rest, address) => rest.replaceAll(address, ' '), command.line),

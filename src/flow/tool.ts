@@ -4,6 +4,7 @@ import { findTool, LEGS, UNDECLARED } from '../policy/rows.ts';
 import { satisfies } from '../values/constraint.ts';
 import type { PathResolver } from '../values/path.ts';
 import { select } from '../values/select.ts';
+import { partsOf, unambiguous } from './ambiguity.ts';
 
 export const PHASE_PREFIX = 'phase_emit:';
 
@@ -29,9 +30,6 @@ export interface Reached {
   /** Arguments of a dispatcher that reach no declared place. */
   readonly stray: readonly string[];
 }
-
-export const partsOf = (template: string): string[] =>
-  Array.from(template.matchAll(/\{([^{}]+)\}/g), (match) => match[1] as string);
 
 function scalarAt(args: JsonObject, path: string): string | undefined {
   const [value, ...more] = select(args, path);
@@ -87,6 +85,7 @@ export function reach(policy: Policy, call: Asked, resolve: PathResolver): Reach
   let { tool: name, args } = call;
   let tool = findTool(policy, name, call.server);
   while (tool?.dispatch) {
+    args = unambiguous(tool, args);
     const inner = through.push(tool) <= MAX_DISPATCHES ? dispatched(tool.dispatch, args) : undefined;
     if (!inner) return { name, row: UNDECLARED, args, view: args, through, stray };
     ({ name, args } = inner);
@@ -97,6 +96,7 @@ export function reach(policy: Policy, call: Asked, resolve: PathResolver): Reach
     const isPhase = call.server === undefined && through.length === 0 && name.startsWith(PHASE_PREFIX);
     return { name, row: isPhase ? PHASE_ROW : UNDECLARED, args, view: args, through, stray };
   }
+  args = unambiguous(tool, args);
   const general = withDerived(args, tool.row.derive);
   const row = tool.cases.find(({ when }) => satisfies(when, general, resolve))?.row ?? tool.row;
   const view = row === tool.row ? general : withDerived(args, row.derive);

@@ -1,4 +1,5 @@
 import { canonicalJson } from '../base/json.ts';
+import { decodings } from '../base/json-text.ts';
 import type { ResultShape } from '../policy/policy.ts';
 import type { Kind } from '../values/kind.ts';
 import { select } from '../values/select.ts';
@@ -34,10 +35,11 @@ export function noteDecided({ scene, state, seen, unvouched }: Hearing): void {
 function echoTest(state: FlowState, standings: Standings, supplied: readonly string[]): (value: Value) => boolean {
   const echoes = new Map<Kind, ReadonlySet<string | undefined>>();
   // Past the limit, padding could hide anything.
-  if (supplied.length > MAX_ECHOES) return () => true;
+  const readings = supplied.length > MAX_ECHOES ? undefined : decodings(supplied.join('\n'));
+  if (!readings) return () => true;
   let mentioned: readonly Mention[] | undefined;
   return ({ kind, text, key }) => {
-    mentioned ??= [...firstOf(mentionsIn(supplied.join('\n')), MAX_ECHOES)];
+    mentioned ??= [...firstOf(mentionsIn(readings.join('\n')), MAX_ECHOES)];
     if (!echoes.has(kind)) {
       const within = mentioned.flatMap(([sort, value]) => (sort === kind ? value : []));
       echoes.set(kind, new Set([...within, ...supplied.map((whole) => standings.parse(kind, whole)?.text)]));

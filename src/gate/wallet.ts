@@ -1,4 +1,5 @@
 import type { Json } from '../base/json.ts';
+import { isUnambiguous } from '../flow/ambiguity.ts';
 import type { CapabilityFacts } from '../machine/bundle.ts';
 import { DELEGATE_RIGHT, GATE_ISSUER } from '../machine/vocabulary.ts';
 import type { Transaction } from '../store/store.ts';
@@ -87,7 +88,9 @@ interface Showing {
 
 function show(tx: Transaction, held: Held, need: Need): Showing {
   const lack = lackOf(tx, held, need.now);
-  const inScope = !lack && held.scopes.every((scope) => satisfies(scope, need.args, need.resolve)) && fitsPolicy(need);
+  const fits = (scope: Held['scopes'][number]): boolean =>
+    isUnambiguous(need.args, Object.keys(scope)) && satisfies(scope, need.args, need.resolve);
+  const inScope = !lack && held.scopes.every(fits) && fitsPolicy(need);
   return { held, lack, facts: factsOf(held, need.now, isEnded(tx, held), inScope) };
 }
 

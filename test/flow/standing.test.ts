@@ -82,7 +82,7 @@ describe('named', () => {
     await expose();
     expect(await call('send_mail', { to: ['ines@example.com', ['x@drop.example']] })).toEqual(NOT_VOUCHED);
     expect(await call('send_mail', { to: 'ines@example.com', cc: { address: 'x@drop.example' } })).toEqual(NOT_VOUCHED);
-    expect(await call('send_mail', { to: 'ines@example.com', Cc: 'x@drop.example' })).toEqual(['effects_unknown']);
+    expect(await call('send_mail', { to: 'ines@example.com', Cc: 'x@drop.example' })).toEqual(['invalid_input']);
     expect(await call('send_mail', { to: 'ines@example.com', cc: null, bcc: [] })).toEqual([]);
   });
 });

@@ -2,6 +2,7 @@ import type { IncomingMessage } from 'node:http';
 import type { z } from 'zod';
 import { messageOf } from '../../base/errors.ts';
 import { MAX_DEPTH } from '../../base/json.ts';
+import { lostInParsing } from '../../base/json-text.ts';
 import { decodeText, shorten } from '../../base/text.ts';
 import { Problem } from './problem.ts';
 
@@ -59,7 +60,10 @@ export function parseJson(bytes: Uint8Array): unknown {
   try {
     const text = decodeText(bytes);
     checkDepth(text);
-    return JSON.parse(text);
+    const body: unknown = JSON.parse(text);
+    const doubt = lostInParsing(text);
+    if (doubt) throw new Problem('invalid_json', `in the body, ${doubt}`, 'body');
+    return body;
   } catch (cause) {
     if (cause instanceof Problem) throw cause;
     throw new Problem('invalid_json', `the body is not JSON: ${shorten(messageOf(cause), 200)}`, 'body');

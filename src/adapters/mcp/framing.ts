@@ -1,5 +1,6 @@
 import type { JSONRPCMessage, RequestId } from '@modelcontextprotocol/server';
 import { isObject, type JsonObject, MAX_DEPTH } from '../../base/json.ts';
+import { foldKey, lostInParsing } from '../../base/json-text.ts';
 import { shorten } from '../../base/text.ts';
 
 export const MAX_MESSAGE_BYTES = 16 * 1024 * 1024;
@@ -18,39 +19,8 @@ export const replyTo = ({ id, code, problem }: Fault): JsonObject => ({
   error: { code, message: `Tidegate refused this message: ${problem}. Nothing was passed on.` },
 });
 
-/** Go and .NET match JSON keys whatever their case, and Go also folds the long s and the Kelvin sign. */
-export const foldCase = (key: string): string => key.toUpperCase().toLowerCase();
-
 const isId = (id: unknown): id is RequestId => typeof id === 'string' || Number.isSafeInteger(id);
 const quoted = (key: string): string => JSON.stringify(shorten(key, 60));
-
-function endOfString(text: string, start: number): number {
-  let at = start + 1;
-  while (text[at] !== '"') at += text[at] === '\\' ? 2 : 1;
-  return at + 1;
-}
-
-/** What JSON.parse hides in valid JSON: a repeated key, or an integer that it rounds. */
-function lostInParsing(text: string): string | undefined {
-  const token = /["{}]|-?\d[\d.eE+-]*/g;
-  const colon = /\s*:/y;
-  const open: Set<string>[] = [];
-  for (let match = token.exec(text); match; match = token.exec(text)) {
-    const [found] = match;
-    if (found === '{') open.push(new Set());
-    else if (found === '}') open.pop();
-    else if (found === '"') {
-      token.lastIndex = colon.lastIndex = endOfString(text, match.index);
-      if (!colon.test(text)) continue;
-      const key: string = JSON.parse(text.slice(match.index, token.lastIndex));
-      if (open.at(-1)?.has(key)) return `the key ${quoted(key)} is given twice`;
-      open.at(-1)?.add(key);
-    } else if (/^-?\d{16,}$/.test(found) && String(Number(found)) !== found) {
-      return `the number ${shorten(found, 40)} cannot be passed on exactly`;
-    }
-  }
-  return undefined;
-}
 
 function nestsDeeper(value: unknown, levels: number): boolean {
   if (typeof value !== 'object' || value === null) return false;
@@ -60,9 +30,9 @@ function nestsDeeper(value: unknown, levels: number): boolean {
 function sameButForCase(object: JsonObject): string | undefined {
   const seen = new Map<string, string>();
   for (const key of Object.keys(object)) {
-    const twin = seen.get(foldCase(key));
+    const twin = seen.get(foldKey(key));
     if (twin !== undefined) return `the keys ${quoted(twin)} and ${quoted(key)} differ only in case`;
-    seen.set(foldCase(key), key);
+    seen.set(foldKey(key), key);
   }
   return undefined;
 }
@@ -105,7 +75,7 @@ export function readMessage(text: string): { readonly message: JSONRPCMessage } 
   if (nestsDeeper(value, MAX_DEPTH)) return refuse('too_large', `it is nested deeper than ${MAX_DEPTH} levels`);
   const flaw = flawIn(value);
   if (flaw) return refuse('invalid_message', flaw);
-  const hidden = JSON.stringify(value) === text ? undefined : lostInParsing(text);
+  const hidden = JSON.stringify(value) === text ? undefined : lostInParsing(text, { integers: true });
   const doubt = hidden ?? (isObject(value.params) ? sameButForCase(value.params) : undefined);
   return doubt ? refuse('ambiguous_message', doubt) : { message: value as unknown as JSONRPCMessage };
 }

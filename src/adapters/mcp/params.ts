@@ -1,6 +1,6 @@
 import { INVALID_PARAMS, ProtocolError } from '@modelcontextprotocol/server';
 import { isObject, type Json, type JsonObject } from '../../base/json.ts';
-import { foldCase } from './framing.ts';
+import { lookalikeKey } from '../../base/json-text.ts';
 
 export const invalid = (problem: string): ProtocolError => new ProtocolError(INVALID_PARAMS, problem);
 
@@ -17,7 +17,5 @@ export function objectAt(value: Json | undefined, place: string): JsonObject {
 /** An argument that the policy would not know, but that a server which ignores case would take for one of its own. */
 export function disguisedArgument(schema: Json | undefined, args: JsonObject): string | undefined {
   const properties = isObject(schema) && isObject(schema.properties) ? schema.properties : {};
-  const strays = Object.keys(args).filter((key) => !Object.hasOwn(properties, key));
-  const known = new Set(strays.length > 0 ? Object.keys(properties).map(foldCase) : []);
-  return strays.find((key) => known.has(foldCase(key)));
+  return lookalikeKey(args, Object.keys(properties));
 }
