@@ -27,6 +27,7 @@ files:
      .git-credentials, .vault-token, "*.pem", "*.key", "*.p12", "*.pfx", "*.p8", "*.ppk", "*.jks", "*.keystore", "*.kdbx",
      id_rsa, id_dsa, id_ecdsa, id_ecdsa_sk, id_ed25519, id_ed25519_sk, "*.tfstate", "*.tfstate.backup", "*.tfvars",
      credentials.json, .credentials.json, "client_secret*.json", "service-account*.json", "service_account*.json",
+     "*-firebase-adminsdk-*.json", "serviceAccount*.json", application_default_credentials.json,
      secrets.json, secrets.yaml, secrets.yml, secrets.toml, .secrets, kubeconfig, wallet.dat,
      .ssh, .gnupg, .aws, .azure, .kube, .docker/config.json,
      # In the home folder.
@@ -50,11 +51,19 @@ files:
     [.env.example, .env.sample, .env.template, .env.dist, .env.*.example, example.env, sample.env,
      .ssh/*.pub, .ssh/known_hosts, cacert.pem]
 
-  # Written by strangers: dependencies and downloads.
+  # Written by strangers: dependencies, downloads, and what tools once returned to an agent.
   untrusted:
     [node_modules, bower_components, .pnpm-store, .yarn/cache, vendor, third_party, third-party, site-packages,
      dist-packages, .venv, venv, Pods, .terraform, ~/.npm, ~/.cache, ~/.cargo/registry, ~/.cargo/git, ~/go/pkg/mod,
-     ~/.m2/repository, ~/.gradle/caches, ~/.nuget/packages, ~/.gem, ~/Downloads, .playwright-mcp, playwright-mcp-output]
+     ~/.m2/repository, ~/.gradle/caches, ~/.nuget/packages, ~/.gem, ~/Downloads, .playwright-mcp, playwright-mcp-output,
+     # Hosts' transcripts and saved results. Their memory notes, kept close by, are not listed.
+     .claude/projects/**/*.jsonl, .claude/projects/*/*/subagents, projects/*/*/tool-results, ~/.claude/debug,
+     .codex/sessions, .codex/archived_sessions, .codex/log, .codex/*.sqlite*, "rollout-20*.jsonl*",
+     .gemini/tmp/*/chats, .gemini/tmp/*/checkpoint*, .gemini/tmp/**/tool-outputs, .gemini/tmp/*/*.output,
+     .qwen/tmp/*/chats, .qwen/projects/*/chats, .cursor/chats, .cursor/projects/*/agent-transcripts,
+     .cursor/projects/*/agent-tools, .copilot/session-state/**/*.jsonl, workspaceStorage/*/chatSessions,
+     .continue/sessions, ~/.local/share/opencode, ~/.local/share/goose/sessions, .aider.chat.history.md,
+     .specstory/history]
 
   # Run or loaded later with no gated call.
   protected:

@@ -1,5 +1,5 @@
 import type { Json } from '../base/json.ts';
-import { lexicalPath } from '../values/path.ts';
+import { isUnder, lexicalPath } from '../values/path.ts';
 import { type Given, spelling } from './arguments.ts';
 import { labelOfUpload } from './file-labels.ts';
 import type { Hearing } from './hearing.ts';
@@ -8,23 +8,32 @@ import { clearRecipient, placeOf, quoted, vouchForRecipient } from './sends.ts';
 import { joinAll, type Taint } from './taint.ts';
 
 /** Further guesses are read by their spelling alone, which costs the disk nothing. */
-const MAX_FOLLOWED = 100;
+const MAX_FOLLOWED = 2_000;
 const PATH_LIKE = /^(?![a-z]+:\/\/)(?=[^\n]{1,4096}$)(?:[.~/]|[^\s@]*\/|[^\s@]+\.[a-z]{2,7}$)/i;
+/** What a build puts here, a copy of a secret included, it can make again. */
+const BUILT = /\/(?:dist|build|out|target|coverage|\.(?:next|nuxt|output|svelte-kit|turbo|cache|tox|gradle))(?:\/|$)/;
+
+/** `unsure`: its links were not followed, so it may lead anywhere. */
+type Guess = Touched & { readonly unsure?: boolean };
 
 /** A row with no roles does not say which arguments are paths, so any that looks like one is checked. This only tightens. */
-export function guessedPaths({ tool, locator }: Scene): Touched[] {
+export function guessedPaths({ tool, locator, search }: Scene): Guess[] {
   if (tool.row.detail === 'described') return [];
-  const guesses: Touched[] = [];
+  const guesses = new Map<string, Guess>();
   const { cwd, home } = locator.context;
-  let tried = 0;
+  const namesFile = (name: string): boolean =>
+    name.length < 256 && !name.includes('/') && search.entryAt(`${cwd}/${name}`)?.isDirectory() === false;
   const guess = (argument: string, value: Json): void => {
     if (typeof value === 'object') for (const item of Object.values(value ?? {})) guess(argument, item);
-    if (typeof value !== 'string' || !PATH_LIKE.test(value)) return;
-    const path = tried++ < MAX_FOLLOWED ? locator.resolve(value) : lexicalPath(value, cwd, home);
-    if (path !== undefined) guesses.push({ argument, path });
+    if (typeof value !== 'string' || guesses.has(value)) return;
+    const spelt = value.replace(/^file:\/\//i, '').replace(/^~[\w.-]+\//, '~/');
+    const lexical = PATH_LIKE.test(spelt) || namesFile(spelt) ? lexicalPath(spelt, cwd, home) : undefined;
+    if (lexical === undefined) return;
+    const path = guesses.size < MAX_FOLLOWED ? locator.resolve(spelt) : undefined;
+    guesses.set(value, { argument, path: path ?? lexical, unsure: path === undefined });
   };
   for (const argument of Object.keys(tool.args)) guess(argument, tool.args[argument] ?? null);
-  return guesses;
+  return [...guesses.values()];
 }
 
 const onlyReads = ({ tool: { row } }: Scene): boolean =>
@@ -100,9 +109,19 @@ function guardProtected(hearing: Hearing, { argument, path, deep }: Touched): vo
   );
 }
 
-export function judgePaths(hearing: Hearing, guesses: readonly Touched[]): void {
+/** Dependencies, builds and scratch folders are removed all day, and hold nothing that is kept only there. */
+function removesSecret({ files, search }: Scene, folder: string): boolean {
+  const root = files.workspace.find((each) => isUnder(folder, each));
+  const isMadeAgain = (path: string): boolean =>
+    BUILT.test(path.slice(root?.length)) || files.is('untrusted', path.slice(root?.length));
+  if (root === undefined || isMadeAgain(folder) || search.entryAt(folder)?.isSymbolicLink()) return false;
+  const { secrets, complete } = search.below(folder);
+  return !complete || secrets.some((path) => isUnder(path, folder) && !isMadeAgain(path));
+}
+
+export function judgePaths(hearing: Hearing, guesses: readonly Guess[]): void {
   const { scene, state, seen } = hearing;
-  const { files } = scene;
+  const { files, search } = scene;
   if (!scene.isLocal && guesses.length === 0) return;
   for (const given of scene.unresolved) {
     const detail = `What ${quoted(spelling(given.value))} leads to cannot be worked out.`;
@@ -114,8 +133,27 @@ export function judgePaths(hearing: Hearing, guesses: readonly Touched[]): void 
     labels ??= joinAll(scene.policy, [seen, ...scene.reads.map((read) => labelOfUpload(scene, state, read))]);
     clearRecipient(hearing, given, vouchForRecipient(hearing, given), labels, false);
   }
-  for (const { argument, path } of scene.deletes) {
-    if (files.isOwn(path) && !files.holdsWorkspace(path) && !files.isSecret(path)) continue;
-    hearing.object({ code: 'irreversible', argument, value: path, detail: `It deletes ${quoted(path)} for good.` });
+  for (const { argument, path, unsure } of onlyReads(scene) ? [] : guesses) {
+    const detail = `What ${quoted(path)} leads to cannot be worked out.`;
+    if (unsure) hearing.object({ code: 'effects_unknown', argument, value: path, detail });
+  }
+  const destroys = ({ argument, path }: Touched, detail: string): void =>
+    hearing.object({ code: 'irreversible', argument, value: path, detail });
+  for (const gone of scene.deletes) {
+    const { path } = gone;
+    if (!files.isOwn(path) || files.holdsWorkspace(path) || search.isSecret(path))
+      destroys(gone, `It deletes ${quoted(path)} for good.`);
+    else if (gone.deep && removesSecret(scene, path))
+      destroys(gone, `It deletes ${quoted(path)}, which may hold a secret file, for good.`);
+  }
+  for (const changed of changedBy(scene, guesses)) {
+    const { path } = changed;
+    // A protected file is questioned as that.
+    if (
+      search.isSecret(path) &&
+      search.mayExist(path) &&
+      !scene.locator.namesOf(path).some((name) => files.is('protected', name))
+    )
+      destroys(changed, `It changes the secret file ${quoted(path)}.`);
   }
 }

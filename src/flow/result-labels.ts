@@ -1,14 +1,14 @@
-import { posix } from 'node:path';
 import { provenanceOf } from '../machine/vocabulary.ts';
 import type { Policy, Row, Tag } from '../policy/policy.ts';
 import { isUnder } from '../values/path.ts';
 import { select } from '../values/select.ts';
 import { isLoopback } from '../values/url.ts';
-import { labelOfFile, labelOfReads, labelOfShownPaths } from './file-labels.ts';
+import { labelOfFile, labelOfReads, labelOfShown } from './file-labels.ts';
 import { isFileTainted, isRefTainted, isStoreTainted } from './memory.ts';
 import { guessedPaths } from './paths.ts';
 import type { Payload } from './payload.ts';
 import type { CommandLine, Scene } from './scene.ts';
+import { shownIn } from './shown-files.ts';
 import { hostOfPlace } from './sightings.ts';
 import type { Value } from './standing.ts';
 import type { FlowState } from './state.ts';
@@ -43,21 +43,32 @@ export function labelOfTags(policy: Policy, tags: readonly Tag[], provenance = p
 export const labelOfRow = (policy: Policy, row: Row): Taint =>
   labelOfTags(policy, [...row.tags, ...row.addedTags], provenanceOf(row));
 
+/** The sandbox leaves git its settings, so any code in there can read a token in them. */
+function seesGitCredential({ sandboxed, files, search, locator }: Scene): boolean {
+  const { home, cwd } = locator.context;
+  const upwards = (path: string): string[] =>
+    path.includes('/') ? [path, ...upwards(path.replace(/\/[^/]*$/, ''))] : [];
+  const repositories = [cwd, ...files.workspace].flatMap(upwards).map((root) => `${root}/.git/config`);
+  const settings = new Set([...repositories, `${home}/.gitconfig`, `${home}/.config/git/config`]);
+  return sandboxed && [...settings].some((path) => search.isSecret(path));
+}
+
 function labelOfCommand(scene: Scene, state: FlowState, { line, cwd, effects }: CommandLine): Taint[] {
   const opaque = effects.runs.length + effects.unknown.length > 0;
   // Code that the gate cannot follow may open any secret that it mentions.
-  const { files, locator } = scene;
-  const exists = (path: string): boolean => !!locator.context.list(posix.dirname(path))?.includes(posix.basename(path));
+  const { files, locator, search } = scene;
   // The sandbox looks for secrets to hide in the workspace, but not all over the disk.
-  const isHidden = (path: string): boolean => scene.sandboxed && files.workspace.some((root) => isUnder(path, root));
-  const isSecretFile = (path: string): boolean => files.isSecret(path) && !isHidden(path) && exists(path);
+  const isHidden = (path: string): boolean =>
+    scene.sandboxed && files.isSecret(path) && files.workspace.some((root) => isUnder(path, root));
+  const isSecretFile = (path: string): boolean =>
+    labelOfFile(scene, state, path).secrets > 0 && !isHidden(path) && search.mayExist(path);
   // It may print a download too. A dependency's program is run, not shown.
   const isForeignText = (path: string): boolean =>
     !locator.namesOf(path).some((name) => /\/\.?bin\//.test(name)) &&
     labelOfFile(scene, state, path).untrusted &&
-    exists(path) &&
+    search.mayExist(path) &&
     !locator.context.list(path);
-  const secret = effects.printsSecret || effects.mentions.some(isSecretFile);
+  const secret = effects.printsSecret || effects.mentions.some(isSecretFile) || (opaque && seesGitCredential(scene));
   const fetches = effects.mentions.some(isForeignText) || (opaque && !scene.sandboxed && /https?:\/\//i.test(line));
   const showsCommits =
     effects.refs.some((ref) => isRefTainted(state, locator.context, ref)) ||
@@ -83,13 +94,15 @@ export function labelOfOrigins(
   if (tool.row.memory !== undefined && isStoreTainted(state, tool.row.memory)) labels.push(UNTRUSTED);
   if (places.some((place) => place && isLoopback(hostOfPlace(place)))) labels.push(PRIVATE);
   if (tool.row.tags.includes('private_data')) {
-    for (const { path } of guessedPaths(scene)) labels.push(labelOfFile(scene, state, path));
+    for (const { path, unsure } of guessedPaths(scene))
+      labels.push(...(unsure ? [SECRET, UNTRUSTED] : [labelOfFile(scene, state, path)]));
   }
   for (const field of tool.row.result?.paths ?? []) {
-    if (field === '$text') labels.push(labelOfShownPaths(scene, state, payload.text, []));
+    if (field === '$text') labels.push(labelOfShown(scene, state, shownIn(scene, payload.text, [])));
     for (const value of field === '$text' ? [] : select(payload.data ?? null, field)) {
       const path = typeof value === 'string' ? locator.resolve(value) : undefined;
       if (path !== undefined) labels.push(labelOfFile(scene, state, path));
+      else if (typeof value === 'string' && value !== '') labels.push(SECRET, UNTRUSTED);
     }
   }
   if (!payload.legible && (scene.reads.some(({ deep }) => deep) || tool.row.result?.paths))

@@ -6,6 +6,7 @@ import { isUnder } from '../values/path.ts';
 import { Arguments, type Given, spelling } from './arguments.ts';
 import type { FileMap } from './files.ts';
 import { Locator } from './locator.ts';
+import { SecretSearch } from './secret-search.ts';
 import { type Asked, type Reached, reach } from './tool.ts';
 
 export interface Surroundings {
@@ -44,6 +45,7 @@ export class Scene {
   readonly tool: Reached;
   readonly args: Arguments;
   readonly locator: Locator;
+  readonly search: SecretSearch;
   /** The folder that the conversation's own relative paths start from. */
   readonly base: string;
   readonly sandboxed: boolean;
@@ -62,6 +64,7 @@ export class Scene {
     this.base = disk.cwd;
     this.sandboxed = call.sandboxed === true;
     this.locator = new Locator(disk, cwd);
+    this.search = new SecretSearch(files, this.locator);
     this.tool = reach(policy, call, this.locator.resolve);
     this.args = new Arguments(this.tool);
     if (this.args.all.length > MAX_JUDGED && this.args.all.filter(isJudgedAlone).length > MAX_JUDGED) {

@@ -70,11 +70,11 @@ function resolve(path: string, cwd: string, home: string): string | undefined {
 }
 
 /** Never waits on a pipe or reads a device. */
-function readSmall(path: string): string | undefined {
+function readSmall(path: string, maxBytes = MAX_READ): string | undefined {
   const file = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
   try {
     const status = fstatSync(file);
-    return status.isFile() && status.size <= MAX_READ ? readFileSync(file, 'utf8') : undefined;
+    return status.isFile() && status.size <= maxBytes ? readFileSync(file, 'utf8') : undefined;
   } finally {
     closeSync(file);
   }
@@ -98,6 +98,7 @@ export function diskAt(cwd: string, home: string = homedir()): ShellContext {
     inTime,
     resolve: (path, from) => resolve(path, from, home),
     list: (folder) => orUndefined(() => readdirSync(folder)),
-    read: (path) => orUndefined(() => readSmall(path)),
+    read: (path, maxBytes) => orUndefined(() => readSmall(path, maxBytes)),
+    entries: (folder) => orUndefined(() => readdirSync(folder, { withFileTypes: true })),
   };
 }

@@ -9,7 +9,9 @@ export interface ShellContext {
   /** Names in a folder, to expand patterns. Undefined for anything but a readable folder. */
   list(folder: string): readonly string[] | undefined;
   /** A small text file, such as git's configuration. */
-  read(path: string): string | undefined;
+  read(path: string, maxBytes?: number): string | undefined;
+  /** As `list`, and tells folders and links from files. */
+  entries(folder: string): readonly { name: string; isDirectory(): boolean; isSymbolicLink(): boolean }[] | undefined;
   /** Whether a repository here is the user's own, so that git may obey its settings and hooks. By default all are. */
   ownsRepository?(folder: string): boolean;
 }

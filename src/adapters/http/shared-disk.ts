@@ -12,10 +12,15 @@ export function sharedDisk({ files }: Policy): (cwd: string) => ShellContext {
   const own = diskAt(process.cwd());
   const shared = files.workspace.flatMap((folder) => own.resolve(folder, own.cwd) ?? []);
   const ifShared =
-    <T>(look: (path: string) => T) =>
-    (path: string): T | undefined => {
+    <T>(look: (path: string, maxBytes?: number) => T) =>
+    (path: string, maxBytes?: number): T | undefined => {
       const real = own.resolve(path, own.cwd);
-      return real !== undefined && shared.some((folder) => isUnder(real, folder)) ? look(real) : undefined;
+      return real !== undefined && shared.some((folder) => isUnder(real, folder)) ? look(real, maxBytes) : undefined;
     };
-  return (cwd) => ({ ...diskAt(cwd), list: ifShared(own.list), read: ifShared(own.read) });
+  return (cwd) => ({
+    ...diskAt(cwd),
+    list: ifShared(own.list),
+    read: ifShared(own.read),
+    entries: ifShared(own.entries),
+  });
 }
