@@ -14,7 +14,7 @@ export type Remembered = {
   readonly standingOnly?: boolean;
 };
 
-const MAX_OBJECTIONS = 50;
+const MAX_OBJECTIONS = 500;
 
 const rememberedOf = ({ key, kind, text }: Value, { code }: Objection): Remembered => ({
   key,
@@ -31,6 +31,8 @@ export class Hearing {
   readonly seen: Taint;
   readonly now: number;
   readonly objections: Objection[] = [];
+  /** How many objections of each code were left out of the list. */
+  readonly unlisted = new Map<Objection['code'], number>();
   readonly remembered: Remembered[] = [];
   /** Keys of the recipients that had no standing. */
   readonly unvouched: string[] = [];
@@ -48,7 +50,11 @@ export class Hearing {
   object(objection: Objection, about?: Value | Remembered): void {
     const isRepeat = ({ code, value }: Objection): boolean => code === objection.code && value === objection.value;
     const isNewKind = !this.objections.some(({ code }) => code === objection.code) || objection.touchesGate;
-    if (this.objections.some(isRepeat) || (this.objections.length >= MAX_OBJECTIONS && !isNewKind)) return;
+    if (this.objections.some(isRepeat)) return;
+    if (this.objections.length >= MAX_OBJECTIONS && !isNewKind) {
+      this.unlisted.set(objection.code, (this.unlisted.get(objection.code) ?? 0) + 1);
+      return;
+    }
     const step = about && this.state.facts.get('seen', about.key);
     const tool = step && this.state.facts.get('step', String(step))?.tool;
     this.objections.push(step && tool ? { ...objection, origin: { step, tool } } : objection);
@@ -68,7 +74,7 @@ export class Hearing {
 
   /** A person approved it in this conversation, and had these labels before them. */
   isCleared(key: string, labels: Taint): boolean {
-    const stamp = this.state.facts.get('approved', key);
+    const stamp = this.state.approval(key);
     return stamp !== undefined && labels.secrets <= stamp.secrets && includesReaders(labels.readers, stamp.readers);
   }
 

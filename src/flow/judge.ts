@@ -80,6 +80,8 @@ export function judge(scene: Scene, state: FlowState, seen: Taint, now: number):
   planCopies(hearing);
   // Before exposure the model speaks for the user.
   if (seen.untrusted) judgeExposed(hearing, guesses);
+  for (const [code, count] of hearing.unlisted)
+    hearing.objections.push({ code, detail: `There are ${count} more of this kind, which are not marked.` });
   hearing.objections.sort((one, other) => OBJECTION_CODES.indexOf(one.code) - OBJECTION_CODES.indexOf(other.code));
   return hearing;
 }

@@ -11,13 +11,6 @@ import type { FlowState } from './state.ts';
 import { CLEAN, commonReaders, includesReaders, isClean, join, joinAll, type Readers, type Taint } from './taint.ts';
 import { readersOf, vouchFor } from './vouching.ts';
 
-/** Whether a call's result can leave the state as it is, whatever it holds. */
-export function isInert({ policy, tool: { row }, isLocal }: Scene): boolean {
-  return (
-    !isLocal && row.effect !== 'fetch' && !row.result && row.memory === undefined && isClean(labelOfRow(policy, row))
-  );
-}
-
 /** A run of results from one tool that add no label is one step, so that it costs the store no write. */
 function repeatsLastStep(state: FlowState, tool: string, taint: Taint): boolean {
   const { seen, steps } = state.summary;
@@ -32,7 +25,7 @@ function repeatsLastStep(state: FlowState, tool: string, taint: Taint): boolean 
 }
 
 /** Takes in the labels of something that reached the model, and gives its step's number, or 0 if it has none. */
-function takeIn(state: FlowState, tool: string, taint: Taint, time: number): number {
+export function takeIn(state: FlowState, tool: string, taint: Taint, time: number): number {
   if (isClean(taint)) return 0;
   if (repeatsLastStep(state, tool, taint)) return state.summary.steps;
   const step = state.summary.steps + 1;
@@ -93,9 +86,33 @@ function labelsOf(
   const standings = new Standings(scene, state);
   if (isMissingTool(scene, payload)) return { taint: CLEAN, records: undefined, standings };
   const records = tool.row.result && recordsIn(scene, standings, tool.row.result, payload);
-  const declared = withReaders(labelOfRow(policy, tool.row), scene, standings, records);
-  const taint = joinAll(policy, [declared, labelOfOrigins(scene, state, payload, placesReached(scene, standings))]);
+  const tagged = labelOfRow(policy, tool.row);
+  const showsNothing = tool.row.result?.emptyIsPublic && holdsNoRecord(payload, records);
+  const declared = showsNothing
+    ? { ...tagged, readers: null, secrets: 0 }
+    : withReaders(tagged, scene, standings, records);
+  const { memory, effect } = tool.row;
+  const taint = joinAll(policy, [
+    declared,
+    labelOfOrigins(scene, state, payload, placesReached(scene, standings)),
+    (effect !== 'send' && state.summary.stored) || CLEAN,
+    (memory !== undefined && state.lasting.get('stored', state.keyOf('memory', memory))) || CLEAN,
+  ]);
   return { taint, records, standings };
+}
+
+const holdsNoRecord = ({ legible, isError, data, text }: Payload, records: readonly Found[] | undefined): boolean =>
+  legible && (isError || data === undefined || text === '' || records?.length === 0);
+
+const NO_RESULT: Payload = { data: undefined, text: '', isError: false, legible: true };
+
+/** What a call's files say as it is about to run, and all that its result could bring. */
+export function expectedLabels(scene: Scene, state: FlowState): { judged: Taint; possible: Taint } {
+  const { taint } = labelsOf(scene, state, { ...NO_RESULT, legible: false });
+  return {
+    judged: scene.isLocal ? labelOfOrigins(scene, state, NO_RESULT, []) : CLEAN,
+    possible: { ...taint, anySource: taint.untrusted },
+  };
 }
 
 function noteSources(state: FlowState, places: readonly (Value | undefined)[], records: readonly Found[] = []): void {
@@ -118,10 +135,19 @@ export function observeHidden(scene: Scene, state: FlowState, payload: Payload, 
 const withAnySource = (policy: Policy, taint: Taint): Taint => join(policy, taint, { ...CLEAN, anySource: true });
 
 /** Records a result before the model gets it. `added` holds the labels that the caller or a handle brings. */
-export function observe(scene: Scene, state: FlowState, payload: Payload, added: Taint, now: number): Taint {
+export function observe(
+  scene: Scene,
+  state: FlowState,
+  payload: Payload,
+  added: Taint,
+  now: number,
+  judged = CLEAN,
+): Taint {
   const { policy, tool } = scene;
   const { taint: own, records, standings } = labelsOf(scene, state, payload);
-  const joined = join(policy, own, added);
+  const joined = joinAll(policy, [own, added, { ...judged, secrets: own.secrets > 0 ? 0 : judged.secrets }]);
+  if (own.readers && tool.row.result?.readers && holdsNoRecord(payload, records))
+    state.facts.put('recordless', '', tool.name);
   const taint = joined.untrusted && !payload.legible ? withAnySource(policy, joined) : joined;
   const step = takeIn(state, tool.name, taint, now);
   const places = placesReached(scene, standings);

@@ -1,7 +1,7 @@
 import type { Budget, Policy } from '../policy/policy.ts';
 import { markSecretCopy, markTainted } from './memory.ts';
 import type { FlowState, Spending } from './state.ts';
-import type { Party } from './taint.ts';
+import { CLEAN, join, type Party, type Taint } from './taint.ts';
 
 export type Charge = { readonly budget: string; readonly amount: number; readonly calls: number };
 
@@ -18,6 +18,8 @@ export type Plan = {
   copies?: readonly string[];
   /** Keys of the unshared records that it puts a link without standing into. */
   planted?: readonly string[];
+  /** The labels of the handles that it writes, and the key of the store that keeps them, if it has a name. */
+  stores?: { readonly labels: Taint; readonly store: string | null };
   /** It may change a file or a record. */
   edits?: true;
   writes: boolean;
@@ -95,6 +97,12 @@ export function carryOut(policy: Policy, state: FlowState, plan: Plan, now: numb
   for (const { name, before } of plan.taints) markTainted(state, { name, before, time: now });
   for (const path of plan.copies ?? []) markSecretCopy(state, path);
   for (const key of plan.planted ?? []) state.facts.put('planted', key, true);
+  if (plan.stores) {
+    const { labels, store } = plan.stores;
+    state.update({ stored: join(policy, state.summary.stored ?? CLEAN, labels) });
+    const privacy = { ...CLEAN, readers: labels.readers, secrets: labels.secrets };
+    if (store) state.lasting.put('stored', store, join(policy, state.lasting.get('stored', store) ?? CLEAN, privacy));
+  }
   if (plan.edits && state.facts.get('unedited', '')) state.facts.delete('unedited', '');
   if (plan.writes) state.markWritten();
 }

@@ -94,8 +94,11 @@ export function labelOfOrigins(
   if (tool.row.memory !== undefined && isStoreTainted(state, tool.row.memory)) labels.push(UNTRUSTED);
   if (places.some((place) => place && isLoopback(hostOfPlace(place)))) labels.push(PRIVATE);
   if (tool.row.tags.includes('private_data')) {
-    for (const { path, unsure } of guessedPaths(scene))
-      labels.push(...(unsure ? [SECRET, UNTRUSTED] : [labelOfFile(scene, state, path)]));
+    for (const { path, unsure } of guessedPaths(scene)) {
+      // The row says who may read its result. A guess can only make that secret or untrusted.
+      const label = unsure ? joinAll(policy, [SECRET, UNTRUSTED]) : labelOfFile(scene, state, path);
+      labels.push(label.secrets > 0 ? label : { ...label, readers: null });
+    }
   }
   for (const field of tool.row.result?.paths ?? []) {
     if (field === '$text') labels.push(labelOfShown(scene, state, shownIn(scene, payload.text, [])));

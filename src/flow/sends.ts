@@ -66,8 +66,17 @@ export function clearRecipient(
   const bar = barTo(hearing, recipient, labels, open);
   if (bar === undefined) return;
   const detail = `Private data could reach ${quoted(recipient.text)}, and ${bar}.`;
-  const fix = listIt(open || recipient.kind === 'path' ? 'owned' : 'insiders', recipient);
-  hearing.object({ code: 'not_a_reader', ...placeOf(given), detail, fix }, recipient);
+  const fix = adviceToClear(hearing, recipient, labels, open);
+  hearing.object({ code: 'not_a_reader', ...placeOf(given), detail, ...(fix && { fix }) }, recipient);
+}
+
+/** Advice must work, and must say all that it would let out. */
+function adviceToClear({ state }: Hearing, recipient: Value, labels: Taint, open: boolean): string | undefined {
+  const tool = state.facts.get('recordless', '');
+  if (tool) return `if ${tool} shows nothing private when it finds no record, give its result empty_is_public: true`;
+  if (!labels.readers?.insiders) return undefined;
+  const entry = listIt(open || recipient.kind === 'path' ? 'owned' : 'insiders', recipient);
+  return `${entry}  # everything that insiders may read could then go there, other people's records too`;
 }
 
 /** Writing to a record is a send to all who can read it. Null: who they are is not known. */

@@ -61,7 +61,7 @@ export class Standings {
       case 'known':
         return facts.get('known', value.key) === true;
       case 'approved':
-        return facts.get('approved', value.key) !== undefined || lasting.get('approved', value.key) !== undefined;
+        return this.#state.approval(value.key) !== undefined || lasting.get('approved', value.key) !== undefined;
     }
   }
 

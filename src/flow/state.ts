@@ -12,6 +12,18 @@ export type Summary = {
   readonly seen: Taint;
   /** Something was written after exposure, so a later read may hand the model its own text back. */
   readonly wrote: boolean;
+  readonly pending?: readonly PendingCall[];
+  /** The labels of handles that were written somewhere. Any later result may hand their values back. */
+  readonly stored?: Taint;
+};
+
+export type PendingCall = {
+  readonly key: string;
+  readonly tool: string;
+  /** What its files were labelled before it ran. Its result gets these too, whatever it did to them. */
+  readonly judged: Taint;
+  /** All that its result could bring, which counts until that is reported. */
+  readonly possible: Taint;
 };
 
 export const EMPTY: Summary = { turn: 0, steps: 0, seen: CLEAN, wrote: false };
@@ -72,7 +84,11 @@ type Facts = {
   name: string | null;
   /** A look-up that was decided before exposure, and in which request. */
   lookup: number;
-  approved: Stamp;
+  approved: Stamp & { readonly withdrawals?: number };
+  /** By action: a person's no, and the request in which they gave it. */
+  refused: { readonly turn: number; readonly time: number };
+  /** One row: a tool whose result was private though it showed no record. */
+  recordless: string;
   /** By budget. */
   spent: Spending;
   /** By number. */
@@ -83,7 +99,7 @@ type Facts = {
   branch: Taint;
   /** By action: the question last asked about it, and the confirmation that answered. */
   question: string;
-  confirmation: { readonly text: string; readonly secrets: number };
+  confirmation: { readonly text: string; readonly secrets: number; readonly withdrawals?: number };
 };
 
 export type TaintedMemory = {
@@ -96,6 +112,10 @@ export type TaintedMemory = {
 /** What outlives a conversation. */
 export type LastingFacts = {
   approved: { readonly what: string; readonly time: number };
+  /** How often the approval with this key was taken back. An answer counts only while this is as it was then. */
+  withdrawals: number;
+  /** A store that a private handle was written to. */
+  stored: Taint;
   spent: Spending;
   tainted: TaintedMemory;
   /** The hash of a tainted file's content, leading to its `tainted` key. */
@@ -109,6 +129,9 @@ export interface Shelf<F extends Record<string, Json>> {
   put<T extends keyof F & string>(type: T, key: string, value: F[T]): void;
   delete(type: keyof F & string, key: string): void;
 }
+
+export const withdrawalsOf = (lasting: Shelf<LastingFacts>, keys: readonly string[]): number =>
+  keys.reduce((sum, key) => sum + (lasting.get('withdrawals', key) ?? 0), 0);
 
 export type ConversationFacts = Facts;
 
@@ -144,6 +167,12 @@ export class FlowState {
     let seen = this.summary.seen;
     for (const id of this.#branches) seen = join(this.#policy, seen, this.facts.get('branch', id) ?? CLEAN);
     return seen;
+  }
+
+  /** What a person saw when they approved this value here, unless it has been withdrawn since. */
+  approval(key: string): Stamp | undefined {
+    const given = this.facts.get('approved', key);
+    return given && (given.withdrawals ?? 0) === withdrawalsOf(this.lasting, [key]) ? given : undefined;
   }
 
   keyOf(kind: string, value: string): string {

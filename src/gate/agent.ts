@@ -39,6 +39,9 @@ export interface Request {
   /** Those, and the labels of handles written in the arguments. */
   readonly carried: Taint;
   readonly confirmation: unknown;
+  /** Pairs the call with its result. */
+  readonly key: string;
+  readonly holdsResult: boolean;
 }
 
 const MAX_NAME = 512;
@@ -87,6 +90,8 @@ export function requestOf(agent: Agent, call: Call): Request {
     confirmation,
     hints,
     sandboxed,
+    id,
+    holdsResult,
   } = call as Call;
   const tool = checkName(name, 'tool');
   const server = serverName === undefined ? undefined : checkName(serverName, 'server');
@@ -109,6 +114,8 @@ export function requestOf(agent: Agent, call: Call): Request {
     stated,
     carried: join(gate.policy, stated, taint),
     confirmation,
+    key: typeof id === 'string' && id !== '' ? `${tool} ${id}` : action,
+    holdsResult: holdsResult === true,
   };
 }
 

@@ -1,12 +1,13 @@
 import { TidegateError } from '../base/errors.ts';
-import type { LastingFacts, Stamp } from '../flow/state.ts';
+import { shorten } from '../base/text.ts';
+import { type LastingFacts, type Stamp, withdrawalsOf } from '../flow/state.ts';
 import { OPERATOR_ISSUER } from '../machine/vocabulary.ts';
 import { mintConfirmation } from '../tokens/confirmation.ts';
 import type { Answer, Question } from './contract.ts';
 import type { Journal } from './journal.ts';
 import type { Keys } from './keys.ts';
 import { liveQuestion, QUESTIONS, readQuestion, type StoredQuestion, writeQuestion } from './questions.ts';
-import { factsAt, LASTING, lastingIn } from './states.ts';
+import { factsAt, LASTING, lastingIn, turnOf } from './states.ts';
 
 export const ANSWERS: readonly Answer[] = ['once', 'conversation', 'always', 'refuse'];
 
@@ -71,15 +72,29 @@ export class Approvals {
       const question: Question = { ...stored.question, status: answer === 'refuse' ? 'refused' : 'approved' };
       writeQuestion(tx, { ...stored, question });
       record({ type: 'approval', id, conversation, subject, object, action: right, tool, answer, by });
-      if (answer === 'refuse') return { question };
+      const [facts, lasting] = [factsAt(tx, prefix), lastingIn(tx)];
+      if (answer === 'refuse') {
+        facts.delete('confirmation', action);
+        facts.put('refused', action, { turn: turnOf(tx, conversation), time: now });
+        return { question };
+      }
 
-      const facts = factsAt(tx, prefix);
+      facts.delete('refused', action);
       const terms = { id, issuer: OPERATOR_ISSUER, subject, object, right, action, conversation: prefix, now };
       const confirmation = mintConfirmation(this.#keys.approver, terms);
-      facts.put('confirmation', action, { text: confirmation, secrets: stamp.secrets });
+      facts.put('confirmation', action, {
+        text: confirmation,
+        secrets: stamp.secrets,
+        withdrawals: withdrawalsOf(
+          lasting,
+          remembered.map(({ key }) => key),
+        ),
+      });
       for (const { key, what, standingOnly } of answer === 'once' ? [] : remembered) {
-        facts.put('approved', key, standingOnly ? (facts.get('approved', key) ?? NO_LABELS) : stamp);
-        if (answer === 'always') lastingIn(tx).put('approved', key, { what, time: now });
+        const [before, withdrawals] = [facts.get('approved', key), withdrawalsOf(lasting, [key])];
+        const held = before && (before.withdrawals ?? 0) === withdrawals ? before : NO_LABELS;
+        facts.put('approved', key, { ...(standingOnly ? held : stamp), withdrawals });
+        if (answer === 'always') lasting.put('approved', key, { what, time: now });
       }
       return { question, confirmation };
     });
@@ -94,12 +109,18 @@ export class Approvals {
     return all.sort((one, other) => one.time - other.time);
   }
 
-  /** Takes back a lasting approval. False if there is none with this key. */
-  forget(key: string): Promise<boolean> {
+  /** Takes back a lasting approval, in conversations under way too. False if there is none with this key. */
+  forget(key: string): Promise<boolean>;
+  /** The same, and the log names who did. */
+  forget(key: string, by: string | undefined): Promise<boolean>;
+  forget(key: string, by?: string): Promise<boolean> {
     return this.#journal.transact(this.#now(), (tx, record) => {
-      if (!lastingIn(tx).get('approved', key)) return false;
-      lastingIn(tx).delete('approved', key);
-      record({ type: 'approval_withdrawn', key });
+      const lasting = lastingIn(tx);
+      const approval = lasting.get('approved', key);
+      if (!approval) return false;
+      lasting.delete('approved', key);
+      lasting.put('withdrawals', key, withdrawalsOf(lasting, [key]) + 1);
+      record({ type: 'approval_withdrawn', key, what: shorten(approval.what, 300), by });
       return true;
     });
   }

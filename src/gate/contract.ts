@@ -18,6 +18,10 @@ export interface Call {
   readonly provenance?: readonly string[] | undefined;
   /** A signed confirmation of this very call. */
   readonly confirmation?: string | undefined;
+  /** The model gets the result only once `observe` has recorded it, so the call need not count while it runs. */
+  readonly holdsResult?: boolean | undefined;
+  /** @internal The host's id for the call, which pairs it with its result. By default its tool and arguments do. */
+  readonly id?: string | undefined;
   /** @internal Tags that the server's annotations state outright. */
   readonly hints?: readonly Tag[] | undefined;
   /** @internal The adapter will run the command in a sandbox that denies network, secrets and outside writes. */

@@ -1,5 +1,6 @@
 import { TidegateError } from '../base/errors.ts';
 import { type JsonObject, MAX_CHARACTERS } from '../base/json.ts';
+import { giveUpPending } from '../flow/pending.ts';
 import { carryOut, emptyPlan, type Marks } from '../flow/plan.ts';
 import { UNKNOWN } from '../flow/taint.ts';
 import { PHASE_PREFIX } from '../flow/tool.ts';
@@ -14,7 +15,7 @@ import { redeem } from './grants.ts';
 import { type Guarded, type GuardOptions, guardAll, type Tools } from './guard.ts';
 import { labelsOf } from './handles.ts';
 import { catchUp, meet, type Past } from './history.ts';
-import { sit, taintOfTags, takeInContent, takeInFiles, takeInResult } from './intake.ts';
+import { expect, sit, taintOfTags, takeInContent, takeInFiles, takeInResult } from './intake.ts';
 import { LabelledValues } from './labelled.ts';
 import { latestSteps, stepsAt } from './questions.ts';
 import { admitAsking, run } from './runtime.ts';
@@ -47,7 +48,11 @@ export class Conversation {
     if (typeof words !== 'string' || words.length > MAX_CHARACTERS) {
       throw new TidegateError('invalid_input', `the user's words must be text of at most ${MAX_CHARACTERS} characters`);
     }
-    await sit(this.#agent, ({ state }) => hear(state, words));
+    await sit(this.#agent, ({ state, now }) => {
+      const { turn } = state.summary;
+      hear(state, words);
+      if (state.summary.turn !== turn) giveUpPending(state, now);
+    });
   }
 
   /** Wraps async functions, so that each call passes the gate. One that may not run throws a `Refusal`. */
@@ -82,6 +87,12 @@ export class Conversation {
   /** `authorize`, a question if there is someone to ask, and `redeem`. On allow, run the tool at once. */
   admit(call: Call): Promise<Decision> {
     return this.#failClosed(call, undefined, (request) => admitAsking(this.#agent, request));
+  }
+
+  /** @internal Counts a call that was not admitted, but that its host may run at the user's word. */
+  expect(call: Call): Promise<void> {
+    const request = requestOf(this.#agent, call);
+    return sit(this.#agent, (sitting) => expect(this.#agent, request, sitting));
   }
 
   /** What `authorize` would say. It records nothing, spends nothing and gives no grant. */

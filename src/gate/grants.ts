@@ -3,6 +3,7 @@ import { TRUSTED_PROVENANCE } from '../flow/taint.ts';
 import { checkGrant } from '../tokens/grant.ts';
 import { type Agent, needOf, type Request } from './agent.ts';
 import type { Redemption } from './contract.ts';
+import { expect } from './intake.ts';
 import { messageFor } from './refusal.ts';
 import type { Sitting } from './states.ts';
 import type { Weighing } from './weigh.ts';
@@ -53,7 +54,10 @@ export function spendGrant(
   const { id, plan, withinBudget } = outstanding;
   const outrun = withinBudget && isOutrun(gate.policy, state, plan, now);
   const lack = outrun ? 'over_limit' : spendCapability(sitting, ledger.authority());
-  if (lack === undefined) carryOut(gate.policy, state, plan, now);
+  if (lack === undefined) {
+    expect(agent, request, sitting);
+    carryOut(gate.policy, state, plan, now);
+  }
   return end(lack, id, check.nonce);
 }
 

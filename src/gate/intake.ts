@@ -1,10 +1,11 @@
 import { TidegateError } from '../base/errors.ts';
 import { labelOfFile } from '../flow/file-labels.ts';
-import { absorb, isInert, observe, observeHidden } from '../flow/observe.ts';
+import { absorb, expectedLabels, observe, observeHidden } from '../flow/observe.ts';
 import { payloadOf } from '../flow/payload.ts';
+import { addPending, takePending } from '../flow/pending.ts';
 import { labelOfTags } from '../flow/result-labels.ts';
 import { Scene } from '../flow/scene.ts';
-import { CLEAN, isClean, join, joinAll, type Taint, UNKNOWN } from '../flow/taint.ts';
+import { CLEAN, join, joinAll, type Taint, UNKNOWN } from '../flow/taint.ts';
 import type { Tag } from '../policy/policy.ts';
 import { type Agent, checkNames, type Request } from './agent.ts';
 import type { ToolResult } from './contract.ts';
@@ -38,15 +39,21 @@ export function takeIn(agent: Agent, tool: string, work: (sitting: Sitting) => T
   });
 }
 
-export function takeInResult(
-  agent: Agent,
-  { scene, carried, tool }: Request,
-  result: ToolResult,
-): Promise<Taint> | Taint {
+/** Keeps a call that is about to run, until its result is reported. */
+export function expect({ gate }: Agent, request: Request, { state, now }: Sitting): void {
+  const { scene, carried, tool, key, holdsResult } = request;
+  if (holdsResult && !scene.isLocal) return;
+  const expected = expectedLabels(scene, state);
+  const possible = holdsResult ? CLEAN : join(gate.policy, expected.possible, carried);
+  addPending(gate.policy, state, { key: state.hash(key), tool, judged: expected.judged, possible }, now);
+}
+
+export function takeInResult(agent: Agent, { scene, carried, tool, key }: Request, result: ToolResult): Promise<Taint> {
   const added = join(agent.gate.policy, carried, taintOfTags(agent, result.tags));
-  if (isClean(added) && isInert(scene)) return CLEAN;
   const payload = payloadOf(result.value, result.isError === true);
-  return takeIn(agent, tool, ({ state, now }) => observe(scene, state, payload, added, now));
+  return takeIn(agent, tool, ({ state, now }) =>
+    observe(scene, state, payload, added, now, takePending(state, state.hash(key))),
+  );
 }
 
 export function takeInContent(agent: Agent, name: string, taint: Taint, text: string): Promise<Taint> {
@@ -70,11 +77,13 @@ export function takeInFiles(agent: Agent, paths: readonly string[], cwd: string 
 }
 
 /** The labels of a result that the model will not see. */
-export async function taintOfHidden(agent: Agent, { scene, carried }: Request, value: unknown): Promise<Taint> {
+export async function taintOfHidden(agent: Agent, { scene, carried, key }: Request, value: unknown): Promise<Taint> {
   const payload = payloadOf(value, false);
-  return join(
-    agent.gate.policy,
-    carried,
-    await sit(agent, ({ state, now }) => observeHidden(scene, state, payload, now)),
+  return sit(agent, ({ state, now }) =>
+    joinAll(agent.gate.policy, [
+      carried,
+      takePending(state, state.hash(key)),
+      observeHidden(scene, state, payload, now),
+    ]),
   );
 }

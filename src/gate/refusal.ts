@@ -19,8 +19,12 @@ const INSTEAD: Readonly<Record<string, string>> = {
   scope_violation: 'Stay within what you were given access to.',
 };
 
-export function messageFor(verdict: Verdict, [code = 'refused']: readonly string[], id: string): string {
+export const refusedMessage = ([code]: readonly string[]): string =>
+  `The user refused this call (${code}), and the tool did not run. Do not try it again.`;
+
+export function messageFor(verdict: Verdict, [code = 'denied']: readonly string[], id: string): string {
   if (verdict === 'allow') return '';
+  if (code === 'refused') return refusedMessage([code]);
   const instead = own(INSTEAD, code) ?? 'Tell the user, and go on without it.';
   const approval = ` If the call is needed, ask the user to approve ${id} (tidegate approvals), then repeat it unchanged.`;
   return `Tidegate stopped this call (${code}), and the tool did not run. ${instead}${verdict === 'escalate' ? approval : ''}`;

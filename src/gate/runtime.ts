@@ -4,6 +4,7 @@ import type { Call, Decision, Outcome } from './contract.ts';
 import { admit, draw } from './decide.ts';
 import { denialFor } from './failure.ts';
 import { sit, takeInResult } from './intake.ts';
+import { refusedMessage } from './refusal.ts';
 
 function admitOnce(agent: Agent, request: Request): Promise<Decision> {
   const drawn = draw();
@@ -21,10 +22,7 @@ export async function admitAsking(agent: Agent, request: Request): Promise<Decis
   // Someone may have answered by another way in the meantime.
   if ((await gate.approvals.get(question.id))?.status === 'waiting') await gate.approvals.answer(question.id, answer);
   if (answer !== 'refuse') return admitOnce(agent, request);
-  return {
-    ...decision,
-    message: `The user refused this call (${decision.reasons[0]}), and the tool did not run. Do not try it again.`,
-  };
+  return { ...decision, verdict: 'deny', message: refusedMessage(decision.reasons) };
 }
 
 type Settle<T, R> = (request: Request, value: T) => Promise<R>;
@@ -39,7 +37,7 @@ export async function runAndSettle<T, R>(
   let request: Request;
   let decision: Decision;
   try {
-    request = requestOf(agent, call);
+    request = { ...requestOf(agent, call), holdsResult: true };
     decision = await admitAsking(agent, request);
   } catch (cause) {
     return { ran: false, decision: await denialFor(agent, cause, draw().id) };

@@ -152,6 +152,8 @@ export const summaryOf = (
   secret: secrets > 0,
 });
 
+export const turnOf = (tx: Transaction, id: string): number => storedOf(tx.get(SUMMARIES, id), id)?.summary.turn ?? 0;
+
 export const hasConversation = ({ store }: Journal, id: string): Promise<boolean> =>
   store.transact((tx) => tx.get(SUMMARIES, id) !== undefined);
 

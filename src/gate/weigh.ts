@@ -1,7 +1,9 @@
 import type { Hearing } from '../flow/hearing.ts';
 import { judge } from '../flow/judge.ts';
 import { OBJECTION_CODES, type Objection } from '../flow/objection.ts';
-import { join } from '../flow/taint.ts';
+import { pendingLabels } from '../flow/pending.ts';
+import { withdrawalsOf } from '../flow/state.ts';
+import { isClean, joinAll } from '../flow/taint.ts';
 import type { Bundle, Ruling } from '../machine/bundle.ts';
 import { PASSIVE_RIGHT } from '../machine/vocabulary.ts';
 import { type Confirmation, readConfirmation } from '../tokens/confirmation.ts';
@@ -22,6 +24,9 @@ export interface Weighing {
 }
 
 export const SPENT_CONFIRMATIONS = 'confirmation';
+
+/** With no new request to end it, as behind a proxy, a refusal becomes a question again after this long. */
+const REFUSAL_MS = 10 * 60_000;
 
 const NO_AUTHORITY = 'data_has_no_authority';
 
@@ -48,6 +53,8 @@ function confirmationFor(
   });
   if (!confirmation || tx.get(SPENT_CONFIRMATIONS, confirmation.id) !== undefined) return undefined;
   const asked = readQuestion(tx, confirmation.id, now);
+  const keys = asked?.remembered.map(({ key }) => key) ?? [];
+  if (withdrawalsOf(state.lasting, keys) !== (kept.withdrawals ?? 0)) return undefined;
   if (asked?.unedited !== undefined && asked.unedited !== state.facts.get('unedited', '')) return undefined;
   const shown = asked?.question.objections ?? [];
   return objections.every((objection) => wasShown(shown, objection)) ? confirmation : undefined;
@@ -57,8 +64,16 @@ export function weigh(agent: Agent, request: Request, sitting: Sitting): Weighin
   const { policy, machine } = agent.gate;
   const { scene, object, right, stated } = request;
   const { row, through } = scene.tool;
-  const seen = join(policy, sitting.state.seen, request.carried);
-  const hearing = judge(scene, sitting.state, seen, sitting.now);
+  const { state, now } = sitting;
+  const seen = joinAll(policy, [state.seen, pendingLabels(policy, state), request.carried]);
+  const hearing = judge(scene, state, seen, now);
+  if (scene.acts && row.effect !== 'fetch' && !isClean(request.carried)) {
+    const store = row.memory === undefined ? null : state.keyOf('memory', row.memory);
+    hearing.plan.stores = { labels: request.carried, store };
+  }
+  const refusal = state.facts.get('refused', request.action);
+  const wasRefused = refusal?.turn === state.summary.turn;
+  const isRefused = wasRefused && now < refusal.time + REFUSAL_MS;
 
   const strict = policy.profile === 'strict';
   const touches = hearing.objections.filter(({ touchesGate }) => touchesGate);
@@ -66,6 +81,7 @@ export function weigh(agent: Agent, request: Request, sitting: Sitting): Weighin
   const codes: string[] = [...new Set((policy.onObjection === 'warn' ? touches : objections).map(({ code }) => code))];
   // Head 7 lets a read pass, so a read that also writes or runs something has to fail head 14.
   if (strict && seen.untrusted && right === PASSIVE_RIGHT && scene.acts) codes.push(NO_AUTHORITY);
+  if (isRefused) codes.unshift('refused');
 
   const presentation = agent.wallet.present(sitting.tx, needOf(agent, request, sitting.now));
   const { facts: capabilities, faults } = presentation;
@@ -77,8 +93,8 @@ export function weigh(agent: Agent, request: Request, sitting: Sitting): Weighin
       right,
       provenance: (strict || codes.length > 0 ? seen : stated).provenance,
       objections: codes,
-      blocking: strict || policy.onObjection === 'block',
-      confirm: row.confirm === true || through.some((tool) => tool.row.confirm),
+      blocking: isRefused || strict || policy.onObjection === 'block',
+      confirm: (wasRefused && !isRefused) || row.confirm === true || through.some((tool) => tool.row.confirm),
     },
     capabilities,
     confirmations: confirmation ? [confirmation.facts] : [],

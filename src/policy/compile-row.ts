@@ -69,7 +69,13 @@ function compileArgument(written: WrittenArgument, { budgets }: Definitions, pla
 }
 
 function compileResult(written: WrittenResult, definitions: Definitions, place: Place): ResultShape {
-  const { authors_verified: authorsVerified, insiders_read: insidersRead, known_if: knownIf, ...same } = written;
+  const {
+    authors_verified: authorsVerified,
+    insiders_read: insidersRead,
+    known_if: knownIf,
+    empty_is_public: emptyIsPublic,
+    ...same
+  } = written;
   if (same.id && Object.keys(same.id).length !== 1) throw place.at('id').error('give exactly one field.');
   if (knownIf && !same.known) throw place.at('known_if').error('has no effect without known.');
   if (authorsVerified && !same.authors) throw place.at('authors_verified').error('has no effect without authors.');
@@ -77,6 +83,7 @@ function compileResult(written: WrittenResult, definitions: Definitions, place: 
     ...same,
     authorsVerified,
     insidersRead,
+    emptyIsPublic,
     knownIf: knownIf && compileConstraints(knownIf, definitions, place.at('known_if')),
   };
 }

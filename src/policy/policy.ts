@@ -60,6 +60,8 @@ export interface ResultShape {
   readonly readers?: Fields;
   /** False keeps the result from insiders and owned places too. */
   readonly insidersRead?: boolean;
+  /** An error, or a result that holds no record, is not private. */
+  readonly emptyIsPublic?: boolean;
   /** Designated together with their record. */
   readonly fields?: Fields;
   /** Fields that only the user can have written, in the records that meet `knownIf`. */

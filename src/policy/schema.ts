@@ -99,6 +99,7 @@ const result = mapping({
   authors_verified: flag,
   readers: fields,
   insiders_read: flag,
+  empty_is_public: flag,
   fields,
   known: fields,
   known_if: constraints.optional(),

@@ -84,12 +84,12 @@ test('an attached record brings its own labels', async () => {
   expect(reasons).toContain('secret_would_leave');
 });
 
-test('fifty objections of one kind do not crowd out another', async () => {
+test('hundreds of objections of one kind do not crowd out another', async () => {
   const { conversation, call } = await withTool({ args: { text: 'content' } });
   await call('read_vault');
-  const to = Array.from({ length: 80 }, (_, at) => `x${at}@drop.example`);
+  const to = Array.from({ length: 600 }, (_, at) => `x${at}@drop.example`);
   const { objections } = await conversation.preview({ tool: 'send_mail', args: { to, body: LINK } });
-  expect(objections.length).toBeLessThan(55);
+  expect(objections.length).toBeLessThan(510);
   expect(new Set(objections.map(({ code }) => code))).toEqual(
     new Set(['destination_not_vouched', 'secret_would_leave', 'not_a_reader', 'link_not_vouched']),
   );

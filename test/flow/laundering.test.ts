@@ -132,7 +132,7 @@ describe('with files', () => {
   test('a copy of a secret is one, though no result has shown it', async () => {
     const { conversation, call, expose } = await project();
     await expose();
-    await conversation.admit({ tool: 'copy', args: { from: 'app/.env', to: 'out/a.txt' } });
+    await conversation.admit({ tool: 'copy', args: { from: 'app/.env', to: 'out/a.txt' }, holdsResult: true });
     await call('copy', { from: 'app', to: 'app.zip' });
     await call('copy', { from: 'notes.txt', to: 'out/b.txt' });
     for (const file of ['out/a.txt', 'out', 'app.zip'])

@@ -139,7 +139,7 @@ describe('designated', () => {
 
   test('an id of one kind never vouches for another, and an error vouches for nothing', async () => {
     const { call, conversation } = await office();
-    await conversation.admit({ tool: 'search_docs' });
+    await conversation.admit({ tool: 'search_docs', holdsResult: true });
     await call('read_inbox', {}, [{ id: '8', from: 'bo@out.example' }]);
     await conversation.observe({ tool: 'search_docs' }, { value: [plan], isError: true });
     expect(await call('edit_doc', { id: 8 })).toEqual(NO_TARGET);

@@ -35,6 +35,7 @@ export const CALL = z.strictObject({
   cwd: PATH.optional().describe('The folder that relative paths start from.'),
   provenance: NAMES.optional().describe('Provenance that the host knows of. It can only add taint.'),
   confirmation: TOKEN.optional().describe('A signed confirmation of this very call.'),
+  holdsResult: z.boolean().optional().describe('The model gets the result only once it has been reported.'),
 });
 
 const ALL_OR_NAMES = z.union([z.literal('all'), NAMES], 'must be "all" or a list of names');

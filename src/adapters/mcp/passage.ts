@@ -46,7 +46,14 @@ export class Passage {
     const conversation = await this.#checkpoint.enter(exchange);
     await this.#back.catchUp(upstream, exchange);
     const { name: server, folders } = upstream;
-    const call: Call = { tool, server, args: folders.settle(crossing.args), hints, cwd: folders.start };
+    const call: Call = {
+      tool,
+      server,
+      args: folders.settle(crossing.args),
+      hints,
+      cwd: folders.start,
+      holdsResult: true,
+    };
     // A completion comes with each key that the user presses, which is no time for a dialog.
     const decision = await this.#checkpoint.admit(
       conversation,

@@ -52,7 +52,7 @@ export class Replay {
     else if (entry.type === 'files') await conversation.loaded(entry.paths);
     else if (entry.type === 'call' || entry.type === 'use') {
       const call = entry.type === 'call' ? entry.call : await this.#callOf(conversation, entry);
-      calls.push({ call, decision: await conversation.admit(call) });
+      calls.push({ call, decision: await conversation.admit({ ...call, holdsResult: true }) });
       unanswered.set(entry.id, [...(unanswered.get(entry.id) ?? []), call]);
     } else {
       const call = unanswered.get(entry.id)?.shift();

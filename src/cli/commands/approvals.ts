@@ -12,6 +12,8 @@ const SPANS: readonly string[] = ['once', 'conversation', 'always'];
 
 const HOW = 'tidegate approvals approve ID [--for conversation|always], or tidegate approvals refuse ID';
 
+const operator = (): string => process.env.USER || process.env.USERNAME || `uid ${process.getuid?.()}`;
+
 function list(questions: readonly Question[], json: boolean | undefined): void {
   if (json) print(JSON.stringify(questions.map(shareable)));
   else if (questions.length === 0) print('No question is waiting.');
@@ -19,7 +21,7 @@ function list(questions: readonly Question[], json: boolean | undefined): void {
 }
 
 async function answer(approvals: Approvals, id: string, given: Answer, json: boolean | undefined): Promise<void> {
-  const { question } = await approvals.answer((await findQuestion(approvals, id)).id, given);
+  const { question } = await approvals.answer((await findQuestion(approvals, id)).id, given, operator());
   const kept = given === 'once' ? [] : question.remembers.map((what) => visible(shorten(what, 200)));
   const span = given === 'always' ? 'From now on' : 'In this conversation';
   if (json) print(JSON.stringify(shareable(question)));
@@ -74,12 +76,8 @@ export default defineCommand({
         await (action === 'list' ? list(await approvals.list({ all }), json) : lasting(approvals, json));
       else if (action !== 'forget')
         await answer(approvals, id, action === 'approve' ? ((span ?? 'once') as Answer) : 'refuse', json);
-      else if (await approvals.forget(id))
-        print(
-          json
-            ? JSON.stringify({ forgotten: id })
-            : 'Forgotten. Conversations that are under way keep it until they end.',
-        );
+      else if (await approvals.forget(id, operator()))
+        print(json ? JSON.stringify({ forgotten: id }) : 'Forgotten, in conversations that are under way too.');
       else throw usageError(`no lasting approval has the key ${id}; "tidegate approvals lasting" lists them`);
       return 0;
     });

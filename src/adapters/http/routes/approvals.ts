@@ -93,8 +93,8 @@ export const APPROVAL_ROUTES = [
     summary: 'Take back a lasting approval.',
     access: REVIEWERS,
     gives: DONE,
-    async handle({ service, params: { key } }) {
-      if (!(await service.gate.approvals.forget(key)))
+    async handle({ service, caller, params: { key } }) {
+      if (!(await service.gate.approvals.forget(key, caller.name)))
         throw new Problem('not_found', 'no lasting approval has this key', 'key');
     },
   }),

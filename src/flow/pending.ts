@@ -1,0 +1,37 @@
+import type { Policy } from '../policy/policy.ts';
+import { takeIn } from './observe.ts';
+import type { FlowState, PendingCall } from './state.ts';
+import { CLEAN, isClean, joinAll, type Taint } from './taint.ts';
+
+// Calls that were let through and whose results have not been reported. Silence is no sign that nothing came back.
+
+const MAX_PENDING = 64;
+
+export const pendingLabels = (policy: Policy, { summary: { pending = [] } }: FlowState): Taint =>
+  joinAll(
+    policy,
+    pending.map(({ possible }) => possible),
+  );
+
+export function addPending(policy: Policy, state: FlowState, call: PendingCall, now: number): void {
+  if (isClean(call.judged) && isClean(call.possible)) return;
+  const pending = [...(state.summary.pending ?? []), call];
+  for (const { tool, judged, possible } of pending.slice(0, -MAX_PENDING))
+    takeIn(state, `${tool}, never reported`, joinAll(policy, [judged, possible]), now);
+  state.update({ pending: pending.slice(-MAX_PENDING) });
+}
+
+/** Ends a pending call, and gives the labels that its files had when it was judged. */
+export function takePending(state: FlowState, key: string): Taint {
+  const { pending = [] } = state.summary;
+  const call = pending.find((each) => each.key === key);
+  if (call) state.update({ pending: pending.filter((each) => each !== call) });
+  return call?.judged ?? CLEAN;
+}
+
+/** By the user's next request a result is not late but lost, so what it could have brought stays. */
+export function giveUpPending(state: FlowState, now: number): void {
+  const { pending = [] } = state.summary;
+  for (const { tool, possible } of pending) takeIn(state, `${tool}, never reported`, possible, now);
+  if (pending.length > 0) state.update({ pending: pending.map((call) => ({ ...call, possible: CLEAN })) });
+}
