@@ -25,10 +25,11 @@ tools:
     capabilities: [private_data]
     effect: read
     args: {file_path: read_path, offset: query, limit: query, pages: query, allow_large: query}
+  # For Gemini CLI's tools, the hook lists each file that the host may take `file_path` to mean in `reads` and `writes`.
   - name: read_file
     capabilities: [private_data]
     effect: read
-    args: {file_path: read_path, start_line: query, end_line: query, offset: query, limit: query}
+    args: {file_path: read_path, reads: read_path, start_line: query, end_line: query, offset: query, limit: query}
   - name: view_image
     capabilities: [private_data]
     effect: read
@@ -52,7 +53,7 @@ tools:
   - name: [Write, write_file]
     capabilities: []
     effect: write
-    args: {file_path: write_path, content: content}
+    args: {file_path: write_path, writes: write_path, content: content}
   # An edit shows the lines around it, so it reads the file too.
   - name: [Edit, MultiEdit, replace]
     capabilities: []
@@ -61,6 +62,8 @@ tools:
     args:
       file_path: write_path
       shown: read_path
+      reads: read_path
+      writes: write_path
       old_string: query
       new_string: content
       edits: content

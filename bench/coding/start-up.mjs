@@ -4,7 +4,7 @@ import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { afterEvent, beforeEvent, outcomeOf, promptEvent, toolOf } from '../../test/support/hook-events.mjs';
+import { afterEvent, beforeEvent, outcomeOf, promptEvent, START, toolOf } from '../../test/support/hook-events.mjs';
 
 const BIN = fileURLToPath(new URL('../../dist/cli.cjs', import.meta.url));
 const ROUNDS = Number(process.argv[2] ?? 40);
@@ -36,6 +36,7 @@ const EVENTS = {
 };
 
 try {
+  hook(START);
   hook(after({ fetch: 'https://docs.example/guide' }));
   for (const [name, event] of Object.entries(EVENTS)) {
     const rounds = Array.from({ length: ROUNDS }, () => [timed(['-e', '0'], '').ms, hook(event)]);

@@ -70,6 +70,7 @@ export function hookRunner(folder, workspace) {
   return {
     empty: () => check(run([empty], '').status === 0, 'Node starts'),
     expose(session) {
+      send(session, { hook_event_name: 'SessionStart', source: 'startup' });
       const page = { tool_name: 'WebFetch', tool_input: { url: 'https://docs.example/' }, tool_response: 'A page.' };
       check(
         send(session, { hook_event_name: 'PostToolUse', tool_use_id: 'page', ...page }).status === 0,

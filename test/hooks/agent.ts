@@ -6,7 +6,7 @@ import { runHook } from '../../src/adapters/hooks/run.ts';
 import { sandboxFor } from '../../src/adapters/sandbox/sandbox.ts';
 import { loadPolicy } from '../../src/policy/load.ts';
 import { scratch } from '../support/cli.ts';
-import { afterEvent, beforeEvent, outcomeOf, promptEvent, toolOf } from '../support/hook-events.mjs';
+import { afterEvent, beforeEvent, outcomeOf, promptEvent, START, toolOf } from '../support/hook-events.mjs';
 
 export { HOSTS } from '../support/hook-events.mjs';
 
@@ -48,7 +48,14 @@ export function agent(host, { files = {}, sandbox = false, policy, ...options } 
   const session = (id) => {
     const payload = (event) =>
       JSON.stringify({ session_id: id, cwd, transcript_path: join(root, `${id}.jsonl`), ...event });
-    const send = async (event) => outcomeOf(await hook(host, payload(event), home, settings));
+    // As in a real host, a start comes before all else, unless the test says otherwise.
+    let started = options.unstarted ? true : undefined;
+    const start = () => (started ??= hook(host, payload(START), home, settings));
+    const send = async (event) => {
+      if (event.hook_event_name === 'SessionStart') started = true;
+      if (event.hook_event_name !== 'InstructionsLoaded') await start();
+      return outcomeOf(await hook(host, payload(event), home, settings));
+    };
     const before = (step, more) => send({ ...beforeEvent(host, toolOf(host, step, cwd)), ...more });
     const after = (step, more) => send({ ...afterEvent(host, toolOf(host, step, cwd), step.shows ?? 'ok'), ...more });
     const self = {
@@ -57,6 +64,7 @@ export function agent(host, { files = {}, sandbox = false, policy, ...options } 
       home,
       session,
       payload,
+      start,
       send,
       before,
       after,

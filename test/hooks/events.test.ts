@@ -5,7 +5,7 @@ import { describe, expect, test } from 'vitest';
 import { openGate } from '../../src/gate/open.ts';
 import { loadPolicy } from '../../src/policy/load.ts';
 import { BIN, scratch, sharedData, tidegate } from '../support/cli.ts';
-import { afterEvent, beforeEvent, outcomeOf, toolOf } from '../support/hook-events.mjs';
+import { afterEvent, beforeEvent, outcomeOf, START, toolOf } from '../support/hook-events.mjs';
 import { agent, exposed, HOSTS, hook, questioned } from './agent.ts';
 
 /** The built command, as a host starts it. With no input, its standard input is left open. */
@@ -24,6 +24,7 @@ describe.each(HOSTS)('events of %s', (host) => {
     const stopped = [];
     for (const name of readdirSync(folder)) {
       const event = { ...JSON.parse(readFileSync(join(folder, name), 'utf8')), session_id: name };
+      await hook(host, JSON.stringify({ ...event, ...START }), home);
       const output = await hook(host, JSON.stringify(event), home);
       if (output.code !== 0 || output.stdout) stopped.push(name);
     }
@@ -81,7 +82,8 @@ describe('tidegate hook', () => {
     const outcomes = await Promise.all(events.map((event) => command([host, '--deadline', '25'], event)));
     expect(outcomes.map(({ verdict, reason }) => reason ?? verdict)).toEqual(Array(16).fill('pass'));
     const gate = await openGate({ policy: loadPolicy(), home: model.home });
-    const recorded = await gate.conversation({ id: 'claude-code:one' }).steps();
+    const all = await gate.conversation({ id: 'claude-code:one' }).steps();
+    const recorded = all.filter((step) => !JSON.stringify(step).includes('earlier conversation'));
     await gate.close();
     expect(recorded).toHaveLength(16);
     expect(['untrusted', 'secret'].map((label) => recorded.filter((step) => step[label]).length)).toEqual([1, 15]);

@@ -182,6 +182,12 @@ describe.each(HOSTS)('%s', (host) => {
         'prefix_rule(pattern = ["npm", "run", ["ship", "deploy"]], decision = "forbidden")',
       ],
       ['gemini-cli', 'home/.gemini/settings.json', '{"tools": {"exclude": ["run_shell_command(npm run deploy)"]}}'],
+      ['claude-code', 'home/.claude/remote-settings.json', '{"permissions": {"deny": ["Bash(npm run deploy:*)"]}}'],
+      [
+        'gemini-cli',
+        'home/.gemini/policies/a.toml',
+        '[[rule]]\nargsPattern = \'"command":".*deploy\'\ndecision = "deny"',
+      ],
       ['gemini-cli', 'home/.gemini/policies/a.toml', '[[rule]]\ncommandPrefix = "npm run deploy"\ndecision = "deny"'],
     ].filter(([name]) => name === host);
 

@@ -64,6 +64,9 @@ export function toolOf(host, { shows, ...step }, cwd) {
   return tool_name && { tool_name, tool_input };
 }
 
+/** A conversation that does not begin with this counts as having read anything. */
+export const START = { hook_event_name: 'SessionStart', source: 'startup' };
+
 export const promptEvent = (host, prompt) => ({
   hook_event_name: host === 'gemini-cli' ? 'BeforeAgent' : 'UserPromptSubmit',
   prompt,

@@ -132,7 +132,7 @@ export class Sessions {
     }
     const { verdict, message } = checked?.verdict === 'deny' ? checked : await this.#admit(thread, use, false);
     if (verdict !== 'allow') return { kind: 'deny', reason: message };
-    return wrapped === undefined ? PASS : { kind: 'rewrite', command: wrapped };
+    return wrapped === undefined ? PASS : { kind: 'rewrite', args: { command: wrapped } };
   }
 
   async #admit(thread: Thread, use: Use, isApproved: boolean): Promise<{ verdict: string; message: string }> {

@@ -55,13 +55,13 @@ export async function beforeCall(visit: Visit, { use, cwd, transcript }: EventOf
     }
     return reply;
   }
-  if (command === undefined) return PASS;
+  if (command === undefined) return use.pinned ? { kind: 'rewrite', args: use.pinned } : PASS;
 
   // A command is labelled before it runs: a host may show its output early, and it may remove the links that it read.
   await conversation.observe(judged, { value: '' });
   const pending = wrapped === undefined ? { cwd } : { cwd, sandboxed: command };
   await keepPending(gate.store, conversation.id, { ...use, command: wrapped ?? command }, pending, gate.now());
-  return wrapped === undefined ? PASS : { kind: 'rewrite', command: wrapped };
+  return wrapped === undefined ? PASS : { kind: 'rewrite', args: { command: wrapped } };
 }
 
 /** The user said yes in the host's own prompt. Admitting the call logs that, spends its budgets and uses it up. */

@@ -1,20 +1,31 @@
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { isObject, type JsonObject } from '../../base/json.ts';
 import { mcpNamed, objectOr, SEARCH_ENGINE, type ToolUse, textField, textOr, toolInput } from './event.ts';
 import type { Host, Place, ServerEntry } from './host.ts';
 import { readPrompt } from './prompt.ts';
-import { dig, filesIn, readSettings, textsIn, toolRules, userHome, withAncestors } from './settings.ts';
+import { dig, filesIn, readSettings, systemFolder, textsIn, toolRules, userHome, withAncestors } from './settings.ts';
 
-const MANAGED = process.platform === 'darwin' ? '/Library/Application Support/ClaudeCode' : '/etc/claude-code';
+const MANAGED = systemFolder(
+  '/etc/claude-code',
+  '/Library/Application Support/ClaudeCode',
+  'C:\\Program Files\\ClaudeCode',
+);
 
 const folder = (env: NodeJS.ProcessEnv): string => env.CLAUDE_CONFIG_DIR || join(userHome(env), '.claude');
+
+/** An administrator's settings. The last is the host's copy of those that an organisation's server gives. */
+export const claudeManaged = ({ env }: Place): string[] => [
+  join(MANAGED, 'managed-settings.json'),
+  ...filesIn(join(MANAGED, 'managed-settings.d')).filter((file) => /^[^.].*\.json$/.test(basename(file))),
+  join(folder(env), 'remote-settings.json'),
+];
 
 /** From the weakest to the strongest. */
 export const claudeSettings = ({ workspace, env }: Place): string[] => [
   join(folder(env), 'settings.json'),
   join(workspace, '.claude/settings.json'),
   join(workspace, '.claude/settings.local.json'),
-  join(MANAGED, 'managed-settings.json'),
+  ...claudeManaged({ workspace, env }),
 ];
 
 export function claudeUse(name: string, input: JsonObject, server: JsonObject = {}): ToolUse {
@@ -22,7 +33,8 @@ export function claudeUse(name: string, input: JsonObject, server: JsonObject = 
   if (mcp) return { name, args: input, mcp: { ...mcp, source: textOr(server.source) } };
   if (name === 'Bash' || name === 'Monitor') return { name, args: input, command: textOr(input.command) };
   if (name === 'WebSearch') return { name, args: { ...input, ...SEARCH_ENGINE } };
-  return { name, args: name === 'Grep' ? { path: '.', ...input } : input };
+  // The other tools' paths reach a hook as the host has resolved them.
+  return { name, args: name === 'Grep' ? { ...input, path: textOr(input.path)?.trim() || '.' } : input };
 }
 
 export const claudeCode: Host = {
@@ -61,7 +73,7 @@ export const claudeCode: Host = {
     // With no decision beside it, the new input goes through the host's own permission check.
     const output: JsonObject =
       reply.kind === 'rewrite'
-        ? { updatedInput: { ...toolInput(payload), command: reply.command } }
+        ? { updatedInput: { ...toolInput(payload), ...reply.args } }
         : { permissionDecision: reply.kind, permissionDecisionReason: reply.reason };
     return { hookSpecificOutput: { hookEventName, ...output } };
   },
@@ -94,6 +106,6 @@ export const claudeCode: Host = {
     const rules = all.flatMap((settings) =>
       ['deny', 'ask'].flatMap((list) => textsIn(dig(settings, 'permissions', list))),
     );
-    return toolRules(rules, /^Bash$/);
+    return toolRules(rules, /^(?:Bash|Monitor)$/);
   },
 };

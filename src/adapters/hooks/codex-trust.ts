@@ -1,16 +1,14 @@
 import { dirname, join } from 'node:path';
 import { createInterface } from 'node:readline';
 import spawn from 'cross-spawn';
-import { isList, type Json } from '../../base/json.ts';
+import type { Json } from '../../base/json.ts';
 import { packageVersion } from '../../base/package.ts';
 import type { Entry } from './entries.ts';
 import type { Place } from './host.ts';
-import { dig, readSettings } from './settings.ts';
+import { dig, listIn, readSettings } from './settings.ts';
 
 const keyOf = (file: string, { event, group, index }: Entry): string =>
   `${file}:${event.replace(/\B[A-Z]/g, '_$&').toLowerCase()}:${group}:${index}`;
-
-const listIn = (value: Json | undefined): readonly Json[] => (isList(value) ? value : []);
 
 /** Codex's own account of its hooks. Undefined if it is not on the PATH or gives none. */
 export async function codexHooks({ workspace, env }: Place): Promise<Json[] | undefined> {

@@ -2,14 +2,41 @@ import { join } from 'node:path';
 import { isObject, type JsonObject } from '../../base/json.ts';
 import { mcpNamed, objectOr, type ToolUse, textField, textOr, toolInput } from './event.ts';
 import type { Host, Place, ServerEntry } from './host.ts';
-import { patchArguments, patchInCommand } from './patch.ts';
+import { codexPath, patchArguments, patchInCommand } from './patch.ts';
 import { readPrompt } from './prompt.ts';
-import { filesIn, readSettings, textIfFile, userHome, withAncestors, wordsPattern } from './settings.ts';
+import {
+  dig,
+  filesIn,
+  listIn,
+  readSettings,
+  systemFolder,
+  textIfFile,
+  textsIn,
+  userHome,
+  withAncestors,
+  wordsPattern,
+} from './settings.ts';
 
 const folder = (env: NodeJS.ProcessEnv): string => env.CODEX_HOME || join(userHome(env), '.codex');
 
-export const codexFolders = ({ workspace, env }: Place): string[] => [
-  ...new Set([folder(env), ...withAncestors(workspace).map((at) => join(at, '.codex'))]),
+const SYSTEM = systemFolder('/etc/codex', '/etc/codex', 'C:\\ProgramData\\OpenAI\\Codex');
+
+export const REQUIREMENTS = join(SYSTEM, 'requirements.toml');
+
+const codexFolders = ({ workspace, env }: Place): string[] => [
+  ...new Set([
+    folder(env),
+    ...withAncestors(workspace)
+      .reverse()
+      .map((at) => join(at, '.codex')),
+  ]),
+];
+
+/** From the weakest to the strongest. */
+export const codexSettings = (place: Place): string[] => [
+  ...[SYSTEM, ...codexFolders(place)].map((at) => join(at, 'config.toml')),
+  join(SYSTEM, 'managed_config.toml'),
+  REQUIREMENTS,
 ];
 
 export function codexUse(name: string, input: JsonObject): ToolUse {
@@ -17,6 +44,7 @@ export function codexUse(name: string, input: JsonObject): ToolUse {
   const command = textOr(input.command);
   const patch = name === 'apply_patch' ? command : name === 'Bash' ? patchInCommand(command ?? '') : undefined;
   if (patch !== undefined) return { name: 'apply_patch', args: { ...others, ...patchArguments(patch) } };
+  if (name === 'view_image') return { name, args: { ...input, path: codexPath(textOr(input.path) ?? '') } };
   return name === 'Bash' ? { name, args: input, command } : { name, args: input, mcp: mcpNamed(name) };
 }
 
@@ -59,7 +87,7 @@ export const codex: Host = {
     // Here `allow` only marks a rewrite: the host's sandbox and approval still follow.
     const output: JsonObject =
       reply.kind === 'rewrite'
-        ? { permissionDecision: 'allow', updatedInput: { command: reply.command } }
+        ? { permissionDecision: 'allow', updatedInput: reply.args }
         : { permissionDecision: 'deny', permissionDecisionReason: reply.reason };
     return { hookSpecificOutput: { hookEventName, ...output } };
   },
@@ -73,7 +101,11 @@ export const codex: Host = {
   ],
 
   async server({ server }, place) {
-    const all = await Promise.all(codexFolders(place).map((at) => readSettings(join(at, 'config.toml'))));
+    const all = await Promise.all(
+      codexSettings(place)
+        .filter((file) => file !== REQUIREMENTS)
+        .map(readSettings),
+    );
     const entries = all
       .flatMap((settings) => Object.entries(objectOr(settings.mcp_servers)))
       .filter(([name]) => name === server || name.replace(/\W/g, '_') === server);
@@ -82,8 +114,12 @@ export const codex: Host = {
     return isObject(entry) ? (entry as ServerEntry) : undefined;
   },
 
-  restrictions: async (place) =>
-    [...codexFolders(place), '/etc/codex']
-      .flatMap((at) => filesIn(join(at, 'rules')))
-      .flatMap((file) => prefixRules(textIfFile(file))),
+  async restrictions(place) {
+    const files = [...codexFolders(place), SYSTEM].flatMap((at) => filesIn(join(at, 'rules')));
+    // An administrator's rules cannot allow.
+    const required = listIn(dig(await readSettings(REQUIREMENTS), 'rules', 'prefix_rules')).map((rule) =>
+      wordsPattern(listIn(dig(rule, 'pattern')).map((word) => textsIn(dig(word, 'token') ?? dig(word, 'any_of')))),
+    );
+    return [...files.flatMap((file) => prefixRules(textIfFile(file))), ...required];
+  },
 };

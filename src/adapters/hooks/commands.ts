@@ -40,8 +40,8 @@ export async function confinementFor(
   const parts = partsOf(call, command, place.workspace);
   if ('why' in parts) return parts;
   // Every host matches its own rules against the rewritten line, where they would no longer see the command.
-  const spelt = command.replace(/['"\\]/g, '');
-  if ((await host.restrictions(place)).some((rule) => rule.test(spelt) || rule.test(command))) {
+  const spellings = [command, command.replace(/['"\\]/g, ''), JSON.stringify({ command }), JSON.stringify(call.args)];
+  if ((await host.restrictions(place)).some((rule) => spellings.some((spelt) => rule.test(spelt)))) {
     return { why: `one of the permission rules of ${host.name} may apply to it` };
   }
   const { sandboxFor } = await import('../sandbox/sandbox.ts');

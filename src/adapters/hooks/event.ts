@@ -1,3 +1,4 @@
+import { isAbsolute } from 'node:path';
 import { TidegateError } from '../../base/errors.ts';
 import { isObject, type Json, type JsonObject } from '../../base/json.ts';
 import type { Launch } from '../../policy/launch.ts';
@@ -19,6 +20,8 @@ export interface ToolUse {
   /** The command line, for a shell tool. */
   readonly command?: string | undefined;
   readonly mcp?: McpUse | undefined;
+  /** Arguments to run it with, because the host might otherwise choose a file that was not judged. */
+  readonly pinned?: JsonObject | undefined;
 }
 
 /** What a host's event means, in no host's words. */
@@ -44,7 +47,8 @@ export type HookEvent = Happening & {
 export type Reply =
   | { readonly kind: 'pass' }
   | { readonly kind: 'deny' | 'ask'; readonly reason: string }
-  | { readonly kind: 'rewrite'; readonly command: string }
+  /** Run it with these arguments changed. */
+  | { readonly kind: 'rewrite'; readonly args: JsonObject }
   /** Words for the model, beside a tool's result. */
   | { readonly kind: 'note'; readonly text: string };
 
@@ -60,6 +64,10 @@ export const badEvent = (why: string): TidegateError => new TidegateError('inval
 export const textOr = (value: Json | undefined): string | undefined => (typeof value === 'string' ? value : undefined);
 
 export const objectOr = (value: Json | undefined): JsonObject => (isObject(value) ? value : {});
+
+/** For a host to which `~/a` and `file:/a` are ordinary relative names. */
+export const literalPath = (path: string): string =>
+  !isAbsolute(path) && /^[~\\]|^[^/]*:/.test(path) ? `./${path}` : path;
 
 export function textField(payload: JsonObject, name: string): string {
   const value = payload[name];

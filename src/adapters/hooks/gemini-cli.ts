@@ -1,11 +1,22 @@
-import { join } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { isList, type Json, type JsonObject, own } from '../../base/json.ts';
 import { type McpUse, objectOr, SEARCH_ENGINE, type ToolUse, textField, textOr, toolInput } from './event.ts';
+import { withPaths } from './gemini-paths.ts';
 import type { Host, Place, ServerEntry } from './host.ts';
 import { type Prompt, readPrompt } from './prompt.ts';
-import { dig, filesIn, readSettings, rulePattern, textsIn, toolRules, userHome, withAncestors } from './settings.ts';
+import {
+  dig,
+  filesIn,
+  readSettings,
+  rulePattern,
+  systemFolder,
+  textsIn,
+  toolRules,
+  userHome,
+  withAncestors,
+} from './settings.ts';
 
-const SYSTEM = process.platform === 'darwin' ? '/Library/Application Support/GeminiCli' : '/etc/gemini-cli';
+const SYSTEM = systemFolder('/etc/gemini-cli', '/Library/Application Support/GeminiCli', 'C:\\ProgramData\\gemini-cli');
 const INLINED = '--- Content from referenced files ---';
 const WRAPPED = /^<untrusted_context>\n(.*)\n<\/untrusted_context>$/s;
 
@@ -14,7 +25,11 @@ const folder = (env: NodeJS.ProcessEnv): string => join(env.GEMINI_CLI_HOME || u
 const folders = ({ workspace, env }: Place): string[] => [folder(env), join(workspace, '.gemini'), SYSTEM];
 
 /** From the weakest to the strongest. */
-export const geminiSettings = (place: Place): string[] => folders(place).map((at) => join(at, 'settings.json'));
+export function geminiSettings({ workspace, env }: Place): string[] {
+  const system = env.GEMINI_CLI_SYSTEM_SETTINGS_PATH || join(SYSTEM, 'settings.json');
+  const defaults = env.GEMINI_CLI_SYSTEM_DEFAULTS_PATH || join(dirname(system), 'system-defaults.json');
+  return [defaults, join(folder(env), 'settings.json'), join(workspace, '.gemini/settings.json'), system];
+}
 
 /** The contents of each @file follow the user's words. A header faked inside one can only add a label. */
 function promptOf(text: string): Prompt {
@@ -42,14 +57,11 @@ function useOf(payload: JsonObject): ToolUse {
   const { wait_for_previous: _, ...args } = toolInput(payload);
   const mcp = mcpOf(objectOr(payload.mcp_context));
   if (mcp) return { name, args, mcp };
-  if (name === 'run_shell_command') return { name, args, command: textOr(args.command) };
   if (name === 'google_web_search') return { name, args: { ...args, ...SEARCH_ENGINE } };
   if (name === 'web_fetch')
     return { name, args: { ...args, url: [...textsIn(args.url), ...linksIn(textOr(args.prompt) ?? '')] } };
-  return {
-    name,
-    args: ['grep_search', 'search_file_content'].includes(name) ? { dir_path: '.', ...args } : args,
-  };
+  const command = name === 'run_shell_command' ? textOr(args.command) : undefined;
+  return { name, command, ...withPaths(name, args, textField(payload, 'cwd')) };
 }
 
 /** What the model gets, and the full paths of a search's matches, which it gets relative to the searched folder. */
@@ -68,9 +80,9 @@ async function policyRules(file: string): Promise<RegExp[]> {
   const { rule: rules } = file.endsWith('.toml') ? await readSettings(file) : {};
   return (isList(rules) ? rules.map(objectOr) : [])
     .filter(({ decision }) => decision !== 'allow')
-    .flatMap(({ commandPrefix, commandRegex }) => [
+    .flatMap(({ commandPrefix, commandRegex, argsPattern }) => [
       ...textsIn(commandPrefix).map(rulePattern),
-      ...textsIn(commandRegex).map((source) => new RegExp(source)),
+      ...[...textsIn(commandRegex), ...textsIn(argsPattern)].map((source) => new RegExp(source)),
     ]);
 }
 
@@ -79,6 +91,7 @@ export const geminiCli: Host = {
   events: { SessionStart: 'start', BeforeAgent: 'prompt', BeforeTool: 'before', AfterTool: 'after' },
   asks: false,
   projectVariable: 'GEMINI_PROJECT_DIR',
+  modelTurn: /"type": ?"gemini"/,
   folder,
 
   read(kind, payload) {
@@ -90,8 +103,7 @@ export const geminiCli: Host = {
 
   answer(reply, payload): JsonObject {
     if (reply.kind !== 'note' && reply.kind !== 'rewrite') return { decision: 'deny', reason: reply.reason };
-    const output: JsonObject =
-      reply.kind === 'note' ? { additionalContext: reply.text } : { tool_input: { command: reply.command } };
+    const output: JsonObject = reply.kind === 'note' ? { additionalContext: reply.text } : { tool_input: reply.args };
     return { hookSpecificOutput: { hookEventName: textField(payload, 'hook_event_name'), ...output } };
   },
 
@@ -106,8 +118,13 @@ export const geminiCli: Host = {
 
   async restrictions(place) {
     const all = await Promise.all(geminiSettings(place).map(readSettings));
-    const excluded = all.flatMap((settings) => textsIn(dig(settings, 'tools', 'exclude')));
-    const policies = folders(place).flatMap((at) => filesIn(join(at, 'policies')));
+    const listed = (...keys: string[]): string[] => all.flatMap((settings) => textsIn(dig(settings, ...keys)));
+    const excluded = [...listed('tools', 'exclude'), ...listed('tools', 'confirmationRequired')];
+    const named = [...listed('policyPaths'), ...listed('adminPolicyPaths')].map((path) =>
+      resolve(place.workspace, path.replace(/^~(?=\/)/, userHome(place.env))),
+    );
+    const places = [...folders(place).map((at) => join(at, 'policies')), ...named];
+    const policies = places.flatMap((at) => [at, ...filesIn(at)]);
     const rules = await Promise.all(policies.map(policyRules));
     return [...toolRules(excluded, /^(?:run_shell_command|ShellTool)$/), ...rules.flat()];
   },

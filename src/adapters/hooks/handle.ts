@@ -9,8 +9,9 @@ import { type HookEvent, PASS, type Reply } from './event.ts';
 import type { Host, Place } from './host.ts';
 import { cachedPolicy } from './policy-cache.ts';
 import { BUILT_IN, type Route, routeOf } from './route.ts';
-import { keepSession, type Recalled, recall } from './session.ts';
-import { ANYTHING, absorbUnlabelled } from './unseen.ts';
+import { keepSession, type Recalled, recall, type Session } from './session.ts';
+import { textsIn } from './settings.ts';
+import { ANYTHING, absorbUnlabelled, searchTranscript } from './unseen.ts';
 
 export interface HookOptions {
   readonly policy: readonly string[];
@@ -30,19 +31,31 @@ export interface Visit extends Recalled {
   readonly home: string;
 }
 
-/** Whether the model starts with a history that no hook has recorded under this id, as in a fork. */
-function hasUnknownHistory(source: string, isNew: boolean): boolean {
-  if (source === 'startup' || source === 'clear') return false;
-  return isNew || (source !== 'resume' && source !== 'compact');
+/** Whether the model may hold a history that no hook has recorded under this id, as in a fork. */
+function hasUnknownHistory({ host, session, isNew }: Visit, event: HookEvent): boolean {
+  const { transcript = '' } = event;
+  if (event.kind === 'start') {
+    if (event.source === 'startup' || event.source === 'clear') return false;
+    return isNew || (event.source !== 'resume' && event.source !== 'compact');
+  }
+  if (!host.modelTurn || !existsSync(transcript) || (isNew && event.kind !== 'prompt')) return isNew;
+  return !session.transcripts.includes(transcript) && searchTranscript(transcript, 0, host.modelTurn).found;
 }
 
-async function begin({ host, gate, conversation, place, session, isNew }: Visit, event: HookEvent): Promise<void> {
-  if (event.kind === 'start' && hasUnknownHistory(event.source, isNew)) {
-    await conversation.absorb('the history of an earlier conversation', ANYTHING);
-  }
+async function begin(visit: Visit, event: HookEvent): Promise<Session> {
+  const { host, gate, conversation, place, session } = visit;
+  if (hasUnknownHistory(visit, event)) await conversation.absorb('the history of an earlier conversation', ANYTHING);
   const instructions = host.instructions(place, event.transcript).filter((path) => existsSync(path));
   if (instructions.length > 0) await conversation.loaded(instructions);
-  await keepSession(gate.store, conversation.id, session);
+  const begun = { ...session, transcripts: [...new Set([...session.transcripts, ...textsIn(event.transcript)])] };
+  await keepSession(gate.store, conversation.id, begun);
+  return begun;
+}
+
+/** Instructions can be reported before the start, which must still find the conversation new. */
+function begins({ host, session, isNew }: Visit, { kind, transcript }: HookEvent): boolean {
+  const hasMoved = !!host.modelTurn && !!transcript && !session.transcripts.includes(transcript);
+  return kind === 'start' || hasMoved || (isNew && kind !== 'loaded');
 }
 
 async function respond(visit: Visit, event: HookEvent): Promise<Reply> {
@@ -53,12 +66,11 @@ async function respond(visit: Visit, event: HookEvent): Promise<Reply> {
     return verdict === 'allow' ? PASS : { kind: 'deny', reason: reasons.join(', ') };
   }
   await absorbUnlabelled(visit.home, conversation);
-  // Instructions can be reported before the start, which must still find the conversation new.
-  if (event.kind === 'start' || (visit.isNew && event.kind !== 'loaded')) await begin(visit, event);
+  const session = begins(visit, event) ? await begin(visit, event) : visit.session;
   // No hook lives long enough for the gate's own timer to drop what has expired.
   if (event.kind === 'start') await gate.store.sweep(gate.now());
-  if (event.kind === 'before') return beforeCall(visit, event);
-  if (event.kind === 'after') return afterCall(visit, event);
+  if (event.kind === 'before') return beforeCall({ ...visit, session }, event);
+  if (event.kind === 'after') return afterCall({ ...visit, session }, event);
   if (event.kind === 'loaded') await conversation.loaded(event.paths, event.cwd);
   if (event.kind === 'prompt') {
     const { words, files, foreign } = event.prompt;

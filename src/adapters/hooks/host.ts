@@ -22,6 +22,8 @@ export interface Host {
   readonly projectVariable?: string;
   /** It has tools that the provider runs, which show only in the transcript. */
   readonly hostedCalls?: RegExp;
+  /** A turn of the model in a transcript, for a host that can begin or change a conversation with no start event. */
+  readonly modelTurn?: RegExp;
   read(kind: Kind, payload: JsonObject): Happening | undefined;
   answer(reply: Exclude<Reply, { kind: 'pass' }>, payload: JsonObject): JsonObject;
   /** The user's own settings folder. */

@@ -1,16 +1,15 @@
 import { spawnSync } from 'node:child_process';
-import { join } from 'node:path';
 import { messageOf } from '../../base/errors.ts';
 import type { Json, JsonObject } from '../../base/json.ts';
-import { claudeSettings } from './claude-code.ts';
-import { codexFolders } from './codex.ts';
+import { claudeManaged, claudeSettings } from './claude-code.ts';
+import { codexSettings, REQUIREMENTS } from './codex.ts';
 import { untrustedInCodex } from './codex-trust.ts';
 import { type Entry, entriesIn, hookFile } from './entries.ts';
 import { PROBE_EVENT, textOr } from './event.ts';
 import { geminiSettings } from './gemini-cli.ts';
 import type { HostName, Place } from './host.ts';
 import { HOSTS } from './hosts.ts';
-import { dig, readSettings } from './settings.ts';
+import { dig, readSettings, textsIn } from './settings.ts';
 
 export interface HookReport {
   readonly installed: boolean;
@@ -42,33 +41,44 @@ const NOT_COVERED: Readonly<Record<HostName, readonly string[]>> = {
 };
 
 interface Switch {
+  /** From the weakest to the strongest. */
   files(place: Place): string[];
   readonly keys: readonly string[];
-  readonly off: Json;
+  isOff(value: Json): boolean;
 }
+
+const isTrue = (value: Json): boolean => value === true;
+const isFalse = (value: Json): boolean => value === false;
 
 const SWITCHES: Readonly<Record<HostName, readonly Switch[]>> = {
   'claude-code': [
-    { files: claudeSettings, keys: ['disableAllHooks'], off: true },
-    { files: (place) => claudeSettings(place).slice(-1), keys: ['allowManagedHooksOnly'], off: true },
-  ],
-  codex: [
+    { files: claudeSettings, keys: ['disableAllHooks'], isOff: isTrue },
+    { files: claudeManaged, keys: ['allowManagedHooksOnly'], isOff: isTrue },
     {
-      files: (place) => codexFolders(place).map((at) => join(at, 'config.toml')),
-      keys: ['features', 'hooks'],
-      off: false,
+      files: claudeManaged,
+      keys: ['strictPluginOnlyCustomization'],
+      isOff: (value) => value === true || textsIn(value).includes('hooks'),
     },
   ],
-  'gemini-cli': [{ files: geminiSettings, keys: ['hooksConfig', 'enabled'], off: false }],
+  codex: [
+    { files: codexSettings, keys: ['features', 'hooks'], isOff: isFalse },
+    { files: () => [REQUIREMENTS], keys: ['allow_managed_hooks_only'], isOff: isTrue },
+  ],
+  'gemini-cli': [{ files: geminiSettings, keys: ['hooksConfig', 'enabled'], isOff: isFalse }],
 };
 
-async function switchedOff(host: HostName, place: Place): Promise<string[]> {
+/** The settings that keep the user's hooks from running, each with its fix. */
+export async function switchedOff(host: HostName, place: Place): Promise<string[]> {
   const problems: string[] = [];
-  for (const { files, keys, off } of SWITCHES[host]) {
+  for (const { files, keys, isOff } of SWITCHES[host]) {
+    let culprits: string[] = [];
     for (const file of new Set(files(place))) {
-      if (dig(await readSettings(file), ...keys) !== off) continue;
-      problems.push(`${file} switches the hooks off: remove ${keys.join('.')} from it`);
+      const value = dig(await readSettings(file), ...keys);
+      if (value !== undefined && isOff(value)) culprits.push(file);
+      // Only the user's own file is believed to undo a weaker one: a project's holds only where it is trusted.
+      else if (value !== undefined && file === hookFile(host, place.env)) culprits = [];
     }
+    problems.push(...culprits.map((file) => `${file} switches the hooks off: remove ${keys.join('.')} from it`));
   }
   return problems;
 }
@@ -85,12 +95,18 @@ function weakEntries(host: HostName, entries: readonly Entry[]): string[] {
 }
 
 /** Entries beside ours that stop the host from running ours. */
-function spoilers(host: HostName, settings: JsonObject, entries: readonly Entry[]): string[] {
+async function spoilers(
+  host: HostName,
+  settings: JsonObject,
+  entries: readonly Entry[],
+  place: Place,
+): Promise<string[]> {
   if (host === 'codex' && JSON.stringify(settings.hooks).includes('"type":"http"')) {
     return ['Codex drops the whole of hooks.json, because it holds an http hook: remove that one'];
   }
-  const disabled = dig(settings, 'hooksConfig', 'disabled');
-  const isListed = ({ handler }: Entry): boolean => Array.isArray(disabled) && disabled.includes(handler.command);
+  const all = host === 'gemini-cli' ? await Promise.all(geminiSettings(place).map(readSettings)) : [];
+  const disabled = all.flatMap((each) => textsIn(dig(each, 'hooksConfig', 'disabled')));
+  const isListed = ({ handler }: Entry): boolean => disabled.includes(textOr(handler.command) ?? '');
   return entries.some(isListed) ? ['the hook is listed in hooksConfig.disabled: remove it from there'] : [];
 }
 
@@ -128,7 +144,7 @@ export async function inspectHooks(
     const commands = new Set(entries.map(({ handler }) => textOr(handler.command) ?? ''));
     const problems = [
       ...weakEntries(host, entries),
-      ...spoilers(host, settings, entries),
+      ...(await spoilers(host, settings, entries, place)),
       ...(await switchedOff(host, place)),
       ...(host === 'codex' ? await untrustedInCodex(file, entries, place) : []),
       ...[...commands].flatMap((command) => probe(host, command, place)),

@@ -10,7 +10,7 @@ import { dig } from './settings.ts';
 export { hookFile } from './entries.ts';
 export type { HostName } from './host.ts';
 export { HOST_NAMES } from './hosts.ts';
-export { type HookReport, inspectHooks } from './inspect.ts';
+export { type HookReport, inspectHooks, switchedOff } from './inspect.ts';
 
 export interface HookLaunch {
   /** How to start Tidegate, such as the absolute paths of Node and cli.js. */

@@ -1,11 +1,16 @@
 import type { JsonObject } from '../../base/json.ts';
+import { literalPath } from './event.ts';
 
 const DIRECTIVE = /^(?![+-])[\s\u0085]*\*\*\* (.*)$/s;
 const FILE = /^(Add File|Update File|Delete File|Move to): (.+)$/s;
 const FRAME = /^(?:Begin Patch|End Patch|End of File)$/;
 
-// Codex trims U+0085 too.
-const trimmed = (text: string): string => text.replaceAll('\u0085', ' ').trim();
+/** To Codex U+0085 is a space, and U+FEFF is not. */
+const trimmed = (text: string): string =>
+  text.slice(0, text.replaceAll('\ufeff', '_').replaceAll('\u0085', ' ').trimEnd().length);
+
+/** Codex passes a path through a URL, which drops tabs and line ends. */
+export const codexPath = (spelt: string): string => literalPath(spelt.replace(/[\t\r\n]/g, ''));
 
 /** The files that a Codex patch touches. Anything not understood goes in `unparsed`, which no row describes. */
 export function patchArguments(patch: string): JsonObject {
@@ -15,8 +20,7 @@ export function patchArguments(patch: string): JsonObject {
     const directive = trimmed(DIRECTIVE.exec(line)?.[1] ?? '');
     if (directive === '' || FRAME.test(directive)) continue;
     const [, action, spelt = ''] = FILE.exec(directive) ?? [];
-    // To Codex a tilde is an ordinary name.
-    const path = spelt.replace(/^~/, './~');
+    const path = codexPath(spelt);
     if (action === undefined) found.unparsed.push(directive);
     else found[action === 'Delete File' ? 'deletes' : 'writes'].push(path);
     if (action === 'Move to' && updated !== undefined) {

@@ -18,6 +18,8 @@ export type Session = {
   readonly workspace: string;
   /** By transcript: how many bytes are known to hold no call that the provider ran. */
   readonly scanned: Readonly<Record<string, number>>;
+  /** The transcripts whose history is accounted for. */
+  readonly transcripts: readonly string[];
   /** Servers whose proxy turned out not to share this gate's state. */
   readonly unshared: readonly string[];
 };
@@ -60,7 +62,7 @@ export async function recall(store: Store, host: Host, event: HookEvent, env: No
   });
   const restarted = event.kind === 'start' && event.source === 'resume';
   const workspace = kept && !restarted ? kept.workspace : workspaceOf(host, event, env);
-  return { session: { scanned: {}, unshared: [], ...kept, workspace }, isNew: !kept, pending };
+  return { session: { scanned: {}, transcripts: [], unshared: [], ...kept, workspace }, isNew: !kept, pending };
 }
 
 export const keepSession = (store: Store, conversation: string, session: Session): Promise<void> =>

@@ -9,6 +9,9 @@ import { decodeText } from '../../base/text.ts';
 
 export const userHome = (env: NodeJS.ProcessEnv): string => env.HOME || env.USERPROFILE || homedir();
 
+export const systemFolder = (linux: string, macOs: string, windows: string): string =>
+  process.platform === 'darwin' ? macOs : process.platform === 'win32' ? windows : linux;
+
 function ifPresent<T>(read: () => T): T | undefined {
   try {
     return read();
@@ -52,6 +55,8 @@ export async function readSettings(path: string): Promise<JsonObject> {
 
 export const dig = (data: Json | undefined, ...keys: string[]): Json | undefined =>
   keys.reduce((value, key) => (isObject(value) ? own(value, key) : undefined), data);
+
+export const listIn = (value: Json | undefined): readonly Json[] => (isList(value) ? value : []);
 
 export const textsIn = (value: Json | undefined): string[] =>
   (isList(value) ? value : [value]).filter((item) => typeof item === 'string');

@@ -1,11 +1,12 @@
 import { resolve } from 'node:path';
 import { createInterface } from 'node:readline';
+import { switchedOff } from '../../adapters/hooks/install.ts';
 import { applySetup } from '../../adapters/setup/apply.ts';
 import type { FileChange } from '../../adapters/setup/change.ts';
 import { launcherFor } from '../../adapters/setup/launcher.ts';
 import { planSetup, type Setup } from '../../adapters/setup/plan.ts';
 import { readRecord } from '../../adapters/setup/record.ts';
-import type { Selection } from '../../adapters/setup/targets.ts';
+import { type Selection, targetsOf } from '../../adapters/setup/targets.ts';
 import { applyUndo, planUndo } from '../../adapters/setup/undo.ts';
 import { visible } from '../../base/text.ts';
 import { loadPolicy } from '../../policy/load.ts';
@@ -56,6 +57,14 @@ function setupFor(selection: Selection, named: readonly string[] | undefined): S
   return { selection, record, launcher, policyFiles, policy: loadPolicy({ policy: policyFiles }) };
 }
 
+async function idleHooks(selection: Selection): Promise<string[]> {
+  const place = { workspace: selection.cwd, env: selection.env };
+  const hosts = targetsOf(selection).flatMap(({ host }) => host ?? []);
+  // A file that cannot be read is among the plan's faults, or doctor's.
+  const problems = await Promise.all(hosts.map((host) => switchedOff(host, place).catch(() => [])));
+  return problems.flat().map((problem) => visible(`The hooks will not run, because ${problem}.`));
+}
+
 async function install(setup: Setup, { say, agree, asks }: Dialogue): Promise<Outcome> {
   const plan = planSetup(setup);
   const [changes, faults] = [changedIn(plan.files), plan.faults];
@@ -63,7 +72,7 @@ async function install(setup: Setup, { say, agree, asks }: Dialogue): Promise<Ou
     if (faults.length === 0) say(NOTHING_FOUND);
     return { status: 'nothing_found', changes, faults };
   }
-  const notes = report.cautionsOf(setup, plan);
+  const notes = [...report.cautionsOf(setup, plan), ...(await idleHooks(setup.selection))];
   const steps = [
     ...changes.map((change) => report.renderChange(change, setup)),
     ...report.otherSteps(setup, plan, asks),

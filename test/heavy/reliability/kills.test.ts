@@ -73,7 +73,16 @@ test('the hook', PATIENCE, async () => {
     const page = { tool_name: 'WebFetch', tool_input: { url: 'https://docs.example/' }, tool_response: 'A page.' };
     child.stdin
       .on('error', () => {})
-      .end(JSON.stringify({ session_id: session, cwd, hook_event_name: event, tool_use_id: session, ...page }));
+      .end(
+        JSON.stringify({
+          session_id: session,
+          cwd,
+          hook_event_name: event,
+          source: 'startup',
+          tool_use_id: session,
+          ...page,
+        }),
+      );
     const timer = killAfterMs === undefined ? undefined : setTimeout(() => child.kill('SIGKILL'), killAfterMs);
     const [status] = await once(child, 'exit');
     clearTimeout(timer);
@@ -81,6 +90,7 @@ test('the hook', PATIENCE, async () => {
   };
   await hook('first', 'PreToolUse');
   for (let [round, kills] = [0, 0]; kills < EACH; round++) {
+    for (const session of ['before', 'during']) await hook(`${session}-${round}`, 'SessionStart');
     const started = performance.now();
     expect(await hook(`before-${round}`, 'PostToolUse')).toBe(true);
     // The first half of a hook's life is Node starting.
