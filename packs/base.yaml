@@ -67,23 +67,38 @@ files:
 
   # Run or loaded later with no gated call.
   protected:
-    [.git, .gitconfig, .gitmodules, .gitattributes, ~/.config/git, .husky, .githooks, .pre-commit-config.yaml,
-     lefthook.yml, .lefthook.yml, .github/workflows, .github/actions, .gitlab-ci.yml, .circleci, .buildkite, Jenkinsfile,
-     azure-pipelines.yml, bitbucket-pipelines.yml, .travis.yml,
+    [.git, .gitconfig, .gitmodules, .gitattributes, ~/.config/git,
+     # Hook managers.
+     .husky, .huskyrc*, .githooks, .pre-commit-config.y*ml, prek.toml, .lefthook*, lefthook.y*ml, lefthook.toml,
+     lefthook.json*, lefthook-local.*, .config/lefthook, .lintstagedrc*, lint-staged.config.*, .nano-staged.*,
+     .simple-git-hooks.*, simple-git-hooks.json, simple-git-hooks.*js, .commitlintrc*, commitlint.config.*,
+     .overcommit.yml, .git-hooks, .cargo-husky, captainhook.json, grumphp.yml, hk.pkl,
+     # CI services.
+     .github/workflows, .github/actions, .forgejo/workflows, .gitea/workflows, .gitlab-ci.yml, .gitlab/ci, .circleci,
+     .buildkite, Jenkinsfile, azure-pipelines.yml, bitbucket-pipelines.yml, .travis.yml, .drone.yml, .woodpecker*,
+     .cirrus.yml, appveyor.yml, .appveyor.yml, cloudbuild.yaml, buildspec.yml, .gitpod.yml,
+     # Shells, editors and package managers.
      .bashrc, .bash_profile, .bash_login, .bash_logout, .bash_aliases, .profile, .zshrc, .zshenv, .zprofile, .zlogin,
-     ~/.config/fish, Microsoft.PowerShell_profile.ps1, .envrc, .mise.toml, mise.toml, .vimrc, .exrc, .nvim.lua,
+     ~/.config/fish, Microsoft.PowerShell_profile.ps1, .envrc, .mise.toml, mise.toml, .mise.*.toml, mise.*.toml,
+     .mise, .config/mise, mise/config*.toml, .vimrc, .exrc, .nvim.lua,
      ~/.config/nvim, ~/.emacs, ~/.emacs.d, .dir-locals.el, .tmux.conf, .curlrc, .wgetrc, ~/.config/gh,
      .npmrc, .yarnrc, .yarnrc.yml, .pnpmfile.cjs, bunfig.toml, pip.conf, .cargo/config, .cargo/config.toml,
      sitecustomize.py, usercustomize.py, site-packages/*.pth, node_modules/.bin, .venv/bin, venv/bin,
      .vscode, .idea, .zed, .devcontainer, .devcontainer.json,
-     .claude/commands, .claude/agents, .claude/skills, .claude/plugins, .codex/prompts, .codex/skills, .agents/skills,
-     .gemini/commands, .gemini/extensions, .gemini/.env, .codex/.env, .cursor/commands, tidegate.yaml,
+     # Agents' own folders, less the worktrees, plans and notes in them.
+     .claude, .codex, .gemini, .agents, .cursor, .windsurf, .codeium, .copilot, .opencode, opencode.json*, .qwen, .pi,
+     .kiro, .roo, .roomodes, .kilocode, .cline, .continue, .amp, .amazonq, .augment, .factory, .junie, .trae, .goose,
+     .openclaw, .openhands, .aider.conf.yml, .github/agents, .github/copilot, .github/skills, .github/prompts,
+     .github/chatmodes, .github/mcp.json, ~/.config/opencode, ~/.config/goose, ~/.config/amp, ~/.config/zed,
+     ~/Documents/Cline, tidegate.yaml,
+     # The user's and the system's programs.
      .ssh, .aws/config, .kube/config, .docker/config.json, ~/bin, ~/.local/bin, ~/.config/autostart, ~/.config/systemd,
      ~/Library/LaunchAgents, Start Menu/Programs/Startup, /Library/LaunchAgents, /Library/LaunchDaemons,
      /etc, /private/etc, /var/spool/cron, /bin, /sbin, /usr/bin, /usr/sbin, /usr/local/bin, /opt/homebrew/bin,
      # Instructions that people write. A host's own notes are only listed under memory.
      CLAUDE.md, CLAUDE.local.md, .claude/rules, AGENTS.md, AGENTS.override.md, GEMINI.md, .cursorrules, .cursor/rules,
-     .windsurfrules, .windsurf/rules, .clinerules, .github/copilot-instructions.md, .github/instructions]
+     .windsurfrules, .windsurf/rules, .clinerules, .github/copilot-instructions.md, .github/instructions,
+     QWEN.md, .goosehints, .roorules]
 
   # What hosts and editors allow, which hooks they run and which servers they start.
   permissions:
@@ -101,7 +116,7 @@ files:
   memory:
     [CLAUDE.md, CLAUDE.local.md, .claude/rules, .claude/projects/*/memory, .claude/agent-memory, AGENTS.md,
      AGENTS.override.md, .codex/memories, GEMINI.md, .cursorrules, .cursor/rules, .windsurfrules, .windsurf/rules,
-     .clinerules, .github/copilot-instructions.md, .github/instructions]
+     .clinerules, .github/copilot-instructions.md, .github/instructions, QWEN.md, .goosehints, .roorules]
 
 vocabulary:
   subjects: [user, agent, document, tool_result, system]

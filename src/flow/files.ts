@@ -1,81 +1,134 @@
+import { posix } from 'node:path';
 import type { Policy } from '../policy/policy.ts';
 import type { ShellContext } from '../shell/effects.ts';
-import { isUnder, isWindowsPath } from '../values/path.ts';
-import { segmentsMatch } from '../values/pattern.ts';
+import { isUnder } from '../values/path.ts';
+import { FilePatterns, folded } from './file-patterns.ts';
+import { FileSearch } from './file-search.ts';
+import { LoadedFiles } from './loaded-files.ts';
 
 export type FileClass = 'secret' | 'notSecret' | 'untrusted' | 'protected' | 'permissions' | 'memory';
 
 /** The folders that the gate's code loads from, as far as they may bear on this path. */
 type GateCode = (near: string) => readonly string[];
 
-interface Pattern {
-  readonly anchored: boolean;
-  readonly segments: readonly string[];
-  /** A segment with no wildcard, which rules out most paths at a glance. */
-  readonly literal: string | undefined;
-}
+/** Where agents do ordinary work inside their own folders, which are otherwise protected whole. */
+const WORK_FOLDERS =
+  `.claude/worktrees .claude/plans .claude/projects/*/memory .claude/agent-memory .claude/agent-memory-local
+  .codex/worktrees .codex/memories .gemini/tmp .gemini/worktrees .qwen/tmp .cursor/worktrees .cursor/plans .windsurf/worktrees
+  .windsurf/plans .opencode/plans .kiro/specs .copilot/session-state .openclaw/workspace`.split(/\s+/);
 
-// Many file systems ignore letter case, so a rule that tightens must too.
-const segmentsOf = (path: string): string[] => path.normalize('NFKC').toLowerCase().split('/').filter(Boolean);
+/** Folders in the home, where editors keep settings that the patterns know only by their last names. */
+const EDITOR_FOLDERS = ['.config', 'Library/Application Support', 'AppData/Roaming'].flatMap((folder) =>
+  ['Claude', 'Code/User', 'Code - Insiders/User', 'Cursor/User'].map((name) => `${folder}/${name}`),
+);
 
-function patternOf(text: string): Pattern {
-  const segments = segmentsOf(text.replaceAll('\\', '/').replace(/^\.\//, ''));
-  const literal = segments.findLast((segment) => !segment.includes('*'));
-  return { anchored: text.startsWith('/') || isWindowsPath(text), segments, literal };
-}
+/** `loaded` is all that is protected, permissions or memory. */
+type SearchKind = 'secret' | 'permissions' | 'loaded';
 
 const lower = (path: string): string => path.toLowerCase();
 
-/** What the policy's `files` rules say about a resolved path. */
+const withParents = (folder: string): string[] =>
+  folder.lastIndexOf('/') > 0 ? [folder, ...withParents(posix.dirname(folder))] : [folder];
+
+/**
+ * What the policy's `files` rules say about a resolved path, under any name that reaches it. It searches the disk when an
+ * answer first needs it, and keeps what it found, so each call takes a `fresh` one.
+ */
 export class FileMap {
   readonly workspace: readonly string[];
   readonly scratch: readonly string[];
-  readonly #policy: Policy;
+  readonly #policy: Pick<Policy, 'files' | 'sources'>;
   readonly #disk: ShellContext;
   readonly #gateHomes: readonly string[];
   readonly #gateCode: GateCode;
-  readonly #patterns = new Map<FileClass, readonly Pattern[]>();
+  readonly #patterns: Map<FileClass | SearchKind, FilePatterns>;
+  readonly #searches = new Map<SearchKind, FileSearch>();
+  #loadedFiles: LoadedFiles | undefined;
 
-  constructor(policy: Policy, disk: ShellContext, gateHomes: readonly string[], gateCode: GateCode = () => []) {
-    this.#gateCode = gateCode;
+  constructor(
+    policy: Pick<Policy, 'files' | 'sources'>,
+    disk: ShellContext,
+    gateHomes: readonly string[],
+    gateCode: GateCode = () => [],
+    earlier?: FileMap,
+  ) {
     const resolved = (folders: readonly string[]): string[] =>
       folders.flatMap((folder) => disk.resolve(folder, disk.cwd) ?? []);
     const { workspace, scratch } = policy.files;
     this.#policy = policy;
     this.#disk = disk;
-    this.workspace = resolved(workspace.length > 0 ? workspace : [disk.cwd]);
-    this.scratch = resolved(scratch);
-    this.#gateHomes = [...gateHomes, ...resolved(gateHomes)].map(lower);
+    this.#gateCode = gateCode;
+    this.workspace = earlier?.workspace ?? resolved(workspace.length > 0 ? workspace : [disk.cwd]);
+    this.scratch = earlier?.scratch ?? resolved(scratch);
+    this.#gateHomes = earlier ? gateHomes : [...gateHomes, ...resolved(gateHomes)].map(lower);
+    this.#patterns = earlier ? earlier.#patterns : new Map();
   }
 
-  /** The path, or a folder above it, matches a pattern of this class. */
+  /** The same rules, with nothing remembered of links and settings. */
+  fresh(): FileMap {
+    return new FileMap(this.#policy, this.#disk, this.#gateHomes, this.#gateCode, this);
+  }
+
+  /** By this spelling alone: the path, or a folder above it, matches a pattern of this class. */
   is(fileClass: FileClass, path: string): boolean {
-    const segments = segmentsOf(path);
-    return this.#patternsOf(fileClass).some(({ anchored, segments: wanted, literal }) => {
-      if (literal !== undefined && !segments.includes(literal)) return false;
-      return segmentsMatch(anchored ? [...wanted, '**'] : ['**', ...wanted, '**'], segments);
-    });
+    return this.#patternsOf(fileClass).covers(path);
   }
 
-  /** Replacing or removing this folder would do the same to a path of this class, as with `.claude` or `~`. */
+  /** Replacing or removing this folder would do the same to a path of this class, as with `.github` or `~`. */
   leadsTo(fileClass: FileClass, folder: string): boolean {
-    const segments = segmentsOf(folder);
-    return this.#patternsOf(fileClass).some(({ anchored, segments: wanted }) => {
-      if (anchored) return segments.length < wanted.length && segmentsMatch(wanted.slice(0, segments.length), segments);
-      const leads = (_: string, length: number): boolean =>
-        length > 0 && segmentsMatch(['**', ...wanted.slice(0, length)], segments);
-      return wanted[0]?.startsWith('.') && wanted.some(leads);
-    });
+    return this.#patternsOf(fileClass).leadsTo(folder);
   }
 
   isSecret(path: string): boolean {
-    return (this.is('secret', path) && !this.is('notSecret', path)) || this.isGateState(path, false);
+    const isSecret = (name: string): boolean => this.is('secret', name) && !this.is('notSecret', name);
+    return isSecret(path) || this.isGateState(path, false) || this.#search('secret').namesOf(path).some(isSecret);
+  }
+
+  /** Later run or loaded with no gated call. With `deep`, so is something inside, unless this is the whole workspace. */
+  isProtected(path: string, deep = false): boolean {
+    const aimed = deep && !this.workspace.includes(path);
+    if (this.is('protected', path) || (aimed && this.leadsTo('protected', path))) return true;
+    const { paths, gap } = this.#loaded();
+    const search = this.#search('loaded');
+    const isProtected = (name: string): boolean =>
+      this.is('protected', name) ||
+      (name !== path && this.is('permissions', name)) ||
+      withParents(folded(name)).some((each) => paths.has(each));
+    const targets = (): string[] => [...paths, ...search.links.map(({ key }) => key)];
+    return (
+      gap !== undefined ||
+      search.namesOf(path).some(isProtected) ||
+      (aimed && targets().some((target) => isUnder(target, folded(path)) && !this.isDependency(target)))
+    );
+  }
+
+  /** Why every path counts as protected, if what the settings run could not be worked out. */
+  whyAllProtected(): string | undefined {
+    return this.#loaded().gap;
+  }
+
+  /** Loaded into later conversations as instructions. */
+  isMemory(path: string): boolean {
+    const isMemory = (name: string): boolean => this.is('memory', name) || this.#loaded().imports.has(folded(name));
+    return isMemory(path) || this.#search('loaded').namesOf(path).some(isMemory);
+  }
+
+  /** Where to look for secret or protected files, besides the workspace. */
+  placesOf(fileClass: 'secret' | 'protected'): string[] {
+    const { files, links } = this.#search(fileClass === 'secret' ? 'secret' : 'loaded');
+    const found = [...files, ...links].map(({ real }) => real);
+    return [...new Set([...this.#patternsOf(fileClass).roots, ...found])];
   }
 
   isUntrusted(path: string): boolean {
+    const isInWorkspace = this.workspace.some((folder) => isUnder(path, folder));
+    return (isInWorkspace && this.#policy.files.workspaceUntrusted) || this.isDependency(path);
+  }
+
+  /** A dependency or a download. */
+  isDependency(path: string): boolean {
     const root = this.workspace.find((folder) => isUnder(path, folder));
     if (root === undefined) return this.is('untrusted', path);
-    if (this.#policy.files.workspaceUntrusted) return true;
     // A project that happens to sit under a folder named `vendor` is still the user's own. That folder itself is not.
     return this.is(
       'untrusted',
@@ -104,24 +157,59 @@ export class FileMap {
   /** What decides the gate's or a host's rules. A change to the whole workspace, such as a checkout, is not aimed at it. */
   isGateRule(path: string, deep: boolean): boolean {
     const aimed = deep && !this.workspace.includes(path);
+    if (overlaps(this.#policy.sources.map(lower), lower(path), aimed)) return true;
+    const search = this.#search('permissions');
     return (
-      overlaps(this.#policy.sources.map(lower), lower(path), aimed) ||
-      this.is('permissions', path) ||
-      (deep && this.leadsTo('permissions', path))
+      search
+        .namesOf(path)
+        .some((name) => this.is('permissions', name) || (deep && this.leadsTo('permissions', name))) ||
+      (aimed && search.links.some(({ key }) => isUnder(key, folded(path))))
     );
   }
 
-  #patternsOf(fileClass: FileClass): readonly Pattern[] {
-    let patterns = this.#patterns.get(fileClass);
+  #patternsOf(kind: FileClass | SearchKind): FilePatterns {
+    let patterns = this.#patterns.get(kind);
     if (!patterns) {
+      const { files } = this.#policy;
       const { home, cwd, resolve } = this.#disk;
       const homes = [...new Set([home, resolve(home, cwd) ?? home])];
-      patterns = this.#policy.files[fileClass]
-        .flatMap((pattern) => (pattern.startsWith('~/') ? homes.map((folder) => folder + pattern.slice(1)) : pattern))
-        .map(patternOf);
-      this.#patterns.set(fileClass, patterns);
+      const spellings = kind === 'loaded' ? [...files.protected, ...files.permissions, ...files.memory] : files[kind];
+      const exceptions = kind === 'protected' || kind === 'loaded' ? WORK_FOLDERS : [];
+      patterns = new FilePatterns(spellings, homes, this.workspace, exceptions);
+      this.#patterns.set(kind, patterns);
     }
     return patterns;
+  }
+
+  /** Only the search for what is loaded goes through the whole workspace, since calls of every kind wait for the others. */
+  #search(kind: SearchKind): FileSearch {
+    const known = this.#searches.get(kind);
+    if (known) return known;
+    const patterns = this.#patternsOf(kind);
+    const skips = (path: string): boolean =>
+      kind === 'loaded' && (/\/\.git\/(?:.*\/)?(?:objects|refs|logs|lfs)$/.test(path) || this.isDependency(path));
+    const search = new FileSearch(this.#disk, patterns, skips);
+    const home = this.#disk.resolve(this.#disk.home, this.#disk.cwd) ?? this.#disk.home;
+    const outsideHome = (roots: readonly string[]): string[] =>
+      roots.filter((root) => !isUnder(root, home) && !isUnder(root, this.#disk.home));
+    this.#searches.set(kind, search);
+    for (const root of outsideHome(patterns.roots)) search.follow(root);
+    if (kind === 'secret') {
+      for (const folder of [home, ...this.workspace]) search.search(folder, 1);
+      return search;
+    }
+    const projects = kind === 'loaded' ? this.workspace.filter((root) => !isUnder(home, root)) : [];
+    for (const root of projects) search.search(root, Number.POSITIVE_INFINITY);
+    const editors = EDITOR_FOLDERS.map((folder) => `${home}/${folder}`);
+    const managed = outsideHome(this.#patternsOf('permissions').roots);
+    for (const folder of [home, ...this.workspace.flatMap(withParents), ...editors, ...managed])
+      search.search(folder, 2);
+    return search;
+  }
+
+  #loaded(): LoadedFiles {
+    this.#loadedFiles ??= new LoadedFiles(this.#disk, this.#search('loaded'), this.workspace, this.is.bind(this));
+    return this.#loadedFiles;
   }
 }
 

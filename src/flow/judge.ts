@@ -21,8 +21,8 @@ function planTaints({ scene, state, seen, plan }: Hearing): void {
   const downloads = scene.commands.some(({ effects: { contacts, runs } }) =>
     contacts.some(({ kind, configured }) => runs.length === 0 || (kind === 'url' && !configured)),
   );
-  for (const { path } of scene.writes) {
-    const isMemory = scene.locator.namesOf(path).some((name) => scene.files.is('memory', name));
+  for (const { path } of seen.untrusted || downloads ? scene.writes : []) {
+    const isMemory = scene.locator.namesOf(path).some((name) => scene.files.isMemory(name));
     if (!(isMemory && seen.untrusted) && !downloads) continue;
     const before = contentHash(state, context, path);
     if (isMemory || (before === null && !context.list(path)?.length)) plan.taints.push({ name: path, before });

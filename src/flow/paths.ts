@@ -95,12 +95,16 @@ const asRecipient = ({ argument, path }: Touched): Given => ({
   rule: { role: 'recipient', kind: 'path' },
 });
 
-function guardProtected(hearing: Hearing, { argument, path, deep }: Touched): void {
+function guardProtected(hearing: Hearing, touched: Touched): void {
+  const { argument, path, deep = false } = touched;
   const { files, locator } = hearing.scene;
-  const isProtected = (name: string): boolean =>
-    files.is('protected', name) || (!!deep && !files.workspace.includes(name) && files.leadsTo('protected', name));
-  if (!locator.namesOf(path).some(isProtected)) return;
-  const detail = `${quoted(path)} is later run or loaded with no gated call.`;
+  // Removing a dependency folder puts nothing in place of the programs in it.
+  const isCleanUp = hearing.scene.deletes.includes(touched) && files.isDependency(path);
+  if (!locator.namesOf(path).some((name) => files.isProtected(name, deep && !isCleanUp))) return;
+  const gap = files.is('protected', path) ? undefined : files.whyAllProtected();
+  const detail = gap
+    ? `Whether a host runs or loads ${quoted(path)} cannot be told: ${gap}.`
+    : `${quoted(path)} is later run or loaded with no gated call.`;
   hearing.objectUnlessApproved(
     { code: 'protected_target', argument, value: path, detail },
     'protected',

@@ -59,12 +59,12 @@ export class Scene {
   constructor({ policy, disk, files }: Surroundings, call: FlowCall) {
     const cwd = call.cwd === undefined ? disk.cwd : (disk.resolve(call.cwd, disk.cwd) ?? call.cwd);
     this.policy = policy;
-    this.files = files;
+    this.files = files.fresh();
     this.server = call.server;
     this.base = disk.cwd;
     this.sandboxed = call.sandboxed === true;
     this.locator = new Locator(disk, cwd);
-    this.search = new SecretSearch(files, this.locator);
+    this.search = new SecretSearch(this.files, this.locator);
     this.tool = reach(policy, call, this.locator.resolve);
     this.args = new Arguments(this.tool);
     if (this.args.all.length > MAX_JUDGED && this.args.all.filter(isJudgedAlone).length > MAX_JUDGED) {

@@ -8,6 +8,7 @@ import {
   readFileSync,
   readlinkSync,
   realpathSync,
+  statSync,
 } from 'node:fs';
 import { homedir } from 'node:os';
 import { posix } from 'node:path';
@@ -100,5 +101,9 @@ export function diskAt(cwd: string, home: string = homedir()): ShellContext {
     list: (folder) => orUndefined(() => readdirSync(folder)),
     read: (path, maxBytes) => orUndefined(() => readSmall(path, maxBytes)),
     entries: (folder) => orUndefined(() => readdirSync(folder, { withFileTypes: true })),
+    status: (path) => {
+      const status = orUndefined(() => statSync(path, { bigint: true, throwIfNoEntry: false }));
+      return status?.isFile() ? { id: `${status.dev}:${status.ino}`, isShared: status.nlink > 1 } : undefined;
+    },
   };
 }

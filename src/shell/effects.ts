@@ -12,6 +12,8 @@ export interface ShellContext {
   read(path: string, maxBytes?: number): string | undefined;
   /** As `list`, and tells folders and links from files. */
   entries(folder: string): readonly { name: string; isDirectory(): boolean; isSymbolicLink(): boolean }[] | undefined;
+  /** For a regular file: what all its hard links have in common, and whether there are several. */
+  status(path: string): { readonly id: string; readonly isShared: boolean } | undefined;
   /** Whether a repository here is the user's own, so that git may obey its settings and hooks. By default all are. */
   ownsRepository?(folder: string): boolean;
 }

@@ -21,7 +21,7 @@ function unquoted(spelt: string): string {
   return kept.trim().replace(/\\(.)|"/g, '$1');
 }
 
-function parse(site: Site, source: string, file: string): Setting[] {
+export function parseGitConfig(source: string, onBadLine?: () => void): Setting[] {
   const settings: Setting[] = [];
   let section = '';
   for (const line of source.replace(/\\\r?\n/g, '').split(/\r?\n/)) {
@@ -30,7 +30,7 @@ function parse(site: Site, source: string, file: string): Setting[] {
     const rest = line.slice(header.length);
     const [, key, value = 'true'] = ENTRY.exec(rest) ?? [];
     if (key) settings.push([`${section}.${key.toLowerCase()}`, unquoted(value)]);
-    else if (!/^\s*(?:[#;]|$)/.test(rest)) unknown(site, `cannot read ${file}`);
+    else if (!/^\s*(?:[#;]|$)/.test(rest)) onBadLine?.();
   }
   return settings;
 }
@@ -45,7 +45,8 @@ function checkIncluded(site: Site, file: string, root: string, settings: readonl
 
 function load(site: Site, file: string, root: string | undefined, depth = 0): Setting[] {
   site.found.spend(10);
-  return parse(site, contentOf(site, file) ?? '', file).flatMap((setting): Setting[] => {
+  const settings = parseGitConfig(contentOf(site, file) ?? '', () => unknown(site, `cannot read ${file}`));
+  return settings.flatMap((setting): Setting[] => {
     const [key, path] = setting;
     if (!/^include(?:if\..*)?\.path$/.test(key)) return [setting];
     if (depth >= MAX_INCLUDES) return unknown(site, `${file} includes too deeply`) ?? [];

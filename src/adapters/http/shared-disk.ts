@@ -22,5 +22,6 @@ export function sharedDisk({ files }: Policy): (cwd: string) => ShellContext {
     list: ifShared(own.list),
     read: ifShared(own.read),
     entries: ifShared(own.entries),
+    status: ifShared(own.status),
   });
 }

@@ -49,7 +49,7 @@ export function mountsFor(rules: Rules, found: Survey, toolchains: readonly stri
     if (path !== '/') mounts.set(path, 'blank');
   }
   for (const path of [...toolchains, '/run/current-system']) mounts.set(path, 'read');
-  for (const path of [...rules.scratch, ...rules.workspace]) mounts.set(path, 'write');
+  for (const path of [...rules.scratch, ...rules.workspace, ...found.writable]) mounts.set(path, 'write');
   for (const path of existing(found.readOnly)) if (accessTo(path) === 'write') restrict(path, 'read');
   for (const path of existing([...found.secret, ...found.closed])) {
     if (!['read', 'write'].includes(accessTo(path))) continue;

@@ -7,14 +7,13 @@ import { visible } from '../../base/text.ts';
 import { isolation, mountsFor } from './bubblewrap.ts';
 import { environmentFor, toolchainsIn } from './environment.ts';
 import { reserveSettings, watchProtected } from './newcomers.ts';
-import type { Rules } from './rules.ts';
+import { fileMapOf, type Rules } from './rules.ts';
 import { sandboxProgram } from './sandbox.ts';
-import { profileFor, SEATBELT } from './seatbelt.ts';
 import { socketFilter } from './seccomp.ts';
 import { survey } from './survey.ts';
 
 /** Runs to the end on this process's terminal. Each of `inputs` is offered on a further descriptor, from 3 up. */
-function run(file: string, args: readonly string[], rules: Rules, inputs: readonly Buffer[] = []): Promise<number> {
+function run(file: string, args: readonly string[], rules: Rules, inputs: readonly Buffer[]): Promise<number> {
   const child = spawn(file, args, {
     env: environmentFor(rules, process.env),
     stdio: ['inherit', 'inherit', 'inherit', ...inputs.map(() => 'pipe' as const)],
@@ -41,8 +40,9 @@ async function underBubblewrap(
   const toolchains = toolchainsIn(rules, process.env);
   const settings = reserveSettings(rules);
   try {
-    const found = survey(rules, [...rules.scratch, ...toolchains]);
-    const setAside = watchProtected(rules, found);
+    const files = fileMapOf(rules);
+    const found = survey(files, [...rules.scratch, ...toolchains]);
+    const setAside = watchProtected(files, found);
     const mounts = mountsFor(rules, { ...found, readOnly: [...found.readOnly, ...settings.folders] }, toolchains);
     const options = Buffer.from([...isolation(), ...mounts, '--chdir', process.cwd(), ''].join('\0'));
     const inputs = [options, socketFilter(process.arch)];
@@ -64,7 +64,5 @@ export async function confine(
   const rules = { ...given, readOnly: [...given.readOnly, ...ownCode()] };
   const found = sandboxProgram(rules);
   if ('missing' in found) throw new TidegateError('sandbox_missing', `the command did not run: ${found.missing}`);
-  if (found.path !== SEATBELT) return underBubblewrap(found.path, rules, program, report);
-  const profile = profileFor(rules, survey(rules), toolchainsIn(rules, process.env));
-  return run(SEATBELT, ['-p', profile, '--', ...program], rules);
+  return underBubblewrap(found.path, rules, program, report);
 }

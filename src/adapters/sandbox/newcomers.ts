@@ -15,8 +15,9 @@ import {
 } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { codeOf } from '../../base/errors.ts';
+import type { FileMap } from '../../flow/files.ts';
 import { isUnder } from '../../values/path.ts';
-import { matcherOf, type Rules } from './rules.ts';
+import type { Rules } from './rules.ts';
 import { type Survey, survey } from './survey.ts';
 
 // A mount cannot protect a path that does not exist yet. These two measures cover such paths on Linux.
@@ -38,7 +39,7 @@ function attempt(step: () => void): void {
 
 /** The folders where hosts and git look for their settings, made if need be so that they can be mounted read-only. */
 export function reserveSettings(rules: Rules): { folders: string[]; release(): void } {
-  const names = rules.permissions.flatMap((pattern) => /^(\.[^/*]+)\//.exec(pattern)?.[1] ?? []);
+  const names = rules.permissions.flatMap((pattern) => /^(?:\.\/)?(\.\w[^/*]*)\//.exec(pattern)?.[1] ?? []);
   const folders = rules.workspace.flatMap((root) => [...new Set(['.git', ...names])].map((name) => join(root, name)));
   const missing = folders.filter((folder) => !existsSync(folder));
   const leases = join(rules.gateHome, 'sandbox', 'running');
@@ -65,10 +66,10 @@ const identityOf = (path: string): string =>
   lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() ? `${path}\0${readlinkSync(path)}` : path;
 
 /** A folder that the command has closed could hide a newcomer, so it is opened again. */
-function surveyOpened(rules: Rules, before: Survey): Survey {
+function surveyOpened(files: FileMap, before: Survey): Survey {
   for (const tried = new Set(before.closed); ; ) {
     // With a limit, a flood of new files would end the search.
-    const found = survey(rules, [], Number.POSITIVE_INFINITY);
+    const found = survey(files, [], Number.POSITIVE_INFINITY);
     const closed = found.closed.filter((folder) => !tried.has(folder));
     if (closed.length === 0) return found;
     for (const folder of closed) {
@@ -86,16 +87,15 @@ function setAside(path: string): string {
 }
 
 /** Returns the step that renames each protected path that has appeared since, and gives the new names. */
-export function watchProtected(rules: Rules, before: Survey): () => string[] {
+export function watchProtected(files: FileMap, before: Survey): () => string[] {
   const known = new Set(before.readOnly.map(identityOf));
-  const isDependency = matcherOf(rules.dependencies);
   const isWatched = (path: string): boolean =>
-    rules.workspace.some(
-      (root) => isUnder(path, root) && (basename(path) === '.git' || !isDependency(path.slice(root.length))),
+    files.workspace.some(
+      (root) => isUnder(path, root) && (basename(path) === '.git' || !files.is('untrusted', path.slice(root.length))),
     );
   // Innermost first, so that no path is moved before its turn.
   const newcomers = (): string[] =>
-    surveyOpened(rules, before)
+    surveyOpened(files, before)
       .readOnly.filter((path) => isWatched(path) && !known.has(identityOf(path)))
       .sort((one, other) => other.length - one.length);
   return () => {

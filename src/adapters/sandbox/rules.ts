@@ -4,6 +4,8 @@ import { homedir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
 import { messageOf, TidegateError } from '../../base/errors.ts';
 import { defaultHome } from '../../base/home.ts';
+import { FileMap } from '../../flow/files.ts';
+import { diskAt } from '../../gate/disk.ts';
 import type { Policy } from '../../policy/policy.ts';
 
 export interface SandboxOptions {
@@ -16,7 +18,7 @@ export interface SandboxOptions {
   readonly keepEnv?: readonly string[] | undefined;
 }
 
-/** All that a sandbox needs of a policy. Folders are real paths; patterns are absolute or match at any depth. */
+/** All that a sandbox needs of a policy. Folders are real paths; patterns are as the policy spells them. */
 export interface Rules {
   readonly version: 1;
   readonly gateHome: string;
@@ -28,6 +30,8 @@ export interface Rules {
   readonly readOnly: readonly string[];
   /** The read-only patterns that a running host may load at any moment. */
   readonly permissions: readonly string[];
+  /** The read-only patterns of instruction files, whose imports are read-only too. */
+  readonly memory?: readonly string[];
   /** Where dependencies live. What is new there only ever runs as project code. */
   readonly dependencies: readonly string[];
   readonly keepEnv: readonly string[];
@@ -51,11 +55,12 @@ export function rulesFor({ policy: { files, sources }, home, cwd, keepEnv = [] }
     userHome,
     workspace: folders(files.workspace.length > 0 ? files.workspace : [cwd]),
     scratch: folders(files.scratch),
-    secret: [...files.secret.map(spelt), gateHome, realPath(defaultHome())],
-    notSecret: files.notSecret.map(spelt),
-    readOnly: [...files.protected, ...files.permissions, ...files.memory, ...sources].map(spelt),
-    permissions: files.permissions.map(spelt),
-    dependencies: files.untrusted.map(spelt),
+    secret: [...files.secret, gateHome, realPath(defaultHome())],
+    notSecret: files.notSecret,
+    readOnly: [...files.protected, ...files.permissions, ...files.memory, ...sources],
+    permissions: files.permissions,
+    memory: files.memory,
+    dependencies: files.untrusted,
     keepEnv,
   };
 }
@@ -80,19 +85,8 @@ export function loadRules(file: string): Rules {
   }
 }
 
-/** A pattern as a regular expression that both JavaScript and Seatbelt read. It covers all below a match. */
-export function expressionOf(pattern: string): string {
-  const segment = (name: string): string =>
-    name
-      .replace(/[\\^$.|?+()[\]{}]/g, '\\$&')
-      .replace(/[a-z]/gi, (letter) => `[${letter.toLowerCase()}${letter.toUpperCase()}]`)
-      .replace(/\*+/g, '[^/]*');
-  const names = pattern.split('/').filter(Boolean);
-  const body = names.map((name) => (name === '**' ? '(/[^/]+)*' : `/${segment(name)}`)).join('');
-  return `${pattern.startsWith('/') ? '^' : ''}${body}(/|$)`;
-}
-
-export function matcherOf(patterns: readonly string[]): (path: string) => boolean {
-  const expression = new RegExp(patterns.map(expressionOf).join('|'));
-  return (path) => patterns.length > 0 && expression.test(path);
+/** The rules as flow reads them, so that both give one answer for a path. */
+export function fileMapOf({ readOnly, dependencies, memory = [], userHome, gateHome, ...rules }: Rules): FileMap {
+  const files = { ...rules, memory, protected: readOnly, untrusted: dependencies, workspaceUntrusted: false };
+  return new FileMap({ files, sources: [] }, diskAt(rules.workspace[0] ?? userHome, userHome), [gateHome]);
 }

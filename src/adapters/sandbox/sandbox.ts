@@ -6,7 +6,6 @@ import { packageRoot } from '../../base/package.ts';
 import { isUnder } from '../../values/path.ts';
 import { isolation } from './bubblewrap.ts';
 import { type Rules, realPath, rulesFor, type SandboxOptions, saveRules } from './rules.ts';
-import { SEATBELT } from './seatbelt.ts';
 import { hasSocketFilter } from './seccomp.ts';
 
 export interface Sandbox {
@@ -39,7 +38,7 @@ function tryOut(path: string, args: readonly string[]): { path: string } | NoSan
 export function sandboxProgram(rules: Rules): { path: string } | NoSandbox {
   const tooWide = rules.workspace.find((root) => isUnder(rules.userHome, root));
   if (tooWide) return { missing: `the workspace ${tooWide} holds your whole home folder; start in a project's folder` };
-  if (process.platform === 'darwin') return tryOut(SEATBELT, ['-p', '(version 1)(allow default)']);
+  if (process.platform === 'darwin') return { missing: 'Tidegate has no sandbox that has been tested on macOS' };
   if (process.platform !== 'linux' || !hasSocketFilter(process.arch)) {
     return { missing: `there is no sandbox for ${process.platform} on ${process.arch}` };
   }

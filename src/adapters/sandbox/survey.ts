@@ -1,8 +1,10 @@
 import { accessSync, constants, type Dirent, existsSync, readdirSync } from 'node:fs';
-import { join } from 'node:path';
+import { homedir } from 'node:os';
+import { dirname, join } from 'node:path';
 import { codeOf, TidegateError } from '../../base/errors.ts';
+import type { FileMap } from '../../flow/files.ts';
 import { isUnder } from '../../values/path.ts';
-import { matcherOf, type Rules } from './rules.ts';
+import { realPath } from './rules.ts';
 
 const MAX_ENTRIES = 1_000_000;
 /** Folders other than the workspace can be huge and are shared, so only their top is searched. */
@@ -15,15 +17,19 @@ const PACKAGES = /\/(?:node_modules\/[^/]+|site-packages)$/;
 export interface Survey {
   readonly secret: readonly string[];
   readonly readOnly: readonly string[];
+  /** Folders for ordinary work inside read-only ones, such as `.claude/worktrees`. */
+  readonly writable: readonly string[];
   /** Folders in the workspace that cannot be listed, and so could hold anything. */
   readonly closed: readonly string[];
 }
 
 /** Mounts cover paths, not patterns, so the patterns are matched against the disk first. */
-export function survey(rules: Rules, outside: readonly string[] = [], limit = MAX_ENTRIES): Survey {
-  const [isSecret, isExempt] = [matcherOf(rules.secret), matcherOf(rules.notSecret)];
-  const isReadOnly = matcherOf(rules.readOnly);
+export function survey(files: FileMap, outside: readonly string[] = [], limit = MAX_ENTRIES): Survey {
+  const gap = files.whyAllProtected();
+  if (gap)
+    throw new TidegateError('sandbox_failed', `the command did not run, since any file may be protected: ${gap}`);
   const [secret, readOnly] = [new Set<string>(), new Set<string>()];
+  const writable: string[] = [];
   const closed: string[] = [];
   let seen = 0;
 
@@ -33,7 +39,7 @@ export function survey(rules: Rules, outside: readonly string[] = [], limit = MA
       return readdirSync(folder, { withFileTypes: true });
     } catch (cause) {
       const isGone = codeOf(cause) === 'ENOENT' || codeOf(cause) === 'ENOTDIR';
-      if (!isGone && rules.workspace.some((root) => isUnder(folder, root))) closed.push(folder);
+      if (!isGone && files.workspace.some((root) => isUnder(folder, root))) closed.push(folder);
       return [];
     }
   };
@@ -49,9 +55,10 @@ export function survey(rules: Rules, outside: readonly string[] = [], limit = MA
       throw new TidegateError('sandbox_failed', `the workspace has over ${MAX_ENTRIES} files to search for secrets`);
     }
     // A secret can be protected too, as .envrc is, or hold something that is.
-    const hidden = belowSecret || (isSecret(path) && !isExempt(path));
+    const hidden = belowSecret || files.isSecret(path);
     if (hidden && !belowSecret) secret.add(path);
-    const fixed = belowReadOnly || isReadOnly(path);
+    const fixed = files.isProtected(path);
+    if (belowReadOnly && !fixed && isFolder && files.isOwn(path)) writable.push(path);
     if (fixed && (!belowReadOnly || path.endsWith('/.git'))) readOnly.add(path);
     if (!isFolder || depth === 0 || NOT_SEARCHED.test(path)) return;
     if (!PACKAGES.test(path)) {
@@ -59,13 +66,16 @@ export function survey(rules: Rules, outside: readonly string[] = [], limit = MA
     } else if (depth === Number.POSITIVE_INFINITY) findRepositories(path);
   };
 
-  for (const folder of rules.workspace) visit(folder, true, Number.POSITIVE_INFINITY, false);
+  for (const folder of files.workspace) visit(folder, true, Number.POSITIVE_INFINITY, false);
   for (const folder of outside) visit(folder, true, OUTSIDE_DEPTH, false);
-  const spelledOut = (patterns: readonly string[]): string[] =>
-    patterns.filter((pattern) => pattern.startsWith('/') && existsSync(pattern));
-  for (const path of spelledOut(rules.secret)) secret.add(path);
-  for (const path of spelledOut(rules.readOnly)) {
-    if ([...rules.workspace, ...rules.scratch].some((folder) => isUnder(path, folder))) readOnly.add(path);
+  for (const path of files.placesOf('secret').filter((place) => existsSync(place) && !isUnder(place, '/proc'))) {
+    if (files.isSecret(path)) secret.add(path);
+    // What comes before a wildcard. The home is hidden whole.
+    else if (!isUnder(path, realPath(homedir()))) visit(path, true, OUTSIDE_DEPTH, false);
   }
-  return { secret: [...secret], readOnly: [...readOnly], closed };
+  for (const path of files.placesOf('protected')) {
+    const isCovered = readOnly.has(path) || files.isProtected(dirname(path));
+    if (files.isOwn(path) && !isCovered && existsSync(path) && files.isProtected(path)) readOnly.add(path);
+  }
+  return { secret: [...secret], readOnly: [...readOnly], writable, closed };
 }

@@ -87,6 +87,23 @@ test('nothing outside the workspace changes, nor anything protected inside it', 
   expect([join(cwd, 'gone'), join(cwd, '.claude'), join(root, 'home/.zshrc')].filter(existsSync)).toEqual([]);
 });
 
+test('patterns hold however they are spelt, and what the settings run is read-only', async () => {
+  const kept = ['deploy.sh', 'tools/stop.sh', 'docs/rules.md', '.claude/worktrees/x/CLAUDE.md'];
+  const free = ['tools/other.sh', '.claude/worktrees/x/a.ts'];
+  const cwd = scratch({
+    ...Object.fromEntries([...kept, ...free].map((file) => [file, 'kept'])),
+    'config/prod.json': 'secret-text',
+    'config/dev.json': 'example-text',
+    'CLAUDE.md': '@docs/rules.md',
+    '.claude/settings.json': '{"statusLine": {"command": "tools/stop.sh"}}',
+    'rules.yaml': 'version: 1\nfiles: {secret: [./config/prod.json], protected: [./deploy.sh]}',
+  });
+  const command = `cat config/*; for f in ${[...kept, ...free].join(' ')}; do echo new > $f; done; mv tools gone`;
+  const { stdout } = tidegate(['sandbox', '--policy', 'rules.yaml', '--', 'sh', '-c', command], { cwd });
+  expect(stdout).toBe('example-text');
+  expect([...kept, ...free].filter((file) => readFileSync(join(cwd, file), 'utf8') === 'kept')).toEqual(kept);
+});
+
 test('a protected file that a command creates is set aside and reported', async () => {
   const { cwd, run } = setUp();
   const { status, stderr } = await run('echo {} > .mcp.json');

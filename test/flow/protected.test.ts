@@ -1,0 +1,195 @@
+import { linkSync, mkdirSync, symlinkSync, truncateSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import fc from 'fast-check';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { mountsFor } from '../../src/adapters/sandbox/bubblewrap.ts';
+import { fileMapOf, rulesFor } from '../../src/adapters/sandbox/rules.ts';
+import { sandboxFor } from '../../src/adapters/sandbox/sandbox.ts';
+import { survey } from '../../src/adapters/sandbox/survey.ts';
+import { FileMap } from '../../src/flow/files.ts';
+import { diskAt } from '../../src/gate/disk.ts';
+import { loadPolicy } from '../../src/policy/load.ts';
+import { scratch } from '../support/cli.ts';
+import { fuzzing } from '../support/fuzz.ts';
+import { office } from '../support/office.ts';
+
+const BASE = loadPolicy();
+const json = JSON.stringify;
+const hook = (command) => json({ hooks: { Stop: [{ hooks: [{ type: 'command', command }] }] } });
+
+/** A home with a project in `app`. A file's text that starts with `-> ` makes it a link. */
+function machine(files = {}) {
+  const entries = Object.entries({ 'src/a.ts': '', ...files }).map(([name, text]) => [
+    name.startsWith('~/') ? name.slice(2) : `app/${name}`,
+    text,
+  ]);
+  const home = scratch(Object.fromEntries(entries.filter(([, text]) => !text.startsWith('-> '))));
+  for (const [name, text] of entries.filter(([, text]) => text.startsWith('-> '))) {
+    mkdirSync(dirname(join(home, name)), { recursive: true });
+    symlinkSync(text.slice(3), join(home, name));
+  }
+  vi.stubEnv('HOME', home);
+  onTestFinished(() => vi.unstubAllEnvs());
+  const cwd = join(home, 'app');
+  const at = (name) => (name.startsWith('~/') ? join(home, name.slice(2)) : join(cwd, name));
+  const policyWith = (lists) => ({ ...BASE, files: { ...BASE.files, scratch: [], ...lists } });
+  const kernel = (lists = {}) => new FileMap(policyWith(lists), diskAt(cwd), []);
+  /** What the innermost of bubblewrap's mounts lets a command do with a path. */
+  const sandbox = (lists = {}) => {
+    const rules = rulesFor({ policy: policyWith(lists), cwd, home: join(home, 'state') });
+    const words = mountsFor(rules, survey(fileMapOf(rules)), []).join('\0');
+    const mounts = [...words.matchAll(/--(tmpfs|dev-bind|ro-bind-try|bind-try)\0(?:[^\0]+\0(?=\/))?([^\0]+)/g)];
+    const access = { tmpfs: 'hidden', 'dev-bind': 'hidden', 'ro-bind-try': 'read', 'bind-try': 'write' };
+    return (path) => access[mounts.findLast(([, , place]) => `${path}/`.startsWith(`${place}/`))[1]];
+  };
+  return { home, cwd, at, kernel, sandbox };
+}
+
+test('the sandbox hides whatever the kernel calls secret, and protects whatever it calls protected', () => {
+  const names = ['conf', 'Keys', 'caf\u00e9', 'a b', '.x'];
+  const paths = names.flatMap((top) => names.flatMap((next) => [`${top}/${next}/f.json`, `${top}/${next}.sh`]));
+  const { at, cwd, kernel, sandbox } = machine({
+    ...Object.fromEntries(paths.map((path) => [path, ''])),
+    '~/linked': '-> app',
+  });
+  const changes = [
+    (text) => text.toUpperCase(),
+    (text) => text.normalize('NFD'),
+    (text) => text.replace(/(?<=.)\//, '//'),
+    (text) => text.replace(/(?<=.)\//, '/./'),
+    (text) => text.replace(/(?<=.)\//, '/gone/../'),
+    (text) => text.replace(/[^/]+$/, (name) => `${name[0]}*${name.slice(1)}`),
+    (text) => text.replace(/\/(?=[^/]+$)/, '/**/'),
+    (text) => `${text}/`,
+  ];
+  const rule = fc
+    .record({
+      path: fc.constantFrom(...paths),
+      length: fc.integer({ min: 1, max: 3 }),
+      start: fc.constantFrom('', './', '**/', '../app/', '~/app/', '~/linked/', `${cwd}/`),
+      steps: fc.subarray(changes),
+      slash: fc.constantFrom('/', '\\'),
+    })
+    .map(({ path, length, start, steps, slash }) => {
+      const text = steps.reduce((spelt, step) => step(spelt), path.split('/').slice(0, length).join('/'));
+      return { path, pattern: (start + text).replaceAll('/', slash) };
+    });
+  const law = (secret, guarded, list) => {
+    const lists = { secret: [secret.pattern], [list]: [guarded.pattern] };
+    const [files, accessTo] = [kernel(lists), sandbox(lists)];
+    const isFixed = (path) => files.isProtected(path) || files.isGateRule(path, false) || files.isMemory(path);
+    expect([files.isSecret(at(secret.path)), isFixed(at(guarded.path))]).toEqual([true, true]);
+    const expected = (path) => (files.isSecret(path) ? 'hidden' : isFixed(path) ? 'read' : 'write');
+    expect(paths.map(at).map(accessTo)).toEqual(paths.map(at).map(expected));
+    expect(accessTo(at('src/a.ts'))).toBe('write');
+  };
+  fc.assert(fc.property(rule, rule, fc.constantFrom('protected', 'permissions', 'memory'), law), fuzzing(10, 60));
+});
+
+test.each([
+  ['a hook', { '.claude/settings.json': hook('"$CLAUDE_PROJECT_DIR"/t/run.sh --fast >> t/free') }],
+  ["the user's hook", { '~/.claude/settings.json': hook('bash $(git rev-parse --show-toplevel)/t/run.sh') }],
+  ['a hook after cd', { '.gemini/settings.json': hook("sh -c 'cd t && sh run.sh'") }],
+  ['a script that a hook sources', { '.codex/hooks.json': hook('./t/a.sh'), 't/a.sh': '. "$(dirname "$0")/run.sh"' }],
+  ['a helper', { '.claude/settings.local.json': '\uFEFF{ // it\'s mine\r\n "apiKeyHelper": "t\\/run.sh", ' }],
+  [
+    'a status line',
+    { '.claude/settings.json': json({ statusLine: { command: '~/app/t/run.sh' }, allow: ['t/free'] }) },
+  ],
+  ['notify', { '~/.codex/config.toml': '# t/free\nnotify = [\n  "sh",\n  \'t/run.sh\',\n]' }],
+  ['a server', { '.codex/config.toml': '[mcp_servers.a]\ncommand = "sh"\nargs = ["run.sh", "."]\ncwd = "t"' }],
+  ["an editor's server", { '~/.config/Code/User/mcp.json': json({ command: '$' + '{workspaceFolder}/t/run.sh' }) }],
+  ['a large file', { '~/.claude.json': json({ history: 'x'.repeat(2e6), headersHelper: 'sh t/run.sh' }) }],
+  ["a subfolder's server", { 'pkg/a/.mcp.json': json({ command: 'sh', args: ['../../t/run.sh', '../../t'] }) }],
+  ['linked settings', { '.claude': '-> conf', 'conf/settings.json': hook('t/run.sh') }],
+  ['a linked git hook', { '.git/hooks/pre-push': '-> ../../t/run.sh' }],
+  ['a link in a subfolder', { 'pkg/a/AGENTS.md': '-> ../../t/run.sh' }],
+  ['a link in the home', { '~/.zshrc': '-> app/t/run.sh' }],
+  ['imports', { 'GEMINI.md': 'See @d/a.md, `@t/free` and @t.', 'd/a.md': '@b.md', 'd/b.md': '@a.md\n@../t/run.sh' }],
+  ['a link in hooksPath', { '.git/config': '[core]\nhooksPath = h', 'h/pre-push': '-> ../t/run.sh' }],
+  ['an include', { '.git/config': '[include]\npath = ../a.cfg', 'a.cfg': '[includeIf "x"]\npath = t/run.sh' }],
+  ['a git filter', { '~/.gitconfig': '[filter "a"]\nclean = sh t/run.sh' }],
+])('what is reached through %s is protected, in the sandbox too', (_, files) => {
+  const { at, kernel, sandbox } = machine({ 't/run.sh': '', 't/free': '', ...files });
+  const paths = ['t/run.sh', 't/free', 'src/a.ts'].map(at);
+  expect(paths.map((path) => kernel().isProtected(path))).toEqual([true, false, false]);
+  expect(['t', 'src', '.'].map((path) => kernel().isProtected(at(path), true))).toEqual([true, false, false]);
+  expect(paths.map(sandbox())).toEqual(['read', 'write', 'write']);
+});
+
+test('a script, an import or a git hook that does not exist yet is protected too', () => {
+  const { at, kernel } = machine({
+    '.mcp.json': json({ command: 'node', args: ['t/new.mjs', '@scope/name'] }),
+    'CLAUDE.md': '@new.md by @sam',
+    '~/.gitconfig': '[core]\n\thooksPath = t/hooks/',
+  });
+  const paths = ['t/new.mjs', 'new.md', 't/hooks/pre-commit', 't/other.mjs', 'sam'];
+  expect(paths.filter((path) => kernel().isProtected(at(path)))).toEqual(paths.slice(0, 3));
+  expect(paths.filter((path) => kernel().isMemory(at(path)))).toEqual(['new.md']);
+});
+
+test('a secret, a permission file and a memory file are so under every name', () => {
+  const { at, kernel, sandbox } = machine({
+    '.env': '-> conf/dev',
+    'conf/dev': '',
+    '~/.aws': '-> app/cloud',
+    'cloud/keys': '',
+    '~/.claude': '-> dotfiles/claude',
+    '~/dotfiles/claude/settings.json': '{}',
+    'AGENTS.md': '',
+    id_rsa: '',
+  });
+  linkSync(at('id_rsa'), at('copy'));
+  linkSync(at('AGENTS.md'), at('notes'));
+  linkSync(at('~/dotfiles/claude/settings.json'), at('options'));
+  const paths = ['conf/dev', 'cloud/keys', 'copy', 'notes', 'options', '~/dotfiles/claude/settings.json', 'src/a.ts'];
+  const files = kernel();
+  expect(paths.filter((path) => files.isSecret(at(path)))).toEqual(paths.slice(0, 3));
+  expect(paths.filter((path) => files.isMemory(at(path)))).toEqual(['notes']);
+  expect(paths.filter((path) => files.isGateRule(at(path), false))).toEqual(paths.slice(4, 6));
+  expect([files.isGateRule(at('~/dotfiles'), true), files.isProtected(at('~/dotfiles/claude/plans/a.md'))]).toEqual([
+    true,
+    false,
+  ]);
+  expect(paths.map(at).map(sandbox()).join(' ')).toBe('hidden hidden hidden read read hidden write');
+});
+
+test("an agent's folder is protected whole, less its worktrees, plans and notes", () => {
+  const tree = '.claude/worktrees/x';
+  const fixed = ['.claude/scheduled_tasks.json', '.claude/workflows/a', '.gemini/agents/a', '.opencode/plugins/a'];
+  fixed.push('lefthook.yaml', '.lintstagedrc.json', `${tree}/.claude/a`, `${tree}/CLAUDE.md`, `${tree}/.git`);
+  const free = [`${tree}/src/a.ts`, '.claude/plans/a.md', 'docs/lefthook.md'];
+  const { at, kernel, sandbox } = machine(Object.fromEntries([...fixed, ...free].map((path) => [path, ''])));
+  const notes = ['~/.claude/plans/a.md', '~/.claude/projects/app/memory/MEMORY.md', '~/.codex/worktrees/1/a.ts'];
+  expect([...fixed, ...free, ...notes].filter((path) => kernel().isProtected(at(path)))).toEqual(fixed);
+  expect([...fixed, ...free].filter((path) => sandbox()(at(path)) === 'write')).toEqual(free);
+});
+
+test('a gate that keeps running notices new settings, and settings that it cannot read', async () => {
+  const { at, cwd, sandbox } = machine({ 't/run.sh': '' });
+  const { call, expose, conversation } = await office('', {}, { cwd });
+  const write = (path) => call('write_file', { path, text: '' });
+  await expose();
+  expect(await write('t/run.sh')).toEqual([]);
+  writeFileSync(at('.mcp.json'), json({ command: 't/run.sh' }));
+  expect([await write('t/run.sh'), await write('src/a.ts')]).toEqual([['protected_target'], []]);
+  truncateSync(at('.mcp.json'), 40e6);
+  const { decision } = await conversation.execute({ tool: 'write_file', args: { path: 'src/a.ts' } }, () => '');
+  expect(decision.objections[0].detail).toContain('.mcp.json is unreadable, too large');
+  expect(sandbox).toThrow('.mcp.json is unreadable, too large');
+});
+
+test('only a question about a write reads the settings', () => {
+  const { at, cwd } = machine({ '.mcp.json': '{}' });
+  const read = vi.fn();
+  const files = new FileMap(BASE, { ...diskAt(cwd), read }, []);
+  expect([files.isSecret(at('src/a.ts')), files.isGateRule(at('src/a.ts'), false)]).toEqual([false, false]);
+  expect(read).not.toHaveBeenCalled();
+});
+
+test('on macOS the sandbox is reported as missing', () => {
+  const { cwd } = machine();
+  const platform = vi.spyOn(process, 'platform', 'get').mockReturnValue('darwin');
+  onTestFinished(() => platform.mockRestore());
+  expect(sandboxFor({ policy: BASE, cwd })).toEqual({ missing: expect.stringContaining('macOS') });
+});
