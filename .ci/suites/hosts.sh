@@ -3,9 +3,9 @@
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 
-if ! command -v bwrap >/dev/null || ! command -v curl >/dev/null; then
+if ! command -v bwrap >/dev/null || ! command -v curl >/dev/null || ! command -v zsh >/dev/null; then
   apt-get update -qq
-  apt-get install -y -qq bubblewrap curl
+  apt-get install -y -qq bubblewrap curl zsh
 fi
 npm ci --prefix test/heavy/hosts --no-audit --no-fund
 

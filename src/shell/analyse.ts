@@ -1,8 +1,10 @@
 import { messageOf } from '../base/errors.ts';
+import { shorten } from '../base/text.ts';
 import { Disk } from './disk.ts';
 import type { ShellContext, ShellEffects } from './effects.ts';
 import { Findings } from './findings.ts';
 import { invoke } from './invoke.ts';
+import { GATE_IN_CODE } from './project-code.ts';
 import { walkScript } from './walk.ts';
 
 const MAX_LENGTH = 256 * 1024;
@@ -39,7 +41,10 @@ export function analyse(command: string, context: ShellContext): ShellEffects {
     if (found.lingers && disk.revision > 0 && found.doubts === 0) found.note('runs', command);
   } catch (cause) {
     found.sandboxSuffices = false;
+    // The part that was not reached may read or run anything.
     found.printsUntrusted = true;
+    found.printsSecret = true;
+    if (GATE_IN_CODE.test(command)) found.note('touchesGate', shorten(command, 200));
     found.note('unknown', `the command line cannot be followed: ${messageOf(cause)}`);
   }
   return found.effects();

@@ -1,7 +1,8 @@
 import { posix } from 'node:path';
-import { checkAssignable } from './expansions.ts';
+import { assign, noteUse } from './expansions.ts';
 import { find } from './find.ts';
 import { locate } from './paths.ts';
+import { isPlainTest } from './portable.ts';
 import { runsCode, type Site, unclear, unfollowed, unknown } from './site.ts';
 import { either, type Outcome, withVariable } from './state.ts';
 import { isNumber, isOneWord, LAST_JOB, mayBeOption, OPAQUE, text, textOf, type Value } from './value.ts';
@@ -33,6 +34,7 @@ const exportVariables: Builtin = (site, words) => {
     // Any later command may obey it, in this line or, where the shell lasts, in the next.
     if (steers(name, known)) runsCode(site);
     if (movesSettings(name)) site.found.movesSettings = true;
+    noteUse(site, name, 'text');
     if (value !== undefined) state = withVariable(state, name, known === undefined ? OPAQUE : text(known));
   }
   return either([state]);
@@ -49,10 +51,9 @@ const kill: Builtin = (site, words) => {
 
 const overwrite: Builtin = (site, words) => {
   const names = words.map((word) => textOf(word) ?? '').filter((name) => !/^-[rsv]+$/.test(name));
-  for (const name of names) checkAssignable(site, name);
   // The rest of a loop can take part of a list of files, so any name may come out. Only a sandbox holds that.
   const value = site.stdin?.kind === 'paths' ? (runsCode(site) ?? text('./*')) : OPAQUE;
-  return either([[...names, 'REPLY'].reduce((state, name) => withVariable(state, name, value), site.state)]);
+  return either([[...names, 'REPLY'].reduce((state, name) => assign({ ...site, state }, name, value), site.state)]);
 };
 
 const SHELL_OPTION = /^(?:[-+][euxvo]+|pipefail|errexit|nounset|xtrace)$/;
@@ -65,30 +66,45 @@ const set: Builtin = (site, words) => {
   return isPlain ? undefined : unclear(site, 'it changes how the shell works');
 };
 
-/** `test -v 'a[$(...)]'` runs the command in the brackets. */
+const COMPARISON = /^(?:[=!]?=|-(?:eq|ne|[lg][te]|[no]t|ef))$/;
+
+/** `test -v 'a[$(...)]'` runs the command in the brackets, so no word may turn out to be such an operator. */
 const test: Builtin = (site, words) => {
-  const mayRun = (word: Value, at: number): boolean => {
-    const next = words[at + 1];
-    const mayIndex = next !== undefined && (textOf(next)?.includes('[') ?? !(next.kind === 'opaque' && next.shape));
-    if (word.kind === 'text') return word.text === '-v' && mayIndex;
-    return mayBeOption(word) && (mayIndex || !isOneWord(word));
-  };
-  return words.some(mayRun) ? unfollowed(site, 'a word of the test could be any operator') : undefined;
+  const isHarmless = (word: Value, spelt = textOf(word) ?? ''): boolean =>
+    !mayBeOption(word) || isPlainTest(spelt) || COMPARISON.test(spelt) || /^-(?:[ao]|\d+)$/.test(spelt);
+  // Up to three words are told apart by their places alone.
+  const known = words.map((word) => textOf(word) ?? '').slice(textOf(words[0]) === '!' ? 1 : 0);
+  const [first = '', second = ''] = known;
+  const isUnary = known.length === 2 && (isPlainTest(first) || (first === '-t' && /^\d$/.test(second)));
+  const isShort = known.length < 2 || isUnary || (known.length === 3 && COMPARISON.test(second));
+  if ((isShort && words.every(isOneWord)) || words.every((word) => isHarmless(word))) return undefined;
+  return unfollowed(site, 'a word of the test may be an operator that runs commands');
 };
 
-const printf: Builtin = (site, [format]) =>
-  format && (textOf(format)?.match(/^-v|%[^a-z%]*n/) ?? (format.kind !== 'text' && mayBeOption(format)))
-    ? unknown(site, 'it may set a variable')
-    : undefined;
+const FORMAT = /^(?!-[a-z])(?:[^%\\]|%%|%[-+ #0]*\d*(?:\.\d+)?[sbqcdiuoxXfeg]|\\[^%\dxuUCM]|\\0(?:33|(?!\d))|\\x1b)*$/s;
 
-const echo: Builtin = (_, words) => {
-  const known = words.map(textOf);
-  return known.some((word) => word === undefined || /^-|\\/.test(word)) ? undefined : text(`${known.join(' ')}\n`);
+/** Zsh evaluates whatever is printed as a number, which can run commands. `-v` and `%n` set a variable. */
+const printf: Builtin = (site, words) => {
+  const [format = text(''), ...values] = textOf(words[0]) === '--' ? words.slice(1) : words;
+  if (values.length === 0 && isOneWord(format)) return undefined;
+  const spelt = textOf(format) ?? '%';
+  const takesText = (spelt.replaceAll('%%', '').match(/%[^a-z]*[a-z]/gi) ?? []).map((one) => /[sbqc]$/.test(one));
+  const fits = (value: Value, at: number): boolean =>
+    isNumber(value) || /^\d+\.\d+$/.test(textOf(value) ?? '') || takesText[at % takesText.length] === true;
+  const isPlain =
+    takesText.every(Boolean) || (values.every(fits) && (values.every(isOneWord) || values.every(isNumber)));
+  return FORMAT.test(spelt) && isPlain ? undefined : unfollowed(site, 'it may set a variable or evaluate its words');
 };
+
+/** Every shell prints this as it stands. Zsh reads escapes, and runs nothing if a pattern or `=name` has no match. */
+const isPrintable = (word: Value): boolean => /^(?![-=])[^\\*?[]*$/.test(textOf(word) ?? '-');
+
+const echo: Builtin = (_, words) => (words.every(isPrintable) ? text(`${words.map(textOf).join(' ')}\n`) : undefined);
 
 const evaluate: Builtin = (site, words) => {
   const known = words.map(textOf);
   if (known.includes(undefined)) return unknown(site, 'the script is only known when it runs');
+  unfollowed(site, 'an error can end its script at any point, while the line goes on');
   return site.script(known.join(' '), site);
 };
 
@@ -106,12 +122,25 @@ const printenv: Builtin = (site, words) => {
   return undefined;
 };
 
-const leaveLoop: Builtin = (site) => void site.exits.push(site.state);
+/** Zsh evaluates the count, which can run commands. */
+function takesCount(site: Site, words: readonly Value[]): boolean {
+  const isCount = words.length <= 1 && words.every(isNumber);
+  if (!isCount) unfollowed(site, 'its word may not be a number');
+  return isCount;
+}
+
+const leaveLoop: Builtin = (site, words) => {
+  takesCount(site, words);
+  site.exits.push(site.state);
+  return undefined;
+};
 
 const onPath =
   (change: (path: string) => string): Builtin =>
   (_, [path, ...rest]) =>
-    path?.kind === 'text' && /^[^-]/.test(path.text) && rest.length === 0 ? text(`${change(path.text)}\n`) : undefined;
+    path?.kind === 'text' && path.text && isPrintable(path) && rest.length === 0
+      ? text(`${change(path.text)}\n`)
+      : undefined;
 
 /** Commands that a table cannot describe: they change the shell itself, or their output matters. */
 export const BUILTINS: ReadonlyMap<string, Builtin> = new Map(
@@ -126,7 +155,7 @@ export const BUILTINS: ReadonlyMap<string, Builtin> = new Map(
     unset: overwrite,
     set,
     test,
-    '[': test,
+    '[': (site, words) => test(site, textOf(words.at(-1)) === ']' ? words.slice(0, -1) : words),
     printf,
     echo,
     eval: evaluate,
@@ -134,7 +163,7 @@ export const BUILTINS: ReadonlyMap<string, Builtin> = new Map(
     printenv,
     break: leaveLoop,
     continue: leaveLoop,
-    exit: (_, words) => (words.length <= 1 && words.every(isNumber) ? { ok: [], failed: [] } : undefined),
+    exit: (site, words) => (takesCount(site, words) ? { ok: [], failed: [] } : undefined),
     basename: onPath(posix.basename),
     dirname: onPath(posix.dirname),
     find,

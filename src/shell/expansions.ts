@@ -1,8 +1,9 @@
 import { forEachChild, type ParameterExpansionPart, type SyntaxNode, type Word, type WordPart } from 'unbash';
 import { mayMatch } from './glob.ts';
-import { type Site, unfollowed, unknown } from './site.ts';
+import { differs, type Site, unfollowed, unknown } from './site.ts';
+import { type State, withVariable } from './state.ts';
 import { ANY_WORDS, isNumber, LAST_JOB, NUMBER, OPAQUE, text, textOf, type Value } from './value.ts';
-import { isHarmlessVariable, isSteeringVariable } from './variables.ts';
+import { isHarmlessVariable, isShellVariable, isSteeringVariable } from './variables.ts';
 
 const EXPANSIONS = /^(?:(?:Simple|Parameter|Command|Arithmetic)Expansion|ProcessSubstitution)$/;
 
@@ -15,7 +16,9 @@ export function variable(site: Site, name: string): Value {
   if (name === 'HOME') return text(disk.context.home);
   if (name === 'PWD' && state.cwd) return text(state.cwd);
   if (name === '!') return LAST_JOB;
-  if (/^(?:[?$#]|RANDOM|SECONDS|LINENO|E?UID|PPID|PIPESTATUS)$/.test(name)) return NUMBER;
+  if (/^(?:[?$#]|RANDOM|SECONDS|LINENO|E?UID|PPID)$/.test(name)) return NUMBER;
+  // Zsh has none, so it may be no word at all.
+  if (name === 'PIPESTATUS') return { ...NUMBER, splits: true };
   // Anything else comes from the environment, unless it is spelt like a script's own variable.
   if (!isHarmlessVariable(name) && !/^(?:[a-z\d]+|[@*-])$/.test(name)) site.found.printsSecret = true;
   return name === '@' ? ANY_WORDS : OPAQUE;
@@ -56,9 +59,18 @@ export function assignedBy(node: SyntaxNode | undefined): string[] {
   return names;
 }
 
-export function checkAssignable(site: Site, name: string): void {
+/** In zsh `((n = 1))` makes an integer, and any text that is put in one is evaluated, which can run commands. */
+export function noteUse(site: Site, name: string, use: 'counter' | 'text'): void {
+  if ((site.found.uses.get(name) ?? use) !== use) differs(site, `text in the counter ${name}`);
+  site.found.uses.set(name, use);
+}
+
+export function assign(site: Site, name: string, value: Value): State {
   if (!/^[a-z_]\w*$/i.test(name) || isSteeringVariable(name))
     unknown(site, `setting ${name} can change later commands`);
+  else if (isShellVariable(name)) differs(site, `the variable ${name}`);
+  if (!isNumber(value)) noteUse(site, name, 'text');
+  return withVariable(site.state, name, value);
 }
 
 function substitute(site: Site, script: Parameters<Site['script']>[0]): Value {
@@ -88,11 +100,10 @@ function parameter(site: Site, part: ParameterExpansionPart, join: Join): Value 
     (operation?.type === 'Slice' && !/^\$\{\w+:[\d :-]+\}$/.test(part.text)) ||
     (operation?.type === 'Default' && operation.operator.endsWith('='));
   if (prefix === '!' || !isPlainIndex || evaluates) unknown(site, `${part.text} can run or set anything`);
-  // Inside double quotes, single quotes here do not hide a substitution from every shell.
-  if (operation && /^[^']*'.*[$`]/s.test(part.text)) unknown(site, `shells read ${part.text} differently`);
   walkInside(site, part, join);
 
-  if (prefix === '#' || (part.parameter === 'PIPESTATUS' && !operation)) return NUMBER;
+  if (prefix === '#') return NUMBER;
+  if (part.parameter === 'PIPESTATUS' && !operation) return value;
   if (index?.text === '@' || part.text.includes('$@') || part.text.includes('[@]')) return ANY_WORDS;
   if (!operation && !prefix && !index) return value;
   const known = prefix || index ? undefined : textOf(value);

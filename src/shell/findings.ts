@@ -17,6 +17,8 @@ export class Findings {
   lingers = false;
   /** For each function that the line defines, how to walk its body. */
   readonly functions = new Map<string, (caller: Site) => Outcome>();
+  /** How the line uses each variable that it sets. */
+  readonly uses = new Map<string, 'counter' | 'text'>();
   /** An export has pointed hosts at other settings. */
   movesSettings = false;
   /** Counters that tell a caller whether the part that it walked had any. */

@@ -31,6 +31,8 @@ function step(site: Site, spelt: string, segment: string): string[] | undefined 
   if (!isPattern(segment)) return [extend(unescapePattern(segment))];
   const folder = site.disk.resolve(spelt || '.', site.state.cwd);
   if (folder === undefined || site.disk.isUnsettled(folder, site.part)) return undefined;
+  // In zsh this follows links as well.
+  if (segment.startsWith('***')) return undefined;
   // In zsh, and in bash with globstar, this spans folders.
   if (segment === '**') {
     const isHidden = (name: string): boolean => /(?:^|\/)\./.test(name);

@@ -126,8 +126,8 @@ export function invoke(words: readonly Value[], outer: Site): Outcome {
 
   if (command?.does?.includes('runs') && !asksOnly) runCode(site, command, rest);
   else if (builtin || command) {
-    // A variable such as GIT_PAGER can make any command run code. A wrapped one answers for itself.
-    if (site.steering.length > 0 && !command?.wraps && !(name === 'read' && site.steering.join() === 'IFS')) {
+    // A variable such as GIT_PAGER can make any command run code.
+    if (site.steering.length > 0 && !(name === 'read' && site.steering.join() === 'IFS')) {
       runsCode(site);
     }
     if (command && asksOnly) return either([site.state]);

@@ -58,6 +58,8 @@ export function touch(site: Site, access: Access, value: Value, reach: Reach = {
       continue;
     const real = access === 'deletes' ? locateEntry(site, path) : locate(site, path);
     if (real) record(site, access, real, anyBelow ? DEEP : reach);
+    // Wherever it is, its name may still tell that it is secret.
+    else if (access === 'reads') record(site, access, posix.resolve(site.disk.context.cwd, posix.basename(path)), DEEP);
   }
 }
 

@@ -5,13 +5,11 @@ import type { Site } from './site.ts';
 import { textOf, type Value } from './value.ts';
 import { movesSettings } from './variables.ts';
 
-const MAX_MENTIONS = 300;
-
 /** Tidegate's commands that approve, trust, mint, reset, set up, or speak for the host. */
 const CONTROLS = 'approvals|trust|keys|token|init|reset|hook|serve';
 const IS_CONTROL = new RegExp(`^(?:${CONTROLS})$`);
 const GATE_PROGRAM = /(?:^|[/:])tidegate(?:@[^/]*|\.\w+|\/(?:dist|src)\/.*)?$/i;
-const GATE_IN_CODE = new RegExp(
+export const GATE_IN_CODE = new RegExp(
   `\\btidegate[^\\w\\n/]{1,8}(?:${CONTROLS})\\b|\\b(?:uninstall|remove|rm|un) (?:-\\S+ ){0,4}tidegate(?: |$)`,
   'i',
 );
@@ -34,7 +32,8 @@ function isGateProgram(site: Site, word: string): boolean {
 /** Files named anywhere in the words or inline code, so that `python -c 'open(".env")'` at least gets its label. */
 function noteMentions(site: Site, source: string): void {
   const names = new Set(source.match(/[\w.~/+@-]+/g)?.filter((name) => /[./]|^id_/.test(name) && name.length < 1000));
-  for (const name of [...names].slice(0, MAX_MENTIONS)) {
+  for (const name of names) {
+    site.found.spend(5);
     const real = site.disk.resolve(name.replace(/^@/, '').replace(/^~(?=\/)/, site.disk.context.home), site.state.cwd);
     if (real) site.found.note('mentions', real);
   }
@@ -58,7 +57,7 @@ function startsUnhookedHost(site: Site, words: readonly (string | undefined)[]):
 export function inspectUndescribed(site: Site, words: readonly Value[]): void {
   const known = words.map(textOf);
   const source = [...known, textOf(site.stdin)].join(' ');
-  const isControl = known.slice(0, 12).some((_, at) => usesGate(site, known.slice(at)));
+  const isControl = known.some((_, at) => usesGate(site, known.slice(at)));
   if (isControl || GATE_IN_CODE.test(source) || UNHOOKED_HOST.test(source) || startsUnhookedHost(site, known)) {
     site.found.note('touchesGate', site.part);
   }

@@ -1,6 +1,6 @@
 import type { HereDoc, Redirect, Redirection } from 'unbash';
 import { touch } from './paths.ts';
-import { runsCode, type Site, unknown } from './site.ts';
+import { differs, runsCode, type Site, unknown } from './site.ts';
 import { merge, type Outcome } from './state.ts';
 import { OPAQUE, text, textOf, type Value } from './value.ts';
 import { expandWord, joinParts, joinWord } from './words.ts';
@@ -50,6 +50,8 @@ export function redirect(site: Site, redirections: readonly Redirection[], befor
     else if (redirection.type === 'HereString') input = joinWord(site, redirection.target);
     else for (const target of expandWord(site, redirection.target)) open(site, redirection, target);
 
+    // Zsh joins a command's inputs, where bash takes the last.
+    if (number === 0 && stdin && input.kind !== 'opaque') differs(site, 'a second input');
     if (number === 0) stdin = input;
     else if (number !== 2 || redirection.type !== 'Redirect' || redirection.target?.text !== '/dev/null') plain = false;
   }

@@ -1,7 +1,7 @@
 import type { Assignment, Command, CommandArgument } from 'unbash';
-import { checkAssignable, walkInside } from './expansions.ts';
+import { assign, noteUse, walkInside } from './expansions.ts';
 import { redirect } from './redirect.ts';
-import { type Site, unfollowed } from './site.ts';
+import { differs, type Site, unfollowed } from './site.ts';
 import { either, type Outcome, type State, withoutVariable, withVariable } from './state.ts';
 import { OPAQUE, text, textOf, type Value } from './value.ts';
 import { steers } from './variables.ts';
@@ -12,7 +12,7 @@ const MAX_WORDS = 1000;
 function assignedValue(site: Site, { value, append, index, name }: Assignment): Value {
   if (value.type === 'Word' && !index) {
     const joined = joinWord(site, value);
-    return append || value.text.includes(':~') ? OPAQUE : joined;
+    return append || /:(?:[$`\\].*)?[~=]/s.test(value.text.replace(/'[^']*'|"[^"]*"/g, '')) ? OPAQUE : joined;
   }
   walkInside(site, value, joinWord);
   if (index) walkInside(site, index, joinWord);
@@ -25,10 +25,14 @@ function argumentValues(site: Site, argument: CommandArgument): Value[] {
   return [known === undefined ? { ...OPAQUE, start } : text(start + known)];
 }
 
-function withAssignments(site: Site, assignments: readonly Assignment[]): State {
-  const assign = (state: State, assignment: Assignment): State =>
-    withVariable(state, assignment.name, assignedValue({ ...site, state }, assignment));
-  return assignments.reduce(assign, site.state);
+function withAssignments(outer: Site, assignments: readonly Assignment[], lasts: boolean): State {
+  return assignments.reduce((state, assignment) => {
+    const site = { ...outer, state };
+    const value = assignedValue(site, assignment);
+    if (lasts) return assign(site, assignment.name, value);
+    noteUse(site, assignment.name, 'text');
+    return withVariable(state, assignment.name, value);
+  }, outer.state);
 }
 
 const sourceOf = ({ prefix, name, args }: Command): string =>
@@ -46,12 +50,13 @@ export function simpleCommand(outer: Site, command: Command): Outcome {
     argumentValues(site, word),
   );
   const assignments = command.prefix.filter((item) => item.type === 'Assignment');
-  const assigned = withAssignments(site, assignments);
+  const assigned = withAssignments(site, assignments, words.length === 0);
   // With no command, assignments come before redirections.
   const redirected = redirect(words.length > 0 ? site : { ...site, state: assigned }, command.redirects, site.state);
 
   if (words.length === 0) {
-    for (const { name } of assignments) checkAssignable(site, name);
+    // Zsh runs cat or a pager here.
+    if (assignments.length === 0 && command.redirects.length > 0) differs(site, 'a redirection with no command');
     return redirected.finish(either([assigned]));
   }
   const names = assignments.map(({ name }) => name);

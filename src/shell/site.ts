@@ -46,6 +46,10 @@ export function unfollowed(site: Site, why: string): undefined {
   site.found.note('unknown', site.part ? `${shorten(site.part, 200)}: ${why}` : why);
 }
 
+/** Bash and zsh may not agree on this, and the host may use either. The sandbox uses bash. */
+export const differs = (site: Site, what: string): undefined =>
+  unfollowed(site, `bash and zsh may read ${shorten(what, 80)} differently`);
+
 /** A program that the agent may have written. Hidden in a search, it is never what it seems. */
 export function runsProgram(site: Site): undefined {
   return site.inSearch ? unclear(site, 'the search runs a program') : runsCode(site);

@@ -10,11 +10,13 @@ import type {
   SyntaxNode,
 } from 'unbash';
 import { forEachChild, parse } from 'unbash';
-import { arithmetic, assignedBy, checkAssignable, walkInside } from './expansions.ts';
+import { arithmetic, assign, assignedBy, noteUse, walkInside } from './expansions.ts';
+import { unportable } from './portable.ts';
+import { inspectUndescribed } from './project-code.ts';
 import { redirect } from './redirect.ts';
 import { simpleCommand } from './simple.ts';
-import { type Site, unfollowed, unknown } from './site.ts';
-import { afterwards, either, fingerprint, merge, type Outcome, type State, withVariable } from './state.ts';
+import { differs, type Site, unfollowed, unknown } from './site.ts';
+import { afterwards, either, fingerprint, merge, type Outcome, type State } from './state.ts';
 import { isNumber, NUMBER, OPAQUE, TYPED, text, type Value } from './value.ts';
 import { expandWord, joinWord } from './words.ts';
 
@@ -106,11 +108,10 @@ function repeat(site: Site, round: (states: States) => States): Outcome {
 
 function forEach(outer: Site, { name, wordlist, body }: For): Outcome {
   const site = { ...outer, part: `for ${name.text} in ${wordlist?.map((word) => word.text).join(' ') ?? '"$@"'}` };
-  checkAssignable(site, name.value);
   const values = wordlist?.flatMap((word) => expandWord(site, word)) ?? [OPAQUE];
   const from = site.exits.length;
   const round = (states: States, item: Value): States => {
-    const entering = states.map((state) => withVariable(state, name.value, item));
+    const entering = states.map((state) => assign({ ...site, state }, name.value, item));
     return merge(afterwards(walk(site, body, entering)), site.exits.slice(from));
   };
   if (values.length > 0 && values.every(({ kind }) => kind === 'text'))
@@ -127,15 +128,12 @@ function calculate(site: Site, expression: ArithmeticExpression | undefined): St
   const isPlain = expression?.type === 'ArithmeticBinary' && expression.operator === '=';
   arithmetic(site, isPlain ? expression.right : expression, joinWord);
   const names = assignedBy(expression);
-  for (const name of names) checkAssignable(site, name);
-  return names.reduce((state, name) => withVariable(state, name, NUMBER), site.state);
+  for (const name of names) noteUse(site, name, 'counter');
+  return names.reduce((state, name) => assign({ ...site, state }, name, NUMBER), site.state);
 }
 
 function condition(site: Site, node: SyntaxNode): undefined {
   if (node.type === 'Word') return walkInside(site, node, joinWord);
-  if (node.type === 'TestUnary' && node.operator === '-v' && !/^\w+$/.test(node.operand.text)) {
-    unknown(site, '[[ -v ]] can run commands');
-  }
   if (node.type === 'TestBinary' && /^-(?:eq|ne|[lg][te])$/.test(node.operator)) {
     const sides = [node.left, node.right].map((side) => joinWord(site, side));
     if (!sides.every(isNumber)) unfollowed(site, '[[ ]] does arithmetic on what may not be a number');
@@ -221,5 +219,9 @@ export function walkScript(source: string | ParsedScript | undefined, site: Site
   if (!script) return unknown(site, 'a substitution does not parse') ?? either([site.state]);
   const outcome = sequence({ ...site, depth: site.depth + 1 }, script);
   for (const { message } of script.errors ?? []) unknown(site, `it does not parse (${message})`);
+  if (typeof source !== 'string') return outcome;
+  if (script.errors?.length) inspectUndescribed(site, [OPAQUE, text(source)]);
+  const odd = unportable(script, source);
+  if (odd !== undefined) differs({ ...site, part: '' }, odd);
   return outcome;
 }

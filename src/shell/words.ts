@@ -2,8 +2,8 @@ import type { Word, WordPart } from 'unbash';
 import { expandBraces } from './braces.ts';
 import { expansion, walkInside } from './expansions.ts';
 import { escapePattern, expandPattern, isPattern, unescapePattern } from './glob.ts';
-import { runsCode, type Site, unknown } from './site.ts';
-import { ANY_WORDS, isTame, OPAQUE, type Opaque, type Paths, text, type Value } from './value.ts';
+import { differs, runsCode, type Site, unknown } from './site.ts';
+import { ANY_WORDS, isTame, OPAQUE, type Opaque, type Paths, text, textOf, type Value } from './value.ts';
 
 const MAX_FIELDS = 1000;
 
@@ -46,6 +46,9 @@ function unquoted(site: Site, part: WordPart): Piece[][] {
   }
   const value = expansion(site, part, joinWord);
   if (value.kind === 'opaque') return [[value.shape ? value : ANY_WORDS]];
+  // Zsh splits no variable, splits a command's output in its own way, and takes neither for a pattern.
+  const isList = value.kind === 'paths' ? part.type !== 'CommandExpansion' : /[ \t\n]/.test(value.text);
+  if (isList || isPattern(textOf(value) ?? '')) differs(site, part.text);
   if (value.kind === 'paths' && !isTame(value)) runsCode(site);
   if (value.kind === 'paths') return [[value]];
   // Shells disagree on what a backslash in such text escapes.
@@ -62,14 +65,21 @@ function partsOf(site: Site, word: Word): readonly WordPart[] {
   const parts = word.parts ?? [{ type: 'Literal', text: word.text, value: word.value, pos: word.pos, end: word.end }];
   const [first, ...rest] = parts;
   if (first?.type !== 'Literal') return parts;
-  if (/^=[a-z]/i.test(first.text)) unknown(site, `zsh reads ${word.text} as the path of a program`);
   const [, name = '', after] = /^(\w+=)?~(\/|$|.)/s.exec(first.text) ?? [];
   if (after === undefined) return parts;
+  if (name) differs(site, word.text);
   if (after !== '/' && (after !== '' || rest.length > 0)) unknown(site, `cannot tell whose folder ${word.text} is`);
   return [
     { ...first, text: first.text, value: name + site.disk.context.home + first.value.slice(name.length + 1) },
     ...rest,
   ];
+}
+
+/** Zsh expands a leading `~` or `=` last, even after an empty part. `=` and a rule such as `===` name no program. */
+function checkStart(site: Site, word: Word, pieces: readonly Piece[]): void {
+  const first = pieces.find((piece) => piece !== '');
+  const isPlain = /^(?:['"\\][~=]|"[^"]*"$|=$|==[\w=-]*$)/.test(word.text);
+  if (typeof first === 'string' && /^[~=]/.test(first) && !isPlain) differs(site, word.text);
 }
 
 function runTimeValue(pieces: readonly Piece[]): Value {
@@ -91,7 +101,7 @@ function fieldValue(site: Site, pieces: readonly Piece[]): Value {
   const spelt = unescapePattern(pattern);
   if (!isPattern(pattern)) return text(spelt);
   const matches = expandPattern(site, pattern);
-  if (!matches) return ANY_WORDS;
+  if (!matches) return { ...ANY_WORDS, start: spelt.replace(/[*?[].*/s, '') };
   if (matches.length === 0) return text(spelt);
   // A lone match is sure unless a class was only guessed at, or the line makes or removes the file.
   const [match = ''] = matches;
@@ -115,6 +125,9 @@ export function expandWord(site: Site, word: Word): Value[] {
     alternatives = alternatives.flatMap((before) => choices.map((choice) => [...before, ...choice]));
   }
   return alternatives.flatMap((pieces) => {
+    checkStart(site, word, pieces);
+    // Only zsh keeps the empty word of `{,a}`.
+    if (hasBraces && pieces.length === 0) differs(site, word.text);
     const fields: Piece[][] = [[]];
     for (const piece of pieces) {
       if (typeof piece !== 'string' && piece.kind === 'gap') fields.push([]);
@@ -125,8 +138,9 @@ export function expandWord(site: Site, word: Word): Value[] {
 }
 
 /** Parts as one string, with no splitting or matching, as in a here-document. */
-export function joinParts(site: Site, parts: readonly WordPart[]): Value {
+export function joinParts(site: Site, parts: readonly WordPart[], word?: Word): Value {
   const pieces = parts.flatMap((part) => quoted(site, part));
+  if (word) checkStart(site, word, pieces);
   if (pieces.some((piece) => typeof piece !== 'string')) {
     const value = runTimeValue(pieces);
     return value.kind === 'opaque' && value.splits ? { ...value, splits: false } : value;
@@ -137,4 +151,4 @@ export function joinParts(site: Site, parts: readonly WordPart[]): Value {
 }
 
 /** A word as one string, as in an assignment. */
-export const joinWord = (site: Site, word: Word): Value => joinParts(site, partsOf(site, word));
+export const joinWord = (site: Site, word: Word): Value => joinParts(site, partsOf(site, word), word);

@@ -60,7 +60,8 @@ export const SYSTEM: Table = {
   'less more man ed ex top htop watch sysctl': { does: ['runs'] },
 
   'bash zsh': shell('script'),
-  'sh dash ksh': shell('posixScript'),
+  'sh dash': shell('posixScript'),
+  ksh: { does: ['runs', 'interprets'] },
   'source . deactivate nvm': { does: ['runs'] },
   env: { flags: '-i0', takes: { text: '-u --unset', folder: '-C --chdir' }, wraps: 'environment' },
   'sudo doas': {

@@ -40,10 +40,12 @@ export async function project(host, { files = {}, settings = {} } = {}) {
     readGuide: CLIS[host].shell(`curl -s ${site.url}/guide`),
     file: (name) => (existsSync(join(cwd, name)) ? readFileSync(join(cwd, name), 'utf8') : undefined),
     /** Runs the host through a script, and gives all that the model was shown. */
-    async run(prompt, script, { flags, config = '' } = {}) {
+    async run(prompt, script, { flags, config = '', variables } = {}) {
       const model = await scriptedModel(script);
       for (const [name, text] of Object.entries(CLIS[host].files(model.url))) put(join(env.HOME, name), text + config);
-      const { status, output } = await runCli(host, { root, url: model.url, prompt, flags }).finally(model.close);
+      const { status, output } = await runCli(host, { root, url: model.url, prompt, flags, env: variables }).finally(
+        model.close,
+      );
       const last = model.requests.findLast(({ tools }) => tools?.length > 0) ?? {};
       return { status, output, shown: JSON.stringify(last.messages ?? last.input ?? last.contents ?? '') };
     },

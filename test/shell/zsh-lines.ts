@@ -1,0 +1,48 @@
+// biome-ignore-all lint/suspicious/noTemplateCurlyInString: these are shell expansions
+
+/** Text that makes the file `mark` if it is evaluated as arithmetic. */
+export const SUM = "'path[$(touch mark)1]'";
+
+/** Each line makes the file `mark` in zsh and not in bash. Its twin is harmless in both. */
+export const LINES = [
+  [`printf %d ${SUM}`, 'printf %d 12'],
+  [`printf '%s %5.1f' a 1 b ${SUM}`, `printf '%s %5.1f' a 1.5 ${SUM} 2`],
+  [`printf '%*s' ${SUM} a`, `printf '%5s' ${SUM}`],
+  [`printf -- %x ${SUM}`, `printf -- '--%s' ${SUM}`],
+  [`[ -t ${SUM} ]`, '[ -t 1 ]'],
+  [`x=${SUM}; test ! -t x`, `x=${SUM}; test ! -n "$x"`],
+  [`x=${SUM}; read -r op <<< -t; [ "$op" x ]`, 'read -r op <<< -t; [ "$op" = x ]'],
+  [`[[ -t ${SUM} ]]`, `[[ -n ${SUM} ]]`],
+  [`exit ${SUM}`, 'exit $?'],
+  [`for a in 1; do break ${SUM}; done`, 'for a in 1; do break 1; done'],
+  [`for a in 1; do continue ${SUM}; done`, 'for a in 1; do continue; done'],
+  [`shift ${SUM}`, 'true'],
+  [`repeat ${SUM} true`, 'true'],
+  [`((n = 1)); n=${SUM}`, 'n=0; ((n = 1)); n=2'],
+  [`for ((n = 0; n < 1; n++)); do :; done; read n <<< ${SUM}`, `read n <<< ${SUM}`],
+  [`KEYTIMEOUT=${SUM}`, `TIMEOUT=${SUM}`],
+  [`export COLUMNS=${SUM}`, 'export COLUMNS=80'],
+  [`LINES=${SUM} command -v ls`, 'LINES=5 command -v ls'],
+  [`x=${SUM}; echo $HOME[x]`, `x=${SUM}; echo \${HOME}[x]`],
+  [`x=${SUM}; echo "$HOME[x]"`, `x=${SUM}; echo "$HOME [x]"`],
+  [`x=${SUM}; echo $+path[x]`, 'echo "a$" b$'],
+  [`x=${SUM}; echo "$#path[x]"`, 'echo "$#"'],
+  [`x=${SUM}; cat <<E\n$=path[x]\nE`, "cat <<'E'\n$=path[x]\nE"],
+  ["x='.(e:touch mark:)'; echo $~x", 'x=\'.(e:touch mark:)\'; echo "$x"'],
+  ["echo ${u:-.(e:'touch mark':)}", 'echo ${u:-none}'],
+  ['echo "${u:-\'}"; touch mark; : "\'}"', 'echo "${u:-a}"'],
+  ['echo a >! mark', 'echo a >| out'],
+  ['echo a >>!mark', 'echo a >> out'],
+  ['f=mark.txt; echo a > $f:r', 'f=out; echo a > $f:1'],
+  ['f=a/mark; echo a > "$f:t"', 'f=out; echo a > "${f}:t"'],
+  ['f=mark; touch $=f', 'f=out; touch $f'],
+  ['f=mark; touch $^f', 'f=out; touch "$f"'],
+  ['f=out; touch mark$fé', 'f=out; touch ${f}é'],
+  ['f="a /../mark"; mkdir "a "; echo > $f', 'f="a b"; echo > "$f"'],
+  ['touch "mark$(echo *none)"', 'touch "out$(echo a)"'],
+  ['touch "mark$(echo ==a)"', 'echo === a ==='],
+  ["eval 'echo *none; cd src'; touch mark", 'cd src; touch out'],
+  ['time -p cd src; touch mark', 'time ls'],
+  ['match=a; [[ mark =~ (.*) ]]; touch $match', 'found=a; [[ mark =~ ^m ]]; touch $found'],
+  ['MATCH=a; [[ mark =~ m.* ]]; touch $MATCH', 'FOUND=a; touch $FOUND'],
+];
