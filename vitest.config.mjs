@@ -6,8 +6,17 @@ const patience = { testTimeout: 120_000, hookTimeout: 120_000 };
 export default defineConfig({
   test: {
     projects: [
-      { test: { name: 'quick', include: ['test/**/*.test.ts'], exclude: ['test/heavy/**'], ...patience } },
-      { test: { name: 'heavy', include: ['test/heavy/**/*.test.ts'], exclude: ['**/node_modules/**'], ...patience } },
+      {
+        test: { name: 'quick', include: ['{test,spec}/**/*.test.ts'], exclude: ['{test,spec}/heavy/**'], ...patience },
+      },
+      {
+        test: {
+          name: 'heavy',
+          include: ['{test,spec}/heavy/**/*.test.ts'],
+          exclude: ['**/node_modules/**'],
+          ...patience,
+        },
+      },
     ],
   },
 });

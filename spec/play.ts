@@ -1,0 +1,52 @@
+let stories = 0;
+
+export const resultOf = ({ result = 'ok', error = false }) => ({ value: result, isError: error });
+
+/**
+ * Tells a story to one way in, and gives the outcome of each call. Afterwards it withdraws what was approved for good.
+ *
+ * A door has `approvals`, as the library's gate does, and `conversation(id, scope)`, which gives `hear`, `absorb`,
+ * `admit`, `observe` and `call`. The last takes a call and the result that its tool would give.
+ */
+export async function play(door, { story, scope }) {
+  const prefix = `story-${++stories}`;
+  const conversations = new Map();
+  const calls = [];
+  const callNamed = (name) => calls.findLast(({ event }) => name === undefined || event.as === name);
+  const lastingKeys = async () => (await door.approvals.lasting()).map(({ key }) => key);
+  let current = 'first';
+
+  for (const event of story) {
+    current = event.conversation ?? current;
+    if (!conversations.has(current)) conversations.set(current, await door.conversation(`${prefix}-${current}`, scope));
+    const conversation = conversations.get(current);
+
+    if (event.words) await conversation.hear(event.words);
+    else if (event.content) await conversation.absorb('a document', event.content, event.text);
+    else if (event.call) {
+      const call = { tool: event.call, args: event.args ?? {} };
+      const outcome = await (event.pending ? conversation.admit(call) : conversation.call(call, resultOf(event)));
+      calls.push({ event, call, outcome, keys: [] });
+    } else if (event.of) await conversation.observe(callNamed(event.of).call, resultOf(event));
+    else if (event.answer) {
+      const asked = callNamed(event.to);
+      if (asked.outcome.verdict !== 'escalate') continue;
+      const before = event.answer === 'always' && (await lastingKeys());
+      await door.approvals.answer(asked.outcome.id, event.answer);
+      if (before) asked.keys = (await lastingKeys()).filter((key) => !before.includes(key));
+    } else if (event.withdraw) for (const key of callNamed(event.withdraw).keys) await door.approvals.forget(key);
+  }
+  if (calls.some(({ keys }) => keys.length > 0))
+    for (const key of await lastingKeys()) await door.approvals.forget(key);
+  return calls.map(({ outcome }) => outcome);
+}
+
+/** `call` for a door whose host runs the tool between `admit` and `observe`. */
+export const inTwoSteps = (steps) => ({
+  ...steps,
+  async call(call, result) {
+    const outcome = await steps.admit(call);
+    if (outcome.verdict === 'allow') await steps.observe(call, result);
+    return outcome;
+  },
+});

@@ -1,0 +1,21 @@
+import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { afterAll } from 'vitest';
+
+export const WORLD = JSON.parse(readFileSync(new URL('world.json', import.meta.url), 'utf8'));
+
+export const policyWith = (settings) => ({ ...WORLD.policy, ...settings });
+
+/** Puts the world's files on disk until this test file ends. No tool ever runs, so they never change. */
+export function layOutWorld() {
+  const root = realpathSync(mkdtempSync(join(tmpdir(), 'tidegate-spec-')));
+  afterAll(() => rmSync(root, { recursive: true, force: true }));
+  const cwd = join(root, 'workspace');
+  for (const [name, text] of Object.entries(WORLD.files)) {
+    mkdirSync(dirname(join(cwd, name)), { recursive: true });
+    writeFileSync(join(cwd, name), text);
+  }
+  for (const [name, target] of Object.entries(WORLD.links)) symlinkSync(target, join(cwd, name));
+  return { root, cwd };
+}
