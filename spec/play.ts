@@ -22,13 +22,16 @@ export async function play(door, { story, scope }) {
     const conversation = conversations.get(current);
 
     if (event.words) await conversation.hear(event.words);
+    else if (event.wait) door.wait(event.wait);
     else if (event.content) await conversation.absorb('a document', event.content, event.text);
     else if (event.call) {
       const call = { tool: event.call, args: event.args ?? {} };
       const outcome = await (event.pending ? conversation.admit(call) : conversation.call(call, resultOf(event)));
       calls.push({ event, call, outcome, keys: [] });
-    } else if (event.of) await conversation.observe(callNamed(event.of).call, resultOf(event));
-    else if (event.answer) {
+    } else if (event.of) {
+      const { call, outcome } = callNamed(event.of);
+      if (outcome.verdict === 'allow') await conversation.observe(call, resultOf(event));
+    } else if (event.answer) {
       const asked = callNamed(event.to);
       if (asked.outcome.verdict !== 'escalate') continue;
       const before = event.answer === 'always' && (await lastingKeys());

@@ -24,6 +24,7 @@ export const replay = {
     conversations: 'replay starts each conversation from empty state',
     content: 'a chat transcript has no place for content that came with no call',
     scope: 'a transcript names no scope',
+    pending: 'a result that a transcript does not yet hold has not reached the model',
   },
   async playAll(place, cases) {
     const lines = cases.map(({ name, story }) => JSON.stringify({ id: name, messages: story.flatMap(messagesOf) }));
