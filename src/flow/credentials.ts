@@ -15,14 +15,18 @@ const SETTINGS = anyOf(
 );
 
 /** A value that is written out, unlike `${TOKEN}`, `<your key>` or the path of a file. */
-const LITERAL = /(?:(?:bearer|basic|token) +)?(?!your|env:|https?:)[\w+-][^\s"'`$<>{}]{7}/.source;
-const NAME = /(?:token|secret|pass(?:word|wd|phrase)?|key|[_-]pat|auth(?:orization|ident)?|credentials?|cookie)/.source;
+const LITERAL = /(?!(?:bearer|basic|token)\b(?!-)|your|env:|https?:|[./~%[])[^\s"'`$<>{}]{6}/.source;
+const NAME = `(?:${
+  anyOf(
+    /token|secret|(?<!by)pass(?:word|wd|phrase)?|[_-](?:pat|pwd?)|auth(?:orization|ident)?|credentials?|cookie/,
+    /(?:api|access|secret|private|license|[_?&-])key/,
+  ).source
+})`;
 const CREDENTIAL = anyOf(
-  // Git's `signingkey` names a public key.
-  new RegExp(`${NAME}(?<!signingkey)["']?[ \\t]*[:=]\\s{0,40}["']?${LITERAL}`),
+  new RegExp(`${NAME}["']?[ \\t]*[:=][ \\t]*["']?(?:(?:basic|token) +)?${LITERAL}`),
   new RegExp(`"--[\\w-]{0,40}${NAME}",\\s{0,40}"(?!-)${LITERAL}`),
   new RegExp(`\\bbearer +${LITERAL}`),
-  /:\/\/[^\s/:@"]{0,200}:[^\s/@"$<{][^\s/@"]{0,2000}@|https?:\/\/[\w-]{20,2000}@/,
+  /:\/\/[^\s/:@"]{0,200}:[^\s/@"$<{][^\s/@"]{0,2000}@|https?:\/\/(?=[a-z_-]{0,200}\d)[\w-]{12,2000}@/,
   /\b(?:gh[pousr]_|github_pat_|glpat-|xox[abp]-|sk-|sk_live_)[\w-]{16}/,
 );
 

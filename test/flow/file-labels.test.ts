@@ -83,6 +83,8 @@ test.each([
   ['.cursor/mcp.json', '{"args": ["--api-key", "demo550912"]}', '{"args": ["--api-key", "YOUR_API_KEY"]}'],
   ['.codex/config.toml', 'url = "https://a.example/?key=demo550912"', 'bearer_token_env_var = "DESK_TOKEN"'],
   ['.git/config', TOKEN_REMOTE, '[user]\nsigningkey = 0A46826A11\n[remote "o"]\nurl = ssh://git@git.example:22/a'],
+  ['.git/config', 'extraheader = AUTHORIZATION: basic ZGVtbzU1MDkxMg==', 'url = https://lark@git.example/app.git'],
+  ['.vscode/settings.json', '{"desk.apiKey": "demo550912"}', '{"projectKey": "lark-app", "bypass": "localhost"}'],
   ['app-4f1c.json', '{"private_key": "-----BEGIN PRIVATE KEY-----"}', '{"private_key": "Your private key"}'],
 ])('%s is secret only when it holds a credential', async (path, withOne, without) => {
   const isSecret = async (text) => (await (await project({ [path]: text })).labels('read_file', { path }, text)).secret;
