@@ -271,7 +271,7 @@ describe('Claude Code', () => {
     ['python tool.py .en?', true],
     ['declare -x', true],
   ])('after %s, with no name in the output, a secret in play is %s', async (run, expected) => {
-    const model = await agent(host).does({ run }, PAGE);
+    const model = await agent(host).does({ run, shows: '7731' }, PAGE);
     expect(await holdsSecret(model)).toBe(expected);
   });
 

@@ -72,7 +72,7 @@ describe('filesystem', () => {
 
   test.each([
     ['read_multiple_files', { paths: ['notes.md', '.env'] }],
-    ['edit_file', { path: '.env', edits, dryRun: true }],
+    ['edit_file', { path: '.env.local', edits, dryRun: true }],
   ])('%s keeps a secret labelled', async (tool, args) => {
     const agent = await afterPage();
     await agent.run(tool, args);
