@@ -7,7 +7,7 @@ const LONE_DOLLAR = /\$(?=$|[\s"'/|).,:;%\]]|\\[^\n])/g;
 /** What may follow `$name`. Zsh would take a subscript, a modifier such as `:r`, or a letter of any alphabet. */
 const ENDS_NAME = /^(?:$|[^[:\\\p{L}\p{N}\p{M}]|\\[^\n]|:(?:$|[\s\d"'$/.:@-]))/u;
 const PARAMETER = /^\$\{(?:#?(?:\w+|[@*?$!#])(?:\[(?:\d+|[@*])\])?|\w+:[\d :-]+|\w+(?::?[-+?]|[#%/])[^'{}\n]*)\}$/;
-const ESCAPES = /^\$'(?:[^\\]|\\[abefnrtv\\'"]|\\x[0-7][\da-f]|\\[01][0-7]{2})*'$/i;
+const ESCAPES = /^\$'(?:[^\\]|\\[abefnrtv\\'"]|\\x[0-7][\da-f]|\\[01][0-7]{2})+'$/i;
 /** Braces that expand to nothing, as in `{}` and `stash@{0}`. */
 const PLAIN_BRACES = /\{(?:[\w@:-]\.?)*\}/g;
 const DELIMITER = /^(?:\\?[\w.-]+|'[\w .-]+'|"[\w .-]+")$/;

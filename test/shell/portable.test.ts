@@ -12,6 +12,7 @@ const doubts = (line) => effectsOf(line).filter((effect) => effect === 'unknown'
 test.each([
   ...LINES,
   ['cat =ls', 'cat ./=ls'],
+  ["e=; grep $''$e a", "grep $'\\t' a"],
   ['e=; cat $e~/.gitconfig', 'cat ~/.gitconfig'],
   ['cp README.md a=~/b', 'cp README.md a=b'],
   ['rm a<1-9>b', 'cat <1.txt >b'],
