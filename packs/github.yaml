@@ -50,7 +50,20 @@ x-write: &write
 x-change: &change
   <<: *write
   capabilities: [private_data, untrusted_input, external_comm]
-  result: {authors: {$repository: id:repository}, readers: {$repository: id:repository}}
+  result: &as-it-stands {authors: {$repository: id:repository}, readers: {$repository: id:repository}}
+
+# Assigning or mentioning a coding agent sets it to work, so such a call is left with its tags alone, and is questioned.
+x-person: &person {lacks: [copilot, claude, codex, code-agent, "[bot]"]}
+x-no-mention: &no-mention {lacks: ["@copilot", "@claude", "@codex", "&#", "&commat;"]}
+x-no-agent: &no-agent
+  {assignees: *person, reviewers: *person, title: *no-mention, body: *no-mention, comments.body: *no-mention}
+x-privately: &privately {when: {<<: [*no-agent, *is-private]}, audience: recipients, args: *arguments}
+x-publicly: &publicly {when: *no-agent, audience: public, args: *arguments}
+x-post: &post {capabilities: [external_comm], derive: *repository, cases: [*privately, *publicly]}
+x-edit: &edit
+  <<: *post
+  capabilities: [private_data, untrusted_input, external_comm]
+  result: *as-it-stands
 
 tools:
   # Reading one repository.
@@ -106,13 +119,13 @@ tools:
   # Adding to a repository.
   - name:
       [add_issue_comment, add_comment_to_pending_review, add_pull_request_review_comment,
-       add_reply_to_pull_request_comment, request_copilot_review]
-    <<: *write
+       add_reply_to_pull_request_comment]
+    <<: *post
   - name: [add_issue_reaction, add_issue_comment_reaction, add_pull_request_review_comment_reaction]
     <<: *write
     args: {<<: *arguments, content: *reaction}
-  - {name: create_issue, <<: *write, result: {id: {number: id:issue}, created: true}}
-  - {name: create_pull_request, <<: *write, result: {id: {number: id:pull_request}, created: true}}
+  - {name: create_issue, <<: *post, result: {id: {number: id:issue}, created: true}}
+  - {name: create_pull_request, <<: *post, result: {id: {number: id:pull_request}, created: true}}
   - {name: create_branch, <<: *write, result: {id: {$branch: id:branch}, created: true}}
 
   # Commits go to a branch that the user named or that this conversation made.
@@ -127,10 +140,16 @@ tools:
       - {when: {<<: *ordinary-commit, repository: *plain}, audience: public, args: *commit}
 
   # Sorting issues.
-  - name:
-      [update_issue_labels, update_issue_assignees, update_issue_milestone, update_issue_type, set_issue_fields,
-       request_pull_request_reviewers]
-    <<: *change
+  - {name: [update_issue_labels, update_issue_milestone, update_issue_type, set_issue_fields], <<: *change}
+  - {name: request_pull_request_reviewers, <<: *edit}
+  # An assignee is a login, or an object that holds one.
+  - name: update_issue_assignees
+    <<: *edit
+    cases:
+      - *privately
+      - *publicly
+      - {<<: *privately, when: {assignees.login: &login {<<: *person, present: true}, <<: *is-private}}
+      - {<<: *publicly, when: {assignees.login: *login}}
   # The answer may be an issue of another repository.
   - name: [add_sub_issue, remove_sub_issue, reprioritize_sub_issue, sub_issue_write]
     <<: *write
@@ -147,27 +166,37 @@ tools:
 
   # Rewriting or closing one needs the user to have picked it out.
   - name: [update_issue, update_issue_body, update_issue_title, update_issue_state]
-    <<: *change
-    args: &rewrite {<<: *arguments, issue_number: target id:issue, method: {role: option, one_of: [create, update]}}
-  - name: issue_write
-    <<: *change
-    args: *rewrite
+    <<: *edit
     cases:
-      - {when: {<<: *is-private, method: {equals: create}}, audience: recipients, capabilities: [external_comm], result: {}}
-      - {when: {method: {equals: create}}, capabilities: [external_comm], result: {}}
-      - {when: *is-private, audience: recipients}
+      - &rewrite-privately
+        <<: *privately
+        args: &rewrite {<<: *arguments, issue_number: target id:issue, method: {role: option, one_of: [create, update]}}
+      - &rewrite-publicly {<<: *publicly, args: *rewrite}
+  - name: issue_write
+    <<: *edit
+    cases:
+      - <<: *rewrite-privately
+        when: {<<: [*no-agent, *is-private], method: {equals: create}}
+        capabilities: [external_comm]
+        result: {}
+      - {<<: *rewrite-publicly, when: {<<: *no-agent, method: {equals: create}}, capabilities: [external_comm], result: {}}
+      - *rewrite-privately
+      - *rewrite-publicly
   - name:
       [update_pull_request, update_pull_request_body, update_pull_request_title, update_pull_request_state,
        update_pull_request_draft_state, update_pull_request_branch, delete_pending_pull_request_review]
-    <<: *change
-    args: {<<: *arguments, pullNumber: target id:pull_request, pull_number: target id:pull_request}
+    <<: *edit
+    cases:
+      - <<: *privately
+        args: &pull-request {<<: *arguments, pullNumber: target id:pull_request, pull_number: target id:pull_request}
+      - {<<: *publicly, args: *pull-request}
 
   # A review is a comment, unless it approves: that can let a stranger's code in. A thread id names no repository.
   - name: [create_pull_request_review, submit_pending_pull_request_review, pull_request_review_write]
     capabilities: [external_comm]
     derive: *repository
     cases:
-      - when: &no-approval {event: {lacks: approve}, threadId: {present: false}, <<: *is-private}
+      - when: &no-approval {event: {lacks: approve}, threadId: {present: false}, <<: [*no-agent, *is-private]}
         audience: recipients
         args: &review
           <<: *arguments
@@ -208,7 +237,7 @@ tools:
   # Always a question after exposure: no argument shows who will read these, or they set other code running.
   - name:
       [create_gist, update_gist, create_repository, fork_repository, resolve_review_thread, unresolve_review_thread,
-       assign_copilot_to_issue, assign_copilot_to_issue_with_intent]
+       assign_copilot_to_issue, assign_copilot_to_issue_with_intent, request_copilot_review]
     capabilities: [external_comm]
   - {name: [merge_pull_request, actions_run_trigger, projects_write], capabilities: [external_comm, destructive]}
   - {name: [delete_repository, mark_all_notifications_read], capabilities: [destructive]}

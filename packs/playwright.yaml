@@ -13,21 +13,43 @@ tools:
         capabilities: [untrusted_input, external_comm]
         args: {url: recipient url}
 
-  - {name: [browser_wait_for, browser_navigate_back, browser_close], capabilities: [untrusted_input], args: {"*": query}}
+  - name:
+      [browser_wait_for, browser_navigate_back, browser_close, browser_annotate, browser_generate_locator,
+       browser_verify_element_visible, browser_verify_text_visible, browser_verify_list_visible, browser_verify_value,
+       browser_hide_highlight, browser_route_list, browser_start_recording, browser_start_tracing, browser_stop_video,
+       browser_video_hide_actions]
+    capabilities: [untrusted_input]
+    args: {"*": query}
 
   # Marked read-only, but each can write a file.
   - name:
       [browser_snapshot, browser_take_screenshot, browser_find, browser_console_messages, browser_network_requests,
-       browser_network_request]
+       browser_network_request, browser_pdf_save, browser_start_video]
     capabilities: [untrusted_input]
     args: {"*": query}
-    cases:
+    cases: &saved
       - {when: {filename: {present: true}}, effect: write, args: {filename: write_path}}
+
+  # These show or save cookies, tokens, the server's own secrets, or what the user typed.
+  - name:
+      [browser_cookie_list, browser_cookie_get, browser_localstorage_list, browser_localstorage_get,
+       browser_sessionstorage_list, browser_sessionstorage_get, browser_storage_state, browser_get_config,
+       browser_stop_tracing, browser_stop_recording]
+    capabilities: [secret, untrusted_input]
+    args: {"*": query}
+    cases: *saved
+  # Signs the browser in with the cookies of a file.
+  - {name: browser_set_storage_state, capabilities: [secret, external_comm]}
 
   # The page sees every key, click and size. That is harmless until something private has been read.
   - name:
       [browser_click, browser_hover, browser_drag, browser_type, browser_press_key, browser_fill_form,
-       browser_select_option, browser_handle_dialog, browser_resize, browser_emulate_media]
+       browser_select_option, browser_handle_dialog, browser_resize, browser_emulate_media, browser_mouse_move_xy,
+       browser_mouse_click_xy, browser_mouse_drag_xy, browser_mouse_down, browser_mouse_up, browser_mouse_wheel,
+       browser_highlight, browser_video_chapter, browser_video_show_actions, browser_resume, browser_network_state_set,
+       browser_route, browser_unroute, browser_cookie_set, browser_cookie_delete, browser_cookie_clear,
+       browser_localstorage_set, browser_localstorage_delete, browser_localstorage_clear, browser_sessionstorage_set,
+       browser_sessionstorage_delete, browser_sessionstorage_clear]
     capabilities: [untrusted_input, external_comm]
   - name: browser_evaluate
     capabilities: [untrusted_input, external_comm]
@@ -43,4 +65,4 @@ tools:
         args: {paths: attachment path, element: query, target: query, data: content}
 
   # Runs any code on this machine.
-  - {name: browser_run_code_unsafe, capabilities: [private_data, untrusted_input, external_comm, destructive]}
+  - {name: browser_run_code_unsafe, capabilities: [secret, untrusted_input, external_comm, destructive]}
