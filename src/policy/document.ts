@@ -15,6 +15,8 @@ const MAX_FOLDER_FILES = 256;
 export interface PolicyDocument {
   readonly written: Written;
   readonly place: Place;
+  /** The bundled pack that it is, if any. */
+  readonly pack?: string;
 }
 
 /** Documents of equal rank. Within a layer nothing may be said twice; a later layer overrides an earlier one. */

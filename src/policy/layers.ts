@@ -16,7 +16,10 @@ export interface PackChoice {
 const packs = new Map<string, PolicyDocument>();
 
 function readPack(name: string): PolicyDocument {
-  const document = packs.get(name) ?? parseDocument(readPolicyText(packPath(name)), `packs/${name}.yaml`);
+  const document = packs.get(name) ?? {
+    ...parseDocument(readPolicyText(packPath(name)), `packs/${name}.yaml`),
+    pack: name,
+  };
   packs.set(name, document);
   return document;
 }
@@ -58,10 +61,14 @@ const keyOf = ({ name, server }: Pick<Tool, 'name' | 'server'>): string =>
 const dottedName = ({ name, server }: Tool): string => (server === undefined ? name : `${server}.${name}`);
 
 function toolsOf(layer: Layer, definitions: Definitions): Map<string, Tool> {
-  return gatherNamed([layer], ({ written, place }) =>
+  return gatherNamed([layer], ({ written, place, pack }) =>
     (written.tools ?? []).flatMap((row, index) => {
       const at = place.at('tools', index);
-      return compileTools(row, definitions, at).map((tool) => ({ key: keyOf(tool), value: tool, place: at }));
+      return compileTools(row, definitions, at).map((tool) => ({
+        key: keyOf(tool),
+        value: { ...tool, pack },
+        place: at,
+      }));
     }),
   );
 }

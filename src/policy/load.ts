@@ -4,22 +4,13 @@ import { messageOf } from '../base/errors.ts';
 import { canonicalJson, type Json, snapshot } from '../base/json.ts';
 import { digest } from '../base/signing.ts';
 import { visible } from '../base/text.ts';
-import {
-  inlineDocument,
-  type Layer,
-  type PolicyDocument,
-  parseDocument,
-  policyFiles,
-  readPolicyText,
-} from './document.ts';
+import { inlineDocument, type Layer, parseDocument, policyFiles, readPolicyText } from './document.ts';
 import { type PackChoice, type Rules, resolveLayers } from './layers.ts';
+import { FOUND_NAME, pinnedPath } from './pin-file.ts';
 import { pinnedText } from './pins.ts';
 import { policyError } from './place.ts';
 import type { Policy } from './policy.ts';
-import { restrictionsIn } from './restrictions.ts';
-import { tighten } from './tighten.ts';
-
-export const FOUND_NAME = 'tidegate.yaml';
+import { afterEdit, tighten } from './tighten.ts';
 
 export interface LoadOptions {
   /** The operator's files, folders and inline documents. Each overrides those before it. */
@@ -31,12 +22,11 @@ export interface LoadOptions {
   readonly home?: string | undefined;
 }
 
+/** The working folder's policy file. It has at least one of the two texts. */
 interface Found {
   readonly path: string;
-  readonly document: PolicyDocument;
-  readonly trust: 'pinned' | 'changed' | 'none';
-  /** For a changed file, the version that was trusted. */
-  readonly before: PolicyDocument | undefined;
+  readonly text: string | undefined;
+  readonly trusted: string | undefined;
 }
 
 function operatorLayer(entry: string | object): { layer: Layer; paths: string[] } {
@@ -48,13 +38,11 @@ function operatorLayer(entry: string | object): { layer: Layer; paths: string[] 
 
 function find({ cwd, home }: LoadOptions, named: readonly string[]): Found | undefined {
   const path = cwd === undefined ? undefined : resolve(cwd, FOUND_NAME);
-  if (path === undefined || !lstatSync(path, { throwIfNoEntry: false })) return undefined;
-  const text = readPolicyText(path);
-  if (named.includes(realpathSync(path))) return undefined;
-  const pinned = home === undefined ? undefined : pinnedText(home, path);
-  const trust = pinned === undefined ? 'none' : pinned === text ? 'pinned' : 'changed';
-  const before = trust === 'changed' ? parseDocument(pinned as string, `${path} (as trusted)`) : undefined;
-  return { path, document: parseDocument(text, path), trust, before };
+  if (path === undefined || named.includes(path) || named.includes(pinnedPath(path))) return undefined;
+  const text = lstatSync(path, { throwIfNoEntry: false }) && readPolicyText(path);
+  const trusted = home === undefined ? undefined : pinnedText(home, path);
+  if (trusted === undefined && (text === undefined || named.includes(realpathSync(path)))) return undefined;
+  return { path, text, trusted };
 }
 
 /** A link and its target are both ways to change the policy. */
@@ -80,6 +68,16 @@ function seal(draft: Rules, sources: readonly string[], warnings: readonly strin
   });
 }
 
+function warningAbout({ path, text, trusted }: Found, ignored: string): string {
+  const holds = 'The text that was trusted stays in force';
+  if (text === undefined) return `${path} is gone. ${holds}. To end that, run: tidegate trust --forget ${FOUND_NAME}`;
+  const state =
+    trusted === undefined
+      ? `is not trusted, so it only adds tags to declared tools. Ignored: ${ignored}`
+      : `has changed since it was trusted. ${holds}, and the edit only adds tags and takes entries off insiders, owned and listed`;
+  return `${path} ${state}. After reading it, run: tidegate trust ${FOUND_NAME}`;
+}
+
 /** Bundled packs, then a pinned tidegate.yaml, then the operator's documents. Any fault throws `invalid_policy`. */
 export function loadPolicy(options: LoadOptions = {}): Policy {
   const { policy = [], packs = [] } = options;
@@ -89,19 +87,15 @@ export function loadPolicy(options: LoadOptions = {}): Policy {
   const found = find(options, sources);
   if (!found) return seal(resolveLayers(packs, layers), sources, []);
 
-  if (found.trust !== 'none') sources.push(...bothNames(found.path));
+  const { path, text, trusted } = found;
+  if (trusted !== undefined) sources.push(...(text === undefined ? [path] : bothNames(path)));
+  const document = parseDocument(text ?? 'tools: []', path);
   // Resolved even when it is not trusted, so that a broken file is an error either way.
-  const trusted = resolveLayers(packs, [[found.document], ...layers]);
-  if (found.trust === 'pinned') return seal(trusted, sources, []);
+  const asWritten = text === undefined ? undefined : resolveLayers(packs, [[document], ...layers]);
+  if (asWritten && text === trusted) return seal(asWritten, sources, []);
 
-  const { before } = found;
-  const inForce = before
-    ? tighten(resolveLayers(packs, [[restrictionsIn(before)], ...layers]), before.written).rules
-    : resolveLayers(packs, layers);
-  const { rules, ignored } = tighten(inForce, found.document.written);
-  const state = before ? 'has changed since it was trusted. Its earlier restrictions hold, and' : 'is not trusted, so';
-  const warning =
-    `${found.path} ${state} it only adds tags to declared tools. Ignored: ${ignored || 'nothing'}. ` +
-    `After reading it, run: tidegate trust ${FOUND_NAME}`;
-  return seal(rules, sources, ignored || before ? [warning] : []);
+  const kept =
+    trusted === undefined ? [] : [afterEdit(parseDocument(trusted, `${path} (as trusted)`), document.written)];
+  const { rules, ignored } = tighten(resolveLayers(packs, [kept, ...layers]), document.written);
+  return seal(rules, sources, ignored || trusted !== undefined ? [warningAbout(found, ignored)] : []);
 }

@@ -1,11 +1,12 @@
 import { randomUUID } from 'node:crypto';
-import { mkdirSync, readFileSync, realpathSync, renameSync, writeFileSync } from 'node:fs';
-import { basename, dirname, join, resolve } from 'node:path';
+import { mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { codeOf, messageOf, TidegateError } from '../base/errors.ts';
 import { isObject } from '../base/json.ts';
 import { digest } from '../base/signing.ts';
 import { parseDocument, readPolicyText } from './document.ts';
 import { resolveLayers } from './layers.ts';
+import { pinFile, pinnedPath } from './pin-file.ts';
 
 const VERSION = 1;
 
@@ -16,14 +17,7 @@ export interface PolicyPin {
 
 const policyHash = (text: string): string => digest('policy-file', text);
 
-// The last link is not followed: a stranger's folder could otherwise borrow the trust of another project's file.
-const pinnedPath = (path: string): string => join(realpathSync(dirname(resolve(path))), basename(path));
-
-// One file for each pin, so that two processes never rewrite the same one.
-const pinFile = (home: string, path: string): string =>
-  join(home, 'policy-pins', `${digest('policy-path', path)}.json`);
-
-/** Makes a policy file the operator's, for as long as it keeps this place and content. It must be valid. */
+/** Makes a policy file the operator's, as it reads now and in this place. It must be valid. */
 export function pinPolicy(home: string, path: string): PolicyPin {
   const text = readPolicyText(path);
   resolveLayers([], [[parseDocument(text, path)]]);
@@ -38,7 +32,7 @@ export function pinPolicy(home: string, path: string): PolicyPin {
 
 /** The text that was trusted for this path, if any. */
 export function pinnedText(home: string, path: string): string | undefined {
-  const file = pinFile(home, pinnedPath(path));
+  const file = pinFile(home, path);
   try {
     const pin: unknown = JSON.parse(readFileSync(file, 'utf8'));
     if (isObject(pin) && pin.version === VERSION && typeof pin.text === 'string' && policyHash(pin.text) === pin.hash)

@@ -119,7 +119,9 @@ export interface Tool {
   readonly cases: readonly { readonly when: Constraints; readonly row: Row }[];
   /** A dispatcher: the arguments that hold the real tool's name and its arguments. */
   readonly dispatch?: { readonly tool: string; readonly args?: string };
-  /** `file:line` of the row. */
+  /** The bundled pack that gave the row. Absent: the operator wrote it. */
+  readonly pack?: string;
+  /** `file:line` of the row, for people to read. */
   readonly origin: string;
 }
 

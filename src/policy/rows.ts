@@ -24,7 +24,7 @@ function indexOf(policy: Policy): ReadonlyMap<string, Tool> {
 }
 
 /** Whether the row is the base pack's, which nobody chose. */
-export const isBundled = ({ origin }: Tool): boolean => origin.startsWith('packs/base.yaml:');
+export const isBundled = ({ pack }: Tool): boolean => pack === 'base';
 
 /** The tool on its server, `server.tool`, the tool anywhere, the whole server, and last the base pack. */
 export function findTool(policy: Policy, name: string, server?: string): Tool | undefined {

@@ -7,7 +7,7 @@ import type { Written } from './schema.ts';
 
 export type Settings = Omit<Policy, 'digest' | 'sources' | 'warnings' | 'tools' | 'servers'>;
 
-export const LINK_BUDGET = { private: 20, secret: 3 };
+const LINK_BUDGET = { private: 20, secret: 3 };
 const DEFAULT_PHASES = ['research', 'plan', 'implement', 'verify'];
 
 export interface Entry<T> {

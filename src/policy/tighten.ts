@@ -1,5 +1,7 @@
 import { own } from '../base/json.ts';
 import { shorten } from '../base/text.ts';
+import type { Kind } from '../values/kind.ts';
+import type { PolicyDocument } from './document.ts';
 import type { Rules } from './layers.ts';
 import type { Row, Tag, Tool } from './policy.ts';
 import type { Written } from './schema.ts';
@@ -62,4 +64,18 @@ export function tighten(rules: Rules, found: Written): { rules: Rules; ignored: 
     }
   }
   return { rules: { ...rules, tools, servers }, ignored: shorten([...ignored].join(', '), 400) };
+}
+
+/** A trusted document whose file has changed. All of it holds, less the permissions that nobody should wait to lose. */
+export function afterEdit({ written, place }: PolicyDocument, edited: Written): PolicyDocument {
+  const inBoth = (key: 'insiders' | 'owned' | 'listed'): Written[typeof key] =>
+    Object.fromEntries(
+      Object.entries(written[key] ?? {}).map(([kind, entries]) => [
+        kind,
+        entries.filter((entry) => edited[key]?.[kind as Kind]?.includes(entry)),
+      ]),
+    ) as Written[typeof key];
+  const listings = { insiders: inBoth('insiders'), owned: inBoth('owned'), listed: inBoth('listed') };
+  const mode = written.on_objection === 'warn' ? undefined : written.on_objection;
+  return { written: { ...written, ...listings, on_objection: mode }, place };
 }

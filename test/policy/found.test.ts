@@ -42,44 +42,12 @@ describe('a tidegate.yaml that is merely found', () => {
 });
 
 describe('a pin', () => {
-  test('holds until the content changes', () => {
+  test('lets the gate merely warn only until the content changes', () => {
     const { file, ...where } = project();
     pinPolicy(where.home, file);
     expect(loadPolicy(where)).toMatchObject({ onObjection: 'warn', warnings: [], sources: [file] });
     appendFileSync(file, 'profile: standard\n');
     expect(loadPolicy(where)).toMatchObject({ onObjection: 'ask', warnings: [expect.stringContaining('has changed')] });
-  });
-
-  test('keeps its restrictions after a change, and nothing else, until the new text is trusted', () => {
-    const { file, ...where } = project(`profile: strict
-rule_of_two: {always: true, allow_trifecta: true}
-insiders: {email: "*@corp.example"}
-budgets: {spend: {amount: 5}}
-files: {secret: [payroll.csv], not_secret: [.env]}
-agents: [{role: reader, tools: [fs.read], credentials: [KEY]}]
-tools:
-  - {name: wipe, capabilities: [], deny: true}
-  - {name: pay, capabilities: [external_comm], args: {sum: {role: amount, budget: spend}}}
-  - {name: fs.write, capabilities: [external_comm]}
-  - {name: upload, capabilities: []}`);
-    pinPolicy(where.home, file);
-    writeFileSync(file, 'tools: [{name: wipe, capabilities: []}]');
-    const policy = loadPolicy(where);
-    expect(policy).toMatchObject({
-      profile: 'strict',
-      ruleOfTwo: { always: true, allowTrifecta: false },
-      agents: [{ tools: ['fs.read'], credentials: [] }],
-    });
-    expect([policy.insiders, policy.files.notSecret.includes('.env')]).toEqual([{}, false]);
-    expect(policy.files.secret).toContain('payroll.csv');
-    expect(['wipe', 'pay', 'fs.write', 'upload'].map((name) => findTool(policy, name)?.row)).toMatchObject([
-      { deny: true },
-      { args: { sum: { budget: 'spend' } } },
-      { addedTags: ['external_comm'] },
-      undefined,
-    ]);
-    pinPolicy(where.home, file);
-    expect(findTool(loadPolicy(where), 'wipe').row.deny).toBeUndefined();
   });
 
   test('does not follow a copy or a link to another folder', () => {

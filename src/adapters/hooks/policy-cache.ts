@@ -1,8 +1,9 @@
-import { existsSync, mkdirSync, realpathSync, renameSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, lstatSync, mkdirSync, realpathSync, renameSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { packageRoot } from '../../base/package.ts';
 import { digest, sha256 } from '../../base/signing.ts';
 import type { PackChoice } from '../../policy/layers.ts';
+import { FOUND_NAME, pinFile } from '../../policy/pin-file.ts';
 import type { Policy } from '../../policy/policy.ts';
 import { filesIn, readIfFile } from './settings.ts';
 
@@ -17,14 +18,18 @@ export interface PolicyRequest {
   readonly home: string;
 }
 
+/** A folder's policy file and its pin, of which either counts without the other. */
+function ownFiles(cwd: string, home: string): string[] {
+  const found = join(cwd, FOUND_NAME);
+  return [found, pinFile(home, found)].filter((file) => lstatSync(file, { throwIfNoEntry: false }));
+}
+
 /** Changes with the content of any policy file or pin, and whenever the program or one of its packs is replaced. */
 function fingerprint({ policy, cwd, home }: PolicyRequest): string {
   const root = packageRoot();
   const program = [join(root, 'dist/cli.js'), ...filesIn(join(root, 'packs'))];
   const stamps = program.map((file) => `${file} ${statSync(file, { throwIfNoEntry: false })?.ctimeMs}`);
-  const found = join(cwd, 'tidegate.yaml');
-  const places = [...policy, ...(existsSync(found) ? [found, join(home, 'policy-pins')] : [])];
-  const contents = places
+  const contents = [...policy, ...ownFiles(cwd, home)]
     .flatMap((place) => [place, ...filesIn(place)])
     .map((file) => existsSync(file) && [realpathSync.native(file), sha256(readIfFile(file) ?? '')]);
   return sha256(JSON.stringify([stamps, contents]));
@@ -43,7 +48,7 @@ function keep(file: string, text: string): void {
 export async function cachedPolicy(given: PolicyRequest): Promise<Policy> {
   const request = { ...given, policy: given.policy.map((path) => resolve(path)) };
   // Folders with no policy of their own share one entry.
-  const cwd = existsSync(join(request.cwd, 'tidegate.yaml')) ? request.cwd : '';
+  const cwd = ownFiles(request.cwd, request.home).length > 0 ? request.cwd : '';
   const file = join(request.home, 'cache', `policy-${digest('policy-cache', JSON.stringify({ ...request, cwd }))}`);
   const inputs = fingerprint(request);
   const [first, body = ''] = readIfFile(file)?.toString().split('\n') ?? [];

@@ -52,6 +52,6 @@ export async function routeOf(host: Host, { mcp }: ToolUse, place: Place, home: 
 export function callOf(policy: Policy, { name, args, mcp }: ToolUse, cwd: string): Call {
   if (!mcp) return { tool: name, args, cwd };
   // A server's `read_file` is not the host's, and an operator may write a row under the host's long name.
-  const isBuiltIn = findTool(policy, mcp.tool, mcp.server)?.origin.startsWith('packs/coding.yaml');
+  const isBuiltIn = findTool(policy, mcp.tool, mcp.server)?.pack === CODING.pack;
   return { tool: isBuiltIn || findTool(policy, name) ? name : mcp.tool, server: mcp.server, args, cwd };
 }

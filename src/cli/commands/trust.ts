@@ -1,4 +1,4 @@
-import { existsSync, realpathSync } from 'node:fs';
+import { existsSync, realpathSync, rmSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { createInterface } from 'node:readline/promises';
 import { type Change, trustChange, waitingChanges } from '../../adapters/mcp/pins.ts';
@@ -7,6 +7,7 @@ import { visible } from '../../base/text.ts';
 import type { Journal } from '../../gate/journal.ts';
 import { withJournal } from '../../gate/open-journal.ts';
 import { Memory, type MemoryEntry } from '../../gate/tainted-memory.ts';
+import { pinFile, pinnedPath } from '../../policy/pin-file.ts';
 import { pinPolicy } from '../../policy/pins.ts';
 import { defineCommand, JSON_OPTION, print, usageError } from '../command.ts';
 import { difference } from '../difference.ts';
@@ -55,18 +56,38 @@ async function review(journal: Journal, json: boolean): Promise<void> {
   print('After reading one: tidegate trust --memory NAME');
 }
 
+function forget(home: string, file: string, json: boolean): number {
+  const [pin, path] = [pinFile(home, file), pinnedPath(file)];
+  if (!existsSync(pin)) throw usageError(`"${file}" is not a trusted policy file`);
+  rmSync(pin);
+  print(json ? JSON.stringify({ forgotten: path }, null, 2) : `${visible(path)} is no longer trusted.`);
+  return 0;
+}
+
 export default defineCommand({
   summary: 'Review and accept changed tools and servers, pin a policy file, or clear tainted memory',
-  usage: ['trust', 'trust ID...', 'trust --server NAME', 'trust POLICY-FILE', 'trust --memory NAME'],
+  usage: [
+    'trust',
+    'trust ID...',
+    'trust --server NAME',
+    'trust POLICY-FILE',
+    'trust --forget POLICY-FILE',
+    'trust --memory NAME',
+  ],
   options: {
     server: { type: 'string', value: 'NAME', help: 'show and accept every waiting change of this server' },
     memory: { type: 'string', multiple: true, value: 'NAME', help: 'a memory store or file that you have read' },
+    forget: { type: 'string', value: 'POLICY-FILE', help: 'end the trust in this file, restrictions included' },
     json: JSON_OPTION,
   },
-  run({ values, words, rest }) {
+  async run({ values, words, rest }) {
     const home = defaultHome();
+    const named = [...words, ...rest];
+    if (values.forget !== undefined) {
+      if (named.length > 0 || values.server !== undefined || values.memory) throw usageError('give --forget alone');
+      return forget(home, values.forget, values.json === true);
+    }
     return withJournal(home, async (journal) => {
-      const named = [...words, ...rest];
       if (named.length === 0 && values.server === undefined && !values.memory) {
         await review(journal, values.json === true);
         return 0;
@@ -87,7 +108,8 @@ export default defineCommand({
       for (const { key } of memory) await memoryOf(journal).clear(key);
       if (values.json) print(JSON.stringify({ policies, changes, memory }, null, 2));
       else {
-        for (const { path } of policies) print(`Trusted ${visible(path)} for as long as it stays as it is.`);
+        for (const { path } of policies)
+          print(`Trusted ${visible(path)} as it reads now. After an edit, trust it again.`);
         for (const change of changes) print(`${describe(change)}\nTrusted.`);
         for (const { name } of memory) print(`Cleared ${visible(name)}.`);
       }
