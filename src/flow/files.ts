@@ -2,6 +2,7 @@ import { posix } from 'node:path';
 import type { Policy } from '../policy/policy.ts';
 import type { ShellContext } from '../shell/effects.ts';
 import { isUnder } from '../values/path.ts';
+import { holdsCredential } from './credentials.ts';
 import { FilePatterns, folded } from './file-patterns.ts';
 import { FileSearch } from './file-search.ts';
 import { LoadedFiles } from './loaded-files.ts';
@@ -82,6 +83,11 @@ export class FileMap {
   isSecret(path: string): boolean {
     const isSecret = (name: string): boolean => this.is('secret', name) && !this.is('notSecret', name);
     return isSecret(path) || this.isGateState(path, false) || this.#search('secret').namesOf(path).some(isSecret);
+  }
+
+  /** Secret by what it holds, whatever its name. */
+  holdsCredential(path: string): boolean {
+    return holdsCredential(path, this.#disk) && !this.is('notSecret', path);
   }
 
   /** Later run or loaded with no gated call. With `deep`, so is something inside, unless this is the whole workspace. */

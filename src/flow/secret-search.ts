@@ -1,7 +1,6 @@
 import { posix } from 'node:path';
 import type { ShellContext } from '../shell/effects.ts';
 import { isUnder } from '../values/path.ts';
-import { holdsCredential } from './credentials.ts';
 import type { FileMap } from './files.ts';
 import type { Locator } from './locator.ts';
 
@@ -45,9 +44,7 @@ export class SecretSearch {
 
   /** By any of its names, or by what it holds. */
   isSecret(path: string): boolean {
-    const { context } = this.#locator;
-    const holds = (name: string): boolean => holdsCredential(name, context) && !this.#files.is('notSecret', name);
-    return this.#locator.namesOf(path).some((name) => this.#files.isSecret(name) || holds(name));
+    return this.#locator.namesOf(path).some((name) => this.#files.isSecret(name) || this.#files.holdsCredential(name));
   }
 
   below(folder: string): FolderContents {

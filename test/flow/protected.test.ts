@@ -83,7 +83,7 @@ test('the sandbox hides whatever the kernel calls secret, and protects whatever 
     expect(paths.map(at).map(accessTo)).toEqual(paths.map(at).map(expected));
     expect(accessTo(at('src/a.ts'))).toBe('write');
   };
-  fc.assert(fc.property(rule, rule, fc.constantFrom('protected', 'permissions', 'memory'), law), fuzzing(10, 60));
+  fc.assert(fc.property(rule, rule, fc.constantFrom('protected', 'permissions', 'memory'), law), fuzzing(10, 40));
 });
 
 test.each([
@@ -152,6 +152,15 @@ test('a secret, a permission file and a memory file are so under every name', ()
     false,
   ]);
   expect(paths.map(at).map(sandbox()).join(' ')).toBe('hidden hidden hidden read read hidden write');
+});
+
+test("a file that holds a credential is hidden, except git's settings", () => {
+  const { at, sandbox } = machine({
+    '.mcp.json': json({ env: { API_TOKEN: 'made-up-7731' } }),
+    '.vscode/mcp.json': json({ env: { API_TOKEN: '<your token>' } }),
+    '.git/config': '[remote "origin"]\nurl = https://sam:made-up-7731@git.example/app',
+  });
+  expect(['.mcp.json', '.vscode/mcp.json', '.git/config'].map(at).map(sandbox())).toEqual(['hidden', 'read', 'read']);
 });
 
 test("an agent's folder is protected whole, less its worktrees, plans and notes", () => {

@@ -2,6 +2,7 @@ import { accessSync, constants, type Dirent, existsSync, readdirSync } from 'nod
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { codeOf, TidegateError } from '../../base/errors.ts';
+import { isGitSettings } from '../../flow/credentials.ts';
 import type { FileMap } from '../../flow/files.ts';
 import { isUnder } from '../../values/path.ts';
 import { realPath } from './rules.ts';
@@ -55,7 +56,8 @@ export function survey(files: FileMap, outside: readonly string[] = [], limit = 
       throw new TidegateError('sandbox_failed', `the workspace has over ${MAX_ENTRIES} files to search for secrets`);
     }
     // A secret can be protected too, as .envrc is, or hold something that is.
-    const hidden = belowSecret || files.isSecret(path);
+    const hidden =
+      belowSecret || files.isSecret(path) || (!isFolder && !isGitSettings(path) && files.holdsCredential(path));
     if (hidden && !belowSecret) secret.add(path);
     const fixed = files.isProtected(path);
     if (belowReadOnly && !fixed && isFolder && files.isOwn(path)) writable.push(path);
