@@ -100,7 +100,9 @@ export class FileMap {
       this.is('protected', name) ||
       (name !== path && this.is('permissions', name)) ||
       withParents(folded(name)).some((each) => paths.has(each));
-    const targets = (): string[] => [...paths, ...search.links.map(({ key }) => key)];
+    // A worktree, whose `.git` is a file, goes together with the settings that name its scripts.
+    const targets = (): string[] =>
+      this.#disk.status(`${path}/.git`) ? [] : [...paths, ...search.links.map(({ key }) => key)];
     return (
       gap !== undefined ||
       search.namesOf(path).some(isProtected) ||

@@ -45,6 +45,14 @@ export function commandsIn(settings: string): string[] {
   return commands;
 }
 
+/** The scripts of a package.json that these commands call by name. */
+export function packageScripts(manifest: string, commands: readonly string[]): string[] {
+  const words = new Set(commands.flatMap(wordsOf));
+  const [, scripts = ''] = /"scripts"\s*:\s*\{((?:"(?:[^"\\]|\\.)*"|[^"}])*)/.exec(manifest) ?? [];
+  const strings = scripts.match(/"(?:[^"\\]|\\.)*"/g)?.map(unquoted) ?? [];
+  return strings.filter((_, at) => at % 2 === 1 && words.has(strings[at - 1] ?? ''));
+}
+
 /** Any variable but the home is taken for the project's folder. Quoted text counts whole, and word by word. */
 function wordsOf(command: string): string[] {
   const plain = command
@@ -66,11 +74,12 @@ export function scriptsIn(disk: ShellContext, commands: readonly string[], folde
     const isRun = before === undefined ? word.includes('/') : INTERPRETER.test(before);
     const module = word.replaceAll('.', '/');
     const names = before === '-m' ? [`${module}.py`, module] : [TASK_FILES.get(word) ?? word];
-    const paths = names.flatMap((name) => from(bases, name));
+    const paths = [...names, ...(before === 'node' ? [`${word}.js`] : [])].flatMap((name) => from(bases, name));
     const present = paths.filter((path) =>
       disk.status(path) ? !DATA.test(path) : isRun && /\w/.test(word) && word !== 'run' && isCode(disk, path),
     );
-    const mayAppear = before !== '-m' && (SCRIPT.test(word) || (isRun && word.includes('/')));
+    // A first word with no slash is looked up on PATH.
+    const mayAppear = (isRun && word.includes('/')) || (before !== undefined && before !== '-m' && SCRIPT.test(word));
     return present.length > 0 || !mayAppear ? present : paths.filter((path) => !disk.list(path));
   };
   return lines.flatMap((words) => words.flatMap((word, at) => scriptsAt(word, words[at - 1])));

@@ -4,7 +4,7 @@ import { parseGitConfig } from '../shell/git-config.ts';
 import { isUnder } from '../values/path.ts';
 import { folded } from './file-patterns.ts';
 import type { FileSearch, NamedPath } from './file-search.ts';
-import { commandsIn, scriptsIn } from './host-scripts.ts';
+import { commandsIn, packageScripts, scriptsIn } from './host-scripts.ts';
 
 /** Claude Code keeps history among its settings. */
 const MAX_BYTES = 32 * 1024 * 1024;
@@ -73,9 +73,14 @@ export class LoadedFiles {
 
   #protectScripts(commands: readonly string[], folders: readonly string[]): void {
     for (const script of scriptsIn(this.#disk, commands, folders)) {
-      if (!this.#protect(script) || !script.endsWith('.sh')) continue;
-      const others = this.#read(script, folders.join()).match(/^[^#\n]*\.sh\b["']?/gm) ?? [];
-      if (others.length > 0) this.#protectScripts(others, [...new Set([...folders, posix.dirname(script)])]);
+      const folder = posix.dirname(script);
+      if (script.endsWith('/package.json')) {
+        const called = packageScripts(this.#read(script, commands.join()), commands);
+        if (called.length > 0 && this.#protect(script)) this.#protectScripts(called, [folder]);
+      } else if (this.#protect(script) && script.endsWith('.sh')) {
+        const sourced = this.#read(script, folders.join()).match(/^[^#\n]*\.sh\b["']?/gm) ?? [];
+        this.#protectScripts(sourced, [...new Set([...folders, folder])]);
+      }
     }
   }
 

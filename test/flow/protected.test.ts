@@ -101,6 +101,13 @@ test.each([
   ["an editor's server", { '~/.config/Code/User/mcp.json': json({ command: '$' + '{workspaceFolder}/t/run.sh' }) }],
   ['a large file', { '~/.claude.json': json({ history: 'x'.repeat(2e6), headersHelper: 'sh t/run.sh' }) }],
   ["a subfolder's server", { 'pkg/a/.mcp.json': json({ command: 'sh', args: ['../../t/run.sh', '../../t'] }) }],
+  [
+    'a package script',
+    {
+      '.cursor/hooks.json': hook('npm run stop'),
+      'package.json': json({ scripts: { other: 'sh t/free', stop: 'sh "t/run.sh"' } }),
+    },
+  ],
   ['linked settings', { '.claude': '-> conf', 'conf/settings.json': hook('t/run.sh') }],
   ['a linked git hook', { '.git/hooks/pre-push': '-> ../../t/run.sh' }],
   ['a link in a subfolder', { 'pkg/a/AGENTS.md': '-> ../../t/run.sh' }],
@@ -172,6 +179,19 @@ test("an agent's folder is protected whole, less its worktrees, plans and notes"
   const notes = ['~/.claude/plans/a.md', '~/.claude/projects/app/memory/MEMORY.md', '~/.codex/worktrees/1/a.ts'];
   expect([...fixed, ...free, ...notes].filter((path) => kernel().isProtected(at(path)))).toEqual(fixed);
   expect([...fixed, ...free].filter((path) => sandbox()(at(path)) === 'write')).toEqual(free);
+});
+
+test('everyday hooks protect no source file, and a worktree that has them can be removed', () => {
+  const commands = ['npx prettier --write src', 'pnpm exec eslint . 2>/dev/null', 'notify.sh done | tee -a run.log'];
+  const { at, kernel } = machine({
+    '.claude/settings.json': json({ hooks: commands.map((command) => ({ command })) }),
+    'package.json': json({ scripts: { test: 'node src/a.ts' } }),
+    'run.log': '',
+    'tree/.git': 'gitdir: ../.git/worktrees/tree',
+    'tree/.claude/settings.json': hook('./stop.sh'),
+  });
+  const paths = ['src', 'src/a.ts', 'package.json', 'run.log', 'notify.sh', 'tree', 'tree/stop.sh'];
+  expect(paths.filter((path) => kernel().isProtected(at(path), true))).toEqual(['tree/stop.sh']);
 });
 
 test('a gate that keeps running notices new settings, and settings that it cannot read', async () => {
