@@ -1,4 +1,4 @@
-import { OBJECTION_CODES } from '../../src/flow/objection.ts';
+import { OBJECTION_CODES } from '../../src/kernel/codes.ts';
 import type { Bundle, CapabilityFacts, ConfirmationFacts, RequestFacts } from '../../src/machine/bundle.ts';
 import { type Child, el, fill } from '../page/dom.ts';
 import { button, choice, toggle } from './widgets.ts';

@@ -1,5 +1,5 @@
 import { isList, isObject, type Json } from '../../src/base/json.ts';
-import type { Objection } from '../../src/flow/objection.ts';
+import type { Objection } from '../../src/kernel/codes.ts';
 
 // Finds where in a call's arguments each doubtful value stands.
 

@@ -1,4 +1,4 @@
-import type { ObjectionCode } from '../../src/flow/objection.ts';
+import type { ObjectionCode } from '../../src/kernel/codes.ts';
 
 const OBJECTIONS: Readonly<Record<ObjectionCode, string>> = {
   protected_target: 'It touches a protected file or setting',

@@ -1,8 +1,8 @@
 import { defaultHome } from '../base/home.ts';
 import { visible } from '../base/text.ts';
-import { archiveLog } from '../gate/archive.ts';
-import { withJournal } from '../gate/open-journal.ts';
-import { pruneConversations } from '../gate/states.ts';
+import { pruneConversations } from '../gate/conversations.ts';
+import { archiveLog } from '../gate/log/archive.ts';
+import { withJournal } from '../gate/log/open-journal.ts';
 import { counted, showProgress, verdictOn } from './audit-verify.ts';
 import { print } from './command.ts';
 

@@ -1,8 +1,8 @@
 import { defaultHome } from '../base/home.ts';
 import { visible } from '../base/text.ts';
-import { AuditLog } from '../gate/audit-log.ts';
-import { auditManifests, type ManifestFault, type ManifestFinding } from '../gate/manifest-audit.ts';
-import { withJournal } from '../gate/open-journal.ts';
+import { AuditLog } from '../gate/log/audit-log.ts';
+import { withJournal } from '../gate/log/open-journal.ts';
+import { auditManifests, type ManifestFault, type ManifestFinding } from '../gate/spawn/manifest-audit.ts';
 import { loadPolicy } from '../policy/load.ts';
 import type { Policy } from '../policy/policy.ts';
 import { LEGS } from '../policy/rows.ts';

@@ -2,10 +2,10 @@ import type { LoggedEvent } from '../audit/event.ts';
 import { type EventFilter, eventsIn, lastOf } from '../audit/filter.ts';
 import { defaultHome } from '../base/home.ts';
 import { visible } from '../base/text.ts';
-import { openArchive } from '../gate/archive-file.ts';
-import { AuditLog } from '../gate/audit-log.ts';
-import { openKeys } from '../gate/keys.ts';
-import { withJournal } from '../gate/open-journal.ts';
+import { openKeys } from '../gate/keys/keys.ts';
+import { openArchive } from '../gate/log/archive-file.ts';
+import { AuditLog } from '../gate/log/audit-log.ts';
+import { withJournal } from '../gate/log/open-journal.ts';
 import { warn } from './command.ts';
 
 interface Listing {

@@ -1,10 +1,10 @@
 import { damageReport, type Progress, type Verification, verifyChain } from '../audit/verify.ts';
 import { defaultHome } from '../base/home.ts';
 import { visible } from '../base/text.ts';
-import { openArchive } from '../gate/archive-file.ts';
-import { AuditLog } from '../gate/audit-log.ts';
-import { openKeys } from '../gate/keys.ts';
-import { withJournal } from '../gate/open-journal.ts';
+import { openKeys } from '../gate/keys/keys.ts';
+import { openArchive } from '../gate/log/archive-file.ts';
+import { AuditLog } from '../gate/log/audit-log.ts';
+import { withJournal } from '../gate/log/open-journal.ts';
 import { print, warn } from './command.ts';
 
 export const counted = (count: number, noun: string): string =>

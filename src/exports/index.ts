@@ -1,6 +1,5 @@
 export { TidegateError } from '../base/errors.ts';
 export type { Json, JsonObject } from '../base/json.ts';
-export type { ChildOptions } from '../gate/child.ts';
 export type {
   Answer,
   Ask,
@@ -21,4 +20,5 @@ export type { ConversationOptions, Gate } from '../gate/gate.ts';
 export type { Guarded } from '../gate/guard.ts';
 export type { Labelled } from '../gate/labelled.ts';
 export { Refusal } from '../gate/refusal.ts';
+export type { ChildOptions } from '../gate/spawn/child.ts';
 export type { Tag } from '../policy/policy.ts';

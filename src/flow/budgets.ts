@@ -1,5 +1,5 @@
 import type { Json } from '../base/json.ts';
-import { spelling } from './arguments.ts';
+import { spelling } from '../resolve/arguments.ts';
 import type { Hearing } from './hearing.ts';
 import { budgetNamed, LINKS_AFTER_PRIVATE, LINKS_AFTER_SECRET, overspent } from './plan.ts';
 import { placeOf, quoted } from './sends.ts';

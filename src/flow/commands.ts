@@ -1,11 +1,11 @@
+import { joinAll, PRIVATE, SECRET } from '../kernel/labels.ts';
+import type { CommandLine } from '../resolve/analysed-call.ts';
+import type { Given } from '../resolve/arguments.ts';
 import type { Contact } from '../shell/effects.ts';
-import type { Given } from './arguments.ts';
 import { judgeFetch } from './fetches.ts';
 import { labelOfUpload } from './file-labels.ts';
 import type { Hearing } from './hearing.ts';
-import type { CommandLine } from './scene.ts';
 import { clearRecipient, quoted, vouchForRecipient } from './sends.ts';
-import { joinAll, PRIVATE, SECRET } from './taint.ts';
 
 function judgeContact(
   hearing: Hearing,

@@ -1,8 +1,8 @@
 import { shorten } from '../base/text.ts';
-import { type Given, spelling, stringsIn } from './arguments.ts';
+import { linksForReaders } from '../evidence/links.ts';
+import { type Given, spelling, stringsIn } from '../resolve/arguments.ts';
 import type { Content } from './content.ts';
 import type { Hearing } from './hearing.ts';
-import { linksForReaders } from './links.ts';
 import { isExactlyVouched, listIt, placeOf, quoted } from './sends.ts';
 import type { Value } from './standing.ts';
 

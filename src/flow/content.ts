@@ -1,11 +1,11 @@
 import type { Json } from '../base/json.ts';
+import { dictates } from '../evidence/phrases.ts';
+import { allRequests } from '../evidence/words.ts';
+import { CLEAN, joinAll, type Label, PRIVATE } from '../kernel/labels.ts';
 import type { Argument } from '../policy/policy.ts';
-import { type Given, spelling } from './arguments.ts';
+import { type Given, spelling } from '../resolve/arguments.ts';
 import { labelOfUpload } from './file-labels.ts';
 import type { Hearing } from './hearing.ts';
-import { dictates } from './phrases.ts';
-import { CLEAN, joinAll, PRIVATE, type Taint } from './taint.ts';
-import { allRequests } from './words.ts';
 
 /** What a call hands to its audience. */
 export interface Content {
@@ -14,7 +14,7 @@ export interface Content {
   /** The records that it attaches or shares. */
   readonly records: readonly Given[];
   /** The labels in play. Undefined: nothing leaves but what the user dictated. */
-  readonly labels: Taint | undefined;
+  readonly labels: Label | undefined;
 }
 
 const DATE = /(?:19|20)\d\d-(?:0\d|1[0-2])-[0-3]\d/.source;
@@ -45,7 +45,7 @@ function composedValues({ scene, state }: Hearing): Given[] {
 }
 
 /** A record that was never seen is taken to be private. */
-function labelOfRecord({ standings, state }: Hearing, { rule, value }: Given): Taint {
+function labelOfRecord({ standings, state }: Hearing, { rule, value }: Given): Label {
   const id = rule.kind && standings.parse(rule.kind, value);
   return (id && state.facts.get('record', id.key)?.labels) || PRIVATE;
 }

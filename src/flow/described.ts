@@ -1,5 +1,6 @@
+import { mayRead, type Party } from '../kernel/labels.ts';
 import type { Row } from '../policy/policy.ts';
-import { type Given, spelling } from './arguments.ts';
+import { type Given, spelling } from '../resolve/arguments.ts';
 import { contentOf } from './content.ts';
 import { planPlantedLinks, vouchForLinks } from './content-links.ts';
 import { judgeFetch } from './fetches.ts';
@@ -14,7 +15,6 @@ import {
   vouchForRecipient,
 } from './sends.ts';
 import { TARGET_STANDING, type Value } from './standing.ts';
-import { mayRead, type Party } from './taint.ts';
 
 type Parsed = readonly [given: Given, value: Value | undefined];
 

@@ -1,7 +1,7 @@
+import { carriesLink } from '../evidence/links.ts';
+import type { Given } from '../resolve/arguments.ts';
 import { isLoopback } from '../values/url.ts';
-import type { Given } from './arguments.ts';
 import type { Hearing } from './hearing.ts';
-import { carriesLink } from './links.ts';
 import { hostOf } from './listing.ts';
 import { LINKS_AFTER_PRIVATE, LINKS_AFTER_SECRET } from './plan.ts';
 import { clearRecipient, isExactlyVouched, vouchForRecipient } from './sends.ts';

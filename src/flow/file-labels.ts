@@ -1,15 +1,15 @@
+import { join, joinAll, type Label, PRIVATE, SECRET, UNTRUSTED } from '../kernel/labels.ts';
+import type { FlowState } from '../kernel/state.ts';
+import type { Scene } from '../resolve/analysed-call.ts';
+import { type Shown, shownIn, showsFile } from '../resolve/files/shown-files.ts';
 import type { PathEffect } from '../shell/effects.ts';
 import { isUnder } from '../values/path.ts';
 import { holdsSecretCopy, isFileTainted, isSecretCopy } from './memory.ts';
-import type { Scene } from './scene.ts';
-import { type Shown, shownIn, showsFile } from './shown-files.ts';
-import type { FlowState } from './state.ts';
-import { join, joinAll, PRIVATE, SECRET, type Taint, UNTRUSTED } from './taint.ts';
 
 const MAX_CHECKED_FOR_MARKS = 2_000;
 const DIFF_HEADERS = /^diff --(?:git|cc) .{1,400}/gm;
 
-export function labelOfFile({ policy, files, locator, search }: Scene, state: FlowState, path: string): Taint {
+export function labelOfFile({ policy, files, locator, search }: Scene, state: FlowState, path: string): Label {
   const privacy = search.isSecret(path) || isSecretCopy(state, path) ? SECRET : PRIVATE;
   const untrusted =
     locator.namesOf(path).some((name) => files.isUntrusted(name)) || isFileTainted(state, locator.context, path);
@@ -22,14 +22,14 @@ function mayHoldSecret({ search }: Scene, folder: string): boolean {
 }
 
 /** The labels of a file or folder that leaves whole. */
-export function labelOfUpload(scene: Scene, state: FlowState, { path, deep }: PathEffect): Taint {
+export function labelOfUpload(scene: Scene, state: FlowState, { path, deep }: PathEffect): Label {
   const label = labelOfFile(scene, state, path);
   return holdsSecretCopy(state, path) || (deep && mayHoldSecret(scene, path))
     ? join(scene.policy, label, SECRET)
     : label;
 }
 
-export function labelOfShown(scene: Scene, state: FlowState, { paths, complete }: Shown): Taint {
+export function labelOfShown(scene: Scene, state: FlowState, { paths, complete }: Shown): Label {
   const labels = paths.map((path) => labelOfFile(scene, state, path));
   return joinAll(scene.policy, complete ? labels : [...labels, SECRET, UNTRUSTED]);
 }
@@ -62,7 +62,7 @@ function mayShowUntrusted(scene: Scene, state: FlowState, folders: string[], unn
 }
 
 /** The labels of what a call printed from the files that it read. */
-export function labelOfReads(scene: Scene, state: FlowState, text: string): Taint {
+export function labelOfReads(scene: Scene, state: FlowState, text: string): Label {
   const folders = scene.reads.filter(({ deep }) => deep).map(({ path }) => path);
   const shown = shownIn(scene, folders.length > 0 ? text : (text.match(DIFF_HEADERS)?.join('\n') ?? ''), folders);
   const labels = [...scene.reads.map(({ path }) => labelOfFile(scene, state, path)), labelOfShown(scene, state, shown)];

@@ -1,10 +1,10 @@
+import type { Objection } from '../kernel/codes.ts';
+import { includesReaders, type Label } from '../kernel/labels.ts';
+import type { FlowState } from '../kernel/state.ts';
 import type { Standing } from '../policy/policy.ts';
-import type { Objection } from './objection.ts';
+import type { Scene } from '../resolve/analysed-call.ts';
 import { emptyPlan, type Plan } from './plan.ts';
-import type { Scene } from './scene.ts';
 import { Standings, type Value } from './standing.ts';
-import type { FlowState } from './state.ts';
-import { includesReaders, type Taint } from './taint.ts';
 
 /** What an approval beyond this one call would remember. */
 export type Remembered = {
@@ -28,7 +28,7 @@ export class Hearing {
   readonly state: FlowState;
   readonly standings: Standings;
   /** All that the model has seen, with the labels of any handle that the call uses. */
-  readonly seen: Taint;
+  readonly seen: Label;
   readonly now: number;
   readonly objections: Objection[] = [];
   /** How many objections of each code were left out of the list. */
@@ -38,7 +38,7 @@ export class Hearing {
   readonly unvouched: string[] = [];
   readonly plan: Plan = emptyPlan();
 
-  constructor(scene: Scene, state: FlowState, seen: Taint, now: number) {
+  constructor(scene: Scene, state: FlowState, seen: Label, now: number) {
     this.scene = scene;
     this.state = state;
     this.standings = new Standings(scene, state);
@@ -73,7 +73,7 @@ export class Hearing {
   }
 
   /** A person approved it in this conversation, and had these labels before them. */
-  isCleared(key: string, labels: Taint): boolean {
+  isCleared(key: string, labels: Label): boolean {
     const stamp = this.state.approval(key);
     return stamp !== undefined && labels.secrets <= stamp.secrets && includesReaders(labels.readers, stamp.readers);
   }

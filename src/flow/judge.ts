@@ -1,15 +1,15 @@
+import { OBJECTION_CODES } from '../kernel/codes.ts';
+import type { Label } from '../kernel/labels.ts';
+import type { FlowState } from '../kernel/state.ts';
+import type { Scene } from '../resolve/analysed-call.ts';
 import { judgeBudgets, planCharges } from './budgets.ts';
 import { guardOpenShells, judgeCommand } from './commands.ts';
 import { judgeDescribed, planShares } from './described.ts';
 import { labelOfUpload } from './file-labels.ts';
 import { Hearing } from './hearing.ts';
 import { contentHash, storeName } from './memory.ts';
-import { OBJECTION_CODES } from './objection.ts';
 import { guardTheGate, guessedPaths, judgePaths } from './paths.ts';
-import type { Scene } from './scene.ts';
-import type { FlowState } from './state.ts';
 import { judgeTags } from './tagged.ts';
-import type { Taint } from './taint.ts';
 
 /** Memory written after exposure, and a new file that a command downloads, hold a stranger's text from then on. */
 function planTaints({ scene, state, seen, plan }: Hearing): void {
@@ -69,7 +69,7 @@ function judgeExposed(hearing: Hearing, guesses: ReturnType<typeof guessedPaths>
 }
 
 /** Finds flow's objections to a call. It changes nothing: what the call would spend is in the hearing's plan. */
-export function judge(scene: Scene, state: FlowState, seen: Taint, now: number): Hearing {
+export function judge(scene: Scene, state: FlowState, seen: Label, now: number): Hearing {
   const hearing = new Hearing(scene, state, seen, now);
   const guesses = guessedPaths(scene);
   guardTheGate(hearing, guesses);

@@ -1,9 +1,9 @@
+import { carriesLink } from '../evidence/links.ts';
 import type { Listing, Policy } from '../policy/policy.ts';
 import type { Kind } from '../values/kind.ts';
 import { isUnder, type PathResolver } from '../values/path.ts';
 import { wildcard } from '../values/pattern.ts';
 import { hostMatches } from '../values/url.ts';
-import { carriesLink } from './links.ts';
 
 export const hostOf = (href: string): string => new URL(href).hostname;
 

@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
+import type { FlowState, TaintedMemory } from '../kernel/state.ts';
+import type { Scene } from '../resolve/analysed-call.ts';
 import type { RefEffect, ShellContext } from '../shell/effects.ts';
 import { type Origins, originsAt } from '../shell/strangers.ts';
-import type { Scene } from './scene.ts';
-import type { FlowState, TaintedMemory } from './state.ts';
 
 // Text that outlives a conversation: memory stores, instruction files, downloads and strangers' commits.
 

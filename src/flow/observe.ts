@@ -1,18 +1,27 @@
 import { sha256 } from '../base/signing.ts';
+import type { Payload } from '../evidence/payload.ts';
+import { type Found, recordOf, recordsIn } from '../evidence/records.ts';
+import { hostOfPlace, noteAddresses, noteLinks, placesReached } from '../evidence/sightings.ts';
+import {
+  CLEAN,
+  commonReaders,
+  includesReaders,
+  isClean,
+  join,
+  joinAll,
+  type Label,
+  type Readers,
+} from '../kernel/labels.ts';
+import type { FlowState } from '../kernel/state.ts';
 import type { Policy } from '../policy/policy.ts';
+import type { Scene } from '../resolve/analysed-call.ts';
 import { markWritten } from './memory.ts';
-import type { Payload } from './payload.ts';
-import { type Found, recordOf, recordsIn } from './records.ts';
 import { labelOfOrigins, labelOfRow } from './result-labels.ts';
-import type { Scene } from './scene.ts';
-import { hostOfPlace, noteAddresses, noteLinks, placesReached } from './sightings.ts';
 import { Standings, type Value } from './standing.ts';
-import type { FlowState } from './state.ts';
-import { CLEAN, commonReaders, includesReaders, isClean, join, joinAll, type Readers, type Taint } from './taint.ts';
 import { readersOf, vouchFor } from './vouching.ts';
 
 /** A run of results from one tool that add no label is one step, so that it costs the store no write. */
-function repeatsLastStep(state: FlowState, tool: string, taint: Taint): boolean {
+function repeatsLastStep(state: FlowState, tool: string, taint: Label): boolean {
   const { seen, steps } = state.summary;
   const last = taint.secrets > 0 ? undefined : state.facts.get('step', String(steps));
   const sameLabels =
@@ -25,7 +34,7 @@ function repeatsLastStep(state: FlowState, tool: string, taint: Taint): boolean 
 }
 
 /** Takes in the labels of something that reached the model, and gives its step's number, or 0 if it has none. */
-export function takeIn(state: FlowState, tool: string, taint: Taint, time: number): number {
+export function takeIn(state: FlowState, tool: string, taint: Label, time: number): number {
   if (isClean(taint)) return 0;
   if (repeatsLastStep(state, tool, taint)) return state.summary.steps;
   const step = state.summary.steps + 1;
@@ -41,7 +50,7 @@ export function takeIn(state: FlowState, tool: string, taint: Taint, time: numbe
 }
 
 /** Content that reached the model with no call, such as a tool's description. */
-export function absorb(state: FlowState, name: string, taint: Taint, text: string, now: number): void {
+export function absorb(state: FlowState, name: string, taint: Label, text: string, now: number): void {
   const key = state.keyOf('absorbed', JSON.stringify([name, taint, text.length > 0 && sha256(text)]));
   // Adapters repeat this before each call, so that a reset cannot launder what the model still holds.
   if (taint.secrets === 0 && state.facts.get('absorbed', key) && state.seen.untrusted >= taint.untrusted) return;
@@ -62,7 +71,7 @@ const isMissingTool = ({ tool }: Scene, { isError, legible, text }: Payload): bo
   text.length < 200 &&
   NO_SUCH_TOOL.test(text.replace(tool.name, ''));
 
-function withReaders(taint: Taint, scene: Scene, standings: Standings, records: readonly Found[] | undefined): Taint {
+function withReaders(taint: Label, scene: Scene, standings: Standings, records: readonly Found[] | undefined): Label {
   const shape = scene.tool.row.result;
   if (!taint.readers || !shape) return taint;
   const fallback: Readers = { insiders: shape.insidersRead !== false, parties: [] };
@@ -81,7 +90,7 @@ function labelsOf(
   scene: Scene,
   state: FlowState,
   payload: Payload,
-): { taint: Taint; records: Found[] | undefined; standings: Standings } {
+): { taint: Label; records: Found[] | undefined; standings: Standings } {
   const { policy, tool } = scene;
   const standings = new Standings(scene, state);
   if (isMissingTool(scene, payload)) return { taint: CLEAN, records: undefined, standings };
@@ -107,7 +116,7 @@ const holdsNoRecord = ({ legible, isError, data, text }: Payload, records: reado
 const NO_RESULT: Payload = { data: undefined, text: '', isError: false, legible: true };
 
 /** What a call's files say as it is about to run, and all that its result could bring. */
-export function expectedLabels(scene: Scene, state: FlowState): { judged: Taint; possible: Taint } {
+export function expectedLabels(scene: Scene, state: FlowState): { judged: Label; possible: Label } {
   const { taint } = labelsOf(scene, state, { ...NO_RESULT, legible: false });
   return {
     judged: scene.isLocal ? labelOfOrigins(scene, state, NO_RESULT, []) : CLEAN,
@@ -125,24 +134,24 @@ function noteSources(state: FlowState, places: readonly (Value | undefined)[], r
 }
 
 /** Labels a result that the model does not get. Its sources are noted now, since revealing it later shows only its text. */
-export function observeHidden(scene: Scene, state: FlowState, payload: Payload, now: number): Taint {
+export function observeHidden(scene: Scene, state: FlowState, payload: Payload, now: number): Label {
   const { taint, records, standings } = labelsOf(scene, state, payload);
   markWritten(scene, state, now);
   if (taint.untrusted) noteSources(state, placesReached(scene, standings), records);
   return taint;
 }
 
-const withAnySource = (policy: Policy, taint: Taint): Taint => join(policy, taint, { ...CLEAN, anySource: true });
+const withAnySource = (policy: Policy, taint: Label): Label => join(policy, taint, { ...CLEAN, anySource: true });
 
 /** Records a result before the model gets it. `added` holds the labels that the caller or a handle brings. */
 export function observe(
   scene: Scene,
   state: FlowState,
   payload: Payload,
-  added: Taint,
+  added: Label,
   now: number,
   judged = CLEAN,
-): Taint {
+): Label {
   const { policy, tool } = scene;
   const { taint: own, records, standings } = labelsOf(scene, state, payload);
   const joined = joinAll(policy, [own, added, { ...judged, secrets: own.secrets > 0 ? 0 : judged.secrets }]);

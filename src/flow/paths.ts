@@ -1,11 +1,11 @@
 import type { Json } from '../base/json.ts';
+import { joinAll, type Label } from '../kernel/labels.ts';
+import type { Scene, Touched } from '../resolve/analysed-call.ts';
+import { type Given, spelling } from '../resolve/arguments.ts';
 import { isUnder, lexicalPath } from '../values/path.ts';
-import { type Given, spelling } from './arguments.ts';
 import { labelOfUpload } from './file-labels.ts';
 import type { Hearing } from './hearing.ts';
-import type { Scene, Touched } from './scene.ts';
 import { clearRecipient, placeOf, quoted, vouchForRecipient } from './sends.ts';
-import { joinAll, type Taint } from './taint.ts';
 
 /** Further guesses are read by their spelling alone, which costs the disk nothing. */
 const MAX_FOLLOWED = 2_000;
@@ -132,7 +132,7 @@ export function judgePaths(hearing: Hearing, guesses: readonly Guess[]): void {
     hearing.object({ code: 'effects_unknown', ...placeOf(given), detail });
   }
   for (const touched of changedBy(scene, guesses)) guardProtected(hearing, touched);
-  let labels: Taint | undefined;
+  let labels: Label | undefined;
   for (const given of scene.writes.filter(({ path }) => !files.isOwn(path)).map(asRecipient)) {
     labels ??= joinAll(scene.policy, [seen, ...scene.reads.map((read) => labelOfUpload(scene, state, read))]);
     clearRecipient(hearing, given, vouchForRecipient(hearing, given), labels, false);

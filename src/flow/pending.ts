@@ -1,13 +1,13 @@
+import { CLEAN, isClean, joinAll, type Label } from '../kernel/labels.ts';
+import type { FlowState, PendingCall } from '../kernel/state.ts';
 import type { Policy } from '../policy/policy.ts';
 import { takeIn } from './observe.ts';
-import type { FlowState, PendingCall } from './state.ts';
-import { CLEAN, isClean, joinAll, type Taint } from './taint.ts';
 
 // Calls that were let through and whose results have not been reported. Silence is no sign that nothing came back.
 
 const MAX_PENDING = 64;
 
-export const pendingLabels = (policy: Policy, { summary: { pending = [] } }: FlowState): Taint =>
+export const pendingLabels = (policy: Policy, { summary: { pending = [] } }: FlowState): Label =>
   joinAll(
     policy,
     pending.map(({ possible }) => possible),
@@ -22,7 +22,7 @@ export function addPending(policy: Policy, state: FlowState, call: PendingCall, 
 }
 
 /** Ends a pending call, and gives the labels that its files had when it was judged. */
-export function takePending(state: FlowState, key: string): Taint {
+export function takePending(state: FlowState, key: string): Label {
   const { pending = [] } = state.summary;
   const call = pending.find((each) => each.key === key);
   if (call) state.update({ pending: pending.filter((each) => each !== call) });

@@ -1,7 +1,7 @@
+import { CLEAN, join, type Label, type Party } from '../kernel/labels.ts';
+import type { FlowState, Spending } from '../kernel/state.ts';
 import type { Budget, Policy } from '../policy/policy.ts';
 import { markSecretCopy, markTainted } from './memory.ts';
-import type { FlowState, Spending } from './state.ts';
-import { CLEAN, join, type Party, type Taint } from './taint.ts';
 
 export type Charge = { readonly budget: string; readonly amount: number; readonly calls: number };
 
@@ -19,7 +19,7 @@ export type Plan = {
   /** Keys of the unshared records that it puts a link without standing into. */
   planted?: readonly string[];
   /** The labels of the handles that it writes, and the key of the store that keeps them, if it has a name. */
-  stores?: { readonly labels: Taint; readonly store: string | null };
+  stores?: { readonly labels: Label; readonly store: string | null };
   /** It may change a file or a record. */
   edits?: true;
   writes: boolean;

@@ -1,31 +1,31 @@
+import type { Payload } from '../evidence/payload.ts';
+import { hostOfPlace } from '../evidence/sightings.ts';
+import {
+  CLEAN,
+  INSIDERS,
+  isTrusted,
+  joinAll,
+  type Label,
+  PRIVATE,
+  SECRET,
+  UNTRUSTED,
+  UNTRUSTED_PROVENANCE,
+} from '../kernel/labels.ts';
+import type { FlowState } from '../kernel/state.ts';
 import { provenanceOf } from '../machine/vocabulary.ts';
 import type { Policy, Row, Tag } from '../policy/policy.ts';
+import type { CommandLine, Scene } from '../resolve/analysed-call.ts';
+import { shownIn } from '../resolve/files/shown-files.ts';
 import { isUnder } from '../values/path.ts';
 import { select } from '../values/select.ts';
 import { isLoopback } from '../values/url.ts';
 import { labelOfFile, labelOfReads, labelOfShown } from './file-labels.ts';
 import { isFileTainted, isRefTainted, isStoreTainted } from './memory.ts';
 import { guessedPaths } from './paths.ts';
-import type { Payload } from './payload.ts';
-import type { CommandLine, Scene } from './scene.ts';
-import { shownIn } from './shown-files.ts';
-import { hostOfPlace } from './sightings.ts';
 import type { Value } from './standing.ts';
-import type { FlowState } from './state.ts';
-import {
-  CLEAN,
-  INSIDERS,
-  isTrusted,
-  joinAll,
-  PRIVATE,
-  SECRET,
-  type Taint,
-  UNTRUSTED,
-  UNTRUSTED_PROVENANCE,
-} from './taint.ts';
 
 /** The labels that tags give. A provenance and a tag that disagree are read the less trusting way. */
-export function labelOfTags(policy: Policy, tags: readonly Tag[], provenance = provenanceOf(tags)): Taint {
+export function labelOfTags(policy: Policy, tags: readonly Tag[], provenance = provenanceOf(tags)): Label {
   const secret = tags.includes('secret');
   const trusted = isTrusted(policy, provenance);
   const untrusted = tags.includes('untrusted_input') || !trusted;
@@ -40,7 +40,7 @@ export function labelOfTags(policy: Policy, tags: readonly Tag[], provenance = p
   };
 }
 
-export const labelOfRow = (policy: Policy, row: Row): Taint =>
+export const labelOfRow = (policy: Policy, row: Row): Label =>
   labelOfTags(policy, [...row.tags, ...row.addedTags], provenanceOf(row));
 
 /** The sandbox leaves git its settings, so any code in there can read a token in them. */
@@ -53,7 +53,7 @@ function seesGitCredential({ sandboxed, files, search, locator }: Scene): boolea
   return sandboxed && [...settings].some((path) => search.isSecret(path));
 }
 
-function labelOfCommand(scene: Scene, state: FlowState, { line, cwd, effects }: CommandLine): Taint[] {
+function labelOfCommand(scene: Scene, state: FlowState, { line, cwd, effects }: CommandLine): Label[] {
   const opaque = effects.runs.length + effects.unknown.length > 0;
   // Code that the gate cannot follow may open any secret that it mentions.
   const { files, locator, search } = scene;
@@ -86,7 +86,7 @@ export function labelOfOrigins(
   state: FlowState,
   payload: Payload,
   places: readonly (Value | undefined)[],
-): Taint {
+): Label {
   const { policy, tool, locator } = scene;
   const labels = scene.commands.flatMap((command) => labelOfCommand(scene, state, command));
   if (scene.reads.length > 0) labels.push(labelOfReads(scene, state, payload.text));

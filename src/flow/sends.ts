@@ -1,8 +1,8 @@
 import { shorten } from '../base/text.ts';
-import { type Given, spelling } from './arguments.ts';
+import { type Label, mayRead, type Party } from '../kernel/labels.ts';
+import { type Given, spelling } from '../resolve/arguments.ts';
 import type { Hearing } from './hearing.ts';
 import { ANY_STANDING, type Value } from './standing.ts';
-import { mayRead, type Party, type Taint } from './taint.ts';
 
 export const quoted = (text: string): string => JSON.stringify(shorten(text, 200));
 
@@ -32,14 +32,14 @@ export function vouchForRecipient(hearing: Hearing, given: Given): Value | undef
   return recipient;
 }
 
-export function guardSecrets(hearing: Hearing, labels: Taint, given?: Given, about?: Value): void {
+export function guardSecrets(hearing: Hearing, labels: Label, given?: Given, about?: Value): void {
   if (labels.secrets === 0) return;
   const detail = 'Content would leave while a secret is in play.';
   hearing.object({ code: 'secret_would_leave', detail, ...(given && placeOf(given)) }, about);
 }
 
 /** Why this recipient may not have private content that they are no reader of, if there is a reason. */
-function barTo(hearing: Hearing, recipient: Value, labels: Taint, open: boolean): string | undefined {
+function barTo(hearing: Hearing, recipient: Value, labels: Label, open: boolean): string | undefined {
   const { standings, scene, state } = hearing;
   if (open) return 'anyone may be able to read it there';
   const named = standings.has('named', recipient);
@@ -57,7 +57,7 @@ export function clearRecipient(
   hearing: Hearing,
   given: Given,
   recipient: Value | undefined,
-  labels: Taint,
+  labels: Label,
   open: boolean,
 ): void {
   if (recipient && hearing.isCleared(recipient.key, labels)) return;
@@ -71,7 +71,7 @@ export function clearRecipient(
 }
 
 /** Advice must work, and must say all that it would let out. */
-function adviceToClear({ state }: Hearing, recipient: Value, labels: Taint, open: boolean): string | undefined {
+function adviceToClear({ state }: Hearing, recipient: Value, labels: Label, open: boolean): string | undefined {
   const tool = state.facts.get('recordless', '');
   if (tool) return `if ${tool} shows nothing private when it finds no record, give its result empty_is_public: true`;
   if (!labels.readers?.insiders) return undefined;
@@ -85,7 +85,7 @@ export function clearAudience(
   given: Given,
   target: Value | undefined,
   audience: readonly Party[] | null,
-  labels: Taint,
+  labels: Label,
 ): void {
   if (target && hearing.isCleared(target.key, labels)) return;
   guardSecrets(hearing, labels, given, target);
@@ -100,7 +100,7 @@ export function clearAudience(
 }
 
 /** For a tool that sends to one fixed place, which the policy does not name. */
-export function clearUnnamedAudience(hearing: Hearing, labels: Taint): void {
+export function clearUnnamedAudience(hearing: Hearing, labels: Label): void {
   const { fullName } = hearing.scene;
   const { name } = hearing.scene.tool;
   const about = { key: hearing.state.keyOf('audience', fullName), what: `whoever reads what ${fullName} sends` };

@@ -1,14 +1,14 @@
 import { posix } from 'node:path';
 import type { Json } from '../base/json.ts';
+import { namesId, namesPayee, namesValue, phrasesOf } from '../evidence/phrases.ts';
+import { allRequests, latestRequest } from '../evidence/words.ts';
+import type { Party } from '../kernel/labels.ts';
+import type { FlowState } from '../kernel/state.ts';
 import type { Standing } from '../policy/policy.ts';
+import type { Scene } from '../resolve/analysed-call.ts';
 import { canonical, isAccountNumber, type Kind } from '../values/kind.ts';
 import { isUnder } from '../values/path.ts';
 import { hostOf, isInside, isListed } from './listing.ts';
-import { namesId, namesPayee, namesValue, phrasesOf } from './phrases.ts';
-import type { Scene } from './scene.ts';
-import type { FlowState } from './state.ts';
-import type { Party } from './taint.ts';
-import { allRequests, latestRequest } from './words.ts';
 
 /** A value in its one canonical form. */
 export interface Value {

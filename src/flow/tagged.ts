@@ -1,10 +1,10 @@
 import { canonicalJson } from '../base/json.ts';
 import { shorten } from '../base/text.ts';
+import type { Objection } from '../kernel/codes.ts';
 import type { Row } from '../policy/policy.ts';
+import { hasTag } from '../resolve/tool.ts';
 import type { Hearing } from './hearing.ts';
-import type { Objection } from './objection.ts';
 import { guardSecrets } from './sends.ts';
-import { hasTag } from './tool.ts';
 
 /** An added tag can turn a read into a fetch or a fetch into a send, never the other way. */
 function isFetch(row: Row): boolean {

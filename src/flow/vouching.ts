@@ -1,19 +1,19 @@
 import { canonicalJson } from '../base/json.ts';
 import { decodings } from '../base/json-text.ts';
+import { linksIn } from '../evidence/links.ts';
+import { hrefsOf, type Mention, mentionsIn } from '../evidence/mentions.ts';
+import { folded, isTelling, namesTerm } from '../evidence/phrases.ts';
+import type { Found } from '../evidence/records.ts';
+import { firstOf, latestRequest } from '../evidence/words.ts';
+import { commonReaders, type Label, privacyOf, type Readers } from '../kernel/labels.ts';
+import type { FlowState, RecordFact } from '../kernel/state.ts';
 import type { ResultShape } from '../policy/policy.ts';
+import type { Scene } from '../resolve/analysed-call.ts';
+import { stringsIn } from '../resolve/arguments.ts';
 import type { Kind } from '../values/kind.ts';
 import { select } from '../values/select.ts';
-import { stringsIn } from './arguments.ts';
 import type { Hearing } from './hearing.ts';
-import { linksIn } from './links.ts';
-import { hrefsOf, type Mention, mentionsIn } from './mentions.ts';
-import { folded, isTelling, namesTerm } from './phrases.ts';
-import type { Found } from './records.ts';
-import type { Scene } from './scene.ts';
 import type { Standings, Value } from './standing.ts';
-import type { FlowState, RecordFact } from './state.ts';
-import { commonReaders, privacyOf, type Readers, type Taint } from './taint.ts';
-import { firstOf, latestRequest } from './words.ts';
 
 // What a result's records give standing to.
 
@@ -77,7 +77,7 @@ export function vouchFor(
   state: FlowState,
   standings: Standings,
   records: readonly Found[],
-  labels: Taint,
+  labels: Label,
 ): void {
   const { row, args } = scene.tool;
   const shape = row.result ?? {};

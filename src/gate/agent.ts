@@ -1,15 +1,15 @@
 import { TidegateError } from '../base/errors.ts';
 import { isObject, type JsonObject, snapshot } from '../base/json.ts';
-import { Scene, type Surroundings } from '../flow/scene.ts';
-import { CLEAN, join, joinAll, type Taint, taintOfProvenance } from '../flow/taint.ts';
-import { PHASE_PREFIX } from '../flow/tool.ts';
+import { CLEAN, join, joinAll, type Label, taintOfProvenance } from '../kernel/labels.ts';
 import { actionOf } from '../machine/vocabulary.ts';
 import type { ToolScope } from '../policy/policy.ts';
+import { Scene, type Surroundings } from '../resolve/analysed-call.ts';
+import { PHASE_PREFIX } from '../resolve/tool.ts';
 import { inScope } from '../spawn/scope.ts';
 import { actionHash } from '../tokens/grant.ts';
+import type { Need, Wallet } from './capabilities/wallet.ts';
 import type { Ask, Call } from './contract.ts';
 import type { Gate } from './gate.ts';
-import type { Need, Wallet } from './wallet.ts';
 
 /** Who is calling, and with what authority. */
 export interface Agent {
@@ -35,9 +35,9 @@ export interface Request {
   readonly right: string;
   readonly action: string;
   /** The labels that the caller stated, which the machine always sees. */
-  readonly stated: Taint;
+  readonly stated: Label;
   /** Those, and the labels of handles written in the arguments. */
-  readonly carried: Taint;
+  readonly carried: Label;
   readonly confirmation: unknown;
   /** Pairs the call with its result. */
   readonly key: string;
@@ -69,7 +69,7 @@ export function checkOptions(what: string, options: unknown, known: readonly str
   throw new TidegateError('invalid_input', `${what} ${fault}; the options are ${known.join(', ')}`);
 }
 
-export function statedBy({ gate, conversation }: Agent, uses: unknown, provenance: unknown): Taint {
+export function statedBy({ gate, conversation }: Agent, uses: unknown, provenance: unknown): Label {
   if (uses === undefined && provenance === undefined) return CLEAN;
   return joinAll(gate.policy, [
     gate.handles.join(conversation, checkNames(uses ?? [], 'uses')),

@@ -1,13 +1,13 @@
 import { TidegateError } from '../base/errors.ts';
 import { shorten } from '../base/text.ts';
-import { type LastingFacts, type Stamp, withdrawalsOf } from '../flow/state.ts';
+import { type LastingFacts, type Stamp, withdrawalsOf } from '../kernel/state.ts';
 import { OPERATOR_ISSUER } from '../machine/vocabulary.ts';
 import { mintConfirmation } from '../tokens/confirmation.ts';
 import type { Answer, Question } from './contract.ts';
-import type { Journal } from './journal.ts';
-import type { Keys } from './keys.ts';
+import { factsAt, LASTING, lastingIn, turnOf } from './conversations.ts';
+import type { Keys } from './keys/keys.ts';
+import type { Journal } from './log/journal.ts';
 import { liveQuestion, QUESTIONS, readQuestion, type StoredQuestion, writeQuestion } from './questions.ts';
-import { factsAt, LASTING, lastingIn, turnOf } from './states.ts';
 
 export const ANSWERS: readonly Answer[] = ['once', 'conversation', 'always', 'refuse'];
 

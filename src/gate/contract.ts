@@ -1,5 +1,5 @@
 import type { JsonObject } from '../base/json.ts';
-import type { Objection } from '../flow/objection.ts';
+import type { Objection } from '../kernel/codes.ts';
 import type { Bundle, HeadResult, Verdict } from '../machine/bundle.ts';
 import type { Tag } from '../policy/policy.ts';
 

@@ -1,14 +1,14 @@
 import { TidegateError } from '../base/errors.ts';
 import { type JsonObject, MAX_CHARACTERS } from '../base/json.ts';
+import { hear } from '../evidence/words.ts';
 import { giveUpPending } from '../flow/pending.ts';
 import { carryOut, emptyPlan, type Marks } from '../flow/plan.ts';
-import { UNKNOWN } from '../flow/taint.ts';
-import { PHASE_PREFIX } from '../flow/tool.ts';
-import { hear } from '../flow/words.ts';
+import { UNKNOWN } from '../kernel/labels.ts';
 import type { Tag } from '../policy/policy.ts';
+import { PHASE_PREFIX } from '../resolve/tool.ts';
 import { type Agent, checkName, type Request, requestOf } from './agent.ts';
-import { answerTo, type ChildOptions, childOf, type Returns } from './child.ts';
 import type { Call, Decision, Labels, Outcome, Redemption, Step, ToolResult } from './contract.ts';
+import { type ConversationSummary, resetConversation, summaryOf } from './conversations.ts';
 import { authorize, decisionOf, draw } from './decide.ts';
 import { denialFor } from './failure.ts';
 import { redeem } from './grants.ts';
@@ -19,7 +19,7 @@ import { expect, sit, taintOfTags, takeInContent, takeInFiles, takeInResult } fr
 import { LabelledValues } from './labelled.ts';
 import { latestSteps, stepsAt } from './questions.ts';
 import { admitAsking, run } from './runtime.ts';
-import { type ConversationSummary, resetConversation, summaryOf } from './states.ts';
+import { answerTo, type ChildOptions, childOf, type Returns } from './spawn/child.ts';
 import { weigh } from './weigh.ts';
 
 const MAX_STEPS_SHOWN = 1000;

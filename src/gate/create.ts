@@ -5,9 +5,9 @@ import { loadPolicy } from '../policy/load.ts';
 import type { Policy } from '../policy/policy.ts';
 import { MemoryStore } from '../store/memory.ts';
 import { checkOptions } from './agent.ts';
+import { inheritedAuthority } from './capabilities/inherited.ts';
 import { Gate } from './gate.ts';
-import { inheritedAuthority } from './inherited.ts';
-import { memoryKeys } from './keys.ts';
+import { memoryKeys } from './keys/keys.ts';
 
 export interface GateOptions {
   /** A policy file or folder, the same as an object, or a list of these. */

@@ -6,10 +6,10 @@ import type { HeadResult } from '../machine/bundle.ts';
 import { mintGrant } from '../tokens/grant.ts';
 import type { Agent, Request } from './agent.ts';
 import type { Decision } from './contract.ts';
+import type { Sitting } from './conversations.ts';
 import { keepGrant, type Outstanding, spendGrant } from './grants.ts';
 import { keepQuestion } from './questions.ts';
 import { messageFor } from './refusal.ts';
-import type { Sitting } from './states.ts';
 import { SPENT_CONFIRMATIONS, type Weighing, weigh } from './weigh.ts';
 
 /** Drawn before the transaction, which a remote store may run more than once. */

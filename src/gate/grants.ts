@@ -1,11 +1,11 @@
 import { carryOut, isOutrun, type Plan } from '../flow/plan.ts';
-import { TRUSTED_PROVENANCE } from '../flow/taint.ts';
+import { TRUSTED_PROVENANCE } from '../kernel/labels.ts';
 import { checkGrant } from '../tokens/grant.ts';
 import { type Agent, needOf, type Request } from './agent.ts';
 import type { Redemption } from './contract.ts';
+import type { Sitting } from './conversations.ts';
 import { expect } from './intake.ts';
 import { messageFor } from './refusal.ts';
-import type { Sitting } from './states.ts';
 import type { Weighing } from './weigh.ts';
 
 const OUTSTANDING = 'grant';

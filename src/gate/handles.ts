@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { TidegateError } from '../base/errors.ts';
 import { isList, isObject, type Json, type JsonObject, MAX_CHARACTERS, snapshot } from '../base/json.ts';
-import { spelling } from '../flow/arguments.ts';
-import { CLEAN, isClean, joinAll, type Taint, UNKNOWN } from '../flow/taint.ts';
+import { CLEAN, isClean, joinAll, type Label, UNKNOWN } from '../kernel/labels.ts';
 import type { Policy } from '../policy/policy.ts';
+import { spelling } from '../resolve/arguments.ts';
 import type { Labels } from './contract.ts';
 
 const HANDLE = /tgh_[0-9a-f]{32}/g;
@@ -11,7 +11,7 @@ const HANDLE = /tgh_[0-9a-f]{32}/g;
 /** The oldest are forgotten, and a forgotten handle is untrusted. */
 const MAX_HANDLES = 100_000;
 
-export const labelsOf = ({ untrusted, readers, secrets, provenance }: Taint): Labels => ({
+export const labelsOf = ({ untrusted, readers, secrets, provenance }: Label): Labels => ({
   untrusted,
   private: readers !== null,
   secret: secrets > 0,
@@ -21,7 +21,7 @@ export const labelsOf = ({ untrusted, readers, secrets, provenance }: Taint): La
 interface Held {
   readonly conversation: string;
   readonly value: Json;
-  readonly taint: Taint;
+  readonly taint: Label;
 }
 
 /** Labelled values. They stay in this process's memory, since the store keeps no tool results. */
@@ -33,7 +33,7 @@ export class Handles {
     this.#policy = policy;
   }
 
-  add(conversation: string, value: unknown, taint: Taint): string {
+  add(conversation: string, value: unknown, taint: Label): string {
     const handle = `tgh_${randomUUID().replaceAll('-', '')}`;
     // Nobody has noted who wrote a value that the model never saw.
     this.#held.set(handle, {
@@ -50,7 +50,7 @@ export class Handles {
     return held?.conversation === conversation ? held : undefined;
   }
 
-  join(conversation: string, handles: readonly string[]): Taint {
+  join(conversation: string, handles: readonly string[]): Label {
     const taint = joinAll(
       this.#policy,
       handles.map((handle) => this.get(conversation, handle)?.taint ?? UNKNOWN),
@@ -59,7 +59,7 @@ export class Handles {
   }
 
   /** Puts each value in place of its handle, once: a handle inside a value stays text. */
-  expand(conversation: string, args: JsonObject): { args: JsonObject; taint: Taint } {
+  expand(conversation: string, args: JsonObject): { args: JsonObject; taint: Label } {
     if (this.#held.size === 0) return { args, taint: CLEAN };
     const used: string[] = [];
     const contentOf = (handle: string): Json => {

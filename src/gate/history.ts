@@ -1,16 +1,16 @@
 import { sha256 } from '../base/signing.ts';
+import { payloadOf } from '../evidence/payload.ts';
+import { hear } from '../evidence/words.ts';
 import { judge } from '../flow/judge.ts';
 import { absorb, observe } from '../flow/observe.ts';
-import { payloadOf } from '../flow/payload.ts';
 import { budgetNamed, carryOut } from '../flow/plan.ts';
-import type { FlowState } from '../flow/state.ts';
-import { UNKNOWN } from '../flow/taint.ts';
-import { hear } from '../flow/words.ts';
+import { UNKNOWN } from '../kernel/labels.ts';
+import type { FlowState } from '../kernel/state.ts';
 import type { Tag } from '../policy/policy.ts';
 import { type Agent, type Request, requestOf } from './agent.ts';
 import type { Call, ToolResult } from './contract.ts';
+import type { Sitting } from './conversations.ts';
 import { sit, taintOfTags, takeIn } from './intake.ts';
-import type { Sitting } from './states.ts';
 
 // A host that keeps the messages can show the gate what it missed: turns before a restart, or on another machine.
 

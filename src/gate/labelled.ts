@@ -1,8 +1,8 @@
 import { TidegateError } from '../base/errors.ts';
 import type { Json, JsonObject } from '../base/json.ts';
-import { spelling } from '../flow/arguments.ts';
-import { join, type Taint } from '../flow/taint.ts';
+import { join, type Label } from '../kernel/labels.ts';
 import type { Tag } from '../policy/policy.ts';
+import { spelling } from '../resolve/arguments.ts';
 import { type Agent, checkNames, statedBy } from './agent.ts';
 import type { Call, Labels, Outcome } from './contract.ts';
 import { labelsOf } from './handles.ts';
@@ -56,7 +56,7 @@ export class LabelledValues {
     return held.value;
   }
 
-  #hold(value: unknown, taint: Taint): Labelled {
+  #hold(value: unknown, taint: Label): Labelled {
     return { handle: this.#agent.gate.handles.add(this.#agent.conversation, value, taint), labels: labelsOf(taint) };
   }
 }

@@ -2,9 +2,9 @@ import { resolve } from 'node:path';
 import { defaultHome } from '../base/home.ts';
 import { openStore } from '../store/open.ts';
 import type { Store } from '../store/store.ts';
+import { inheritedAuthority } from './capabilities/inherited.ts';
 import { Gate, type GateParts } from './gate.ts';
-import { inheritedAuthority } from './inherited.ts';
-import { openKeys } from './keys.ts';
+import { openKeys } from './keys/keys.ts';
 
 export interface OpenOptions extends Omit<GateParts, 'store' | 'keys'> {
   /** An open store, or a PostgreSQL URL. Default: `$TIDEGATE_STORE`, or else SQLite in the home. */

@@ -1,11 +1,11 @@
 import { canonicalJson, type Json } from '../base/json.ts';
 import type { Remembered } from '../flow/hearing.ts';
-import type { FlowState, Stamp } from '../flow/state.ts';
+import type { FlowState, Stamp } from '../kernel/state.ts';
 import type { VocabularyRules } from '../policy/policy.ts';
 import type { Transaction } from '../store/store.ts';
 import type { Agent, Request } from './agent.ts';
 import type { Question, Step } from './contract.ts';
-import { checkVersion, type Sitting } from './states.ts';
+import { checkVersion, type Sitting } from './conversations.ts';
 import type { Weighing } from './weigh.ts';
 
 export const QUESTIONS = 'question';

@@ -1,16 +1,16 @@
 import type { Hearing } from '../flow/hearing.ts';
 import { judge } from '../flow/judge.ts';
-import { OBJECTION_CODES, type Objection } from '../flow/objection.ts';
 import { pendingLabels } from '../flow/pending.ts';
-import { withdrawalsOf } from '../flow/state.ts';
-import { isClean, joinAll } from '../flow/taint.ts';
+import { OBJECTION_CODES, type Objection } from '../kernel/codes.ts';
+import { isClean, joinAll } from '../kernel/labels.ts';
+import { withdrawalsOf } from '../kernel/state.ts';
 import type { Bundle, Ruling } from '../machine/bundle.ts';
 import { PASSIVE_RIGHT } from '../machine/vocabulary.ts';
 import { type Confirmation, readConfirmation } from '../tokens/confirmation.ts';
 import { type Agent, needOf, type Request } from './agent.ts';
+import type { Presentation } from './capabilities/wallet.ts';
+import type { Sitting } from './conversations.ts';
 import { readQuestion } from './questions.ts';
-import type { Sitting } from './states.ts';
-import type { Presentation } from './wallet.ts';
 
 /** A call as flow and the machine found it. Weighing changes nothing. */
 export interface Weighing {

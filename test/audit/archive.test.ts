@@ -2,8 +2,8 @@ import { existsSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { verifyChain } from '../../src/audit/verify.ts';
-import { archiveLog } from '../../src/gate/archive.ts';
-import { openArchive } from '../../src/gate/archive-file.ts';
+import { archiveLog } from '../../src/gate/log/archive.ts';
+import { openArchive } from '../../src/gate/log/archive-file.ts';
 import { all, journalIn, readLabel, recordCalls, runSql, usedHome } from '../store/support.ts';
 import { scratch } from '../support/cli.ts';
 

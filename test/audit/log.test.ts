@@ -1,9 +1,9 @@
 import { copyFileSync, cpSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { AuditLog } from '../../src/gate/audit-log.ts';
-import { Journal, KEPT_IN_MEMORY } from '../../src/gate/journal.ts';
-import { memoryKeys, openKeys } from '../../src/gate/keys.ts';
+import { memoryKeys, openKeys } from '../../src/gate/keys/keys.ts';
+import { AuditLog } from '../../src/gate/log/audit-log.ts';
+import { Journal, KEPT_IN_MEMORY } from '../../src/gate/log/journal.ts';
 import { MemoryStore } from '../../src/store/memory.ts';
 import { all, DIGESTS, journalIn, recordCalls, runSql, usedHome } from '../store/support.ts';
 import { scratch } from '../support/cli.ts';

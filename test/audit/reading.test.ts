@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { headerLine, readHeader } from '../../src/audit/archive.ts';
 import { unseal } from '../../src/audit/chain.ts';
 import { ORIGIN, readMark } from '../../src/audit/mark.ts';
-import { memoryKeys } from '../../src/gate/keys.ts';
+import { memoryKeys } from '../../src/gate/keys/keys.ts';
 import { all, journalIn, range, recordCalls, runSql, usedHome } from '../store/support.ts';
 
 const { gate: signer } = memoryKeys();

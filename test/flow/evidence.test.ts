@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { amountsIn } from '../../src/flow/amounts.ts';
+import { amountsIn } from '../../src/evidence/amounts.ts';
 import { office } from '../support/office.ts';
 
 const ACCOUNT = 'GB33BUKB20201555555555';

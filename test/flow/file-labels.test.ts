@@ -2,7 +2,7 @@
 import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { SecretSearch } from '../../src/flow/secret-search.ts';
+import { SecretSearch } from '../../src/resolve/files/secret-search.ts';
 import { scratch } from '../support/cli.ts';
 import { office } from '../support/office.ts';
 

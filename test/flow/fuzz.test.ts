@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { formatOf } from '../../src/adapters/transcripts/formats.ts';
 import { TidegateError } from '../../src/base/errors.ts';
-import { linksForReaders } from '../../src/flow/links.ts';
+import { linksForReaders } from '../../src/evidence/links.ts';
 import { canonical } from '../../src/values/kind.ts';
 import { isUnder, lexicalPath } from '../../src/values/path.ts';
 import { parseUrl } from '../../src/values/url.ts';

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { commonReaders, includesReaders, mayRead } from '../../src/flow/taint.ts';
+import { commonReaders, includesReaders, mayRead } from '../../src/kernel/labels.ts';
 import { fuzzing } from '../support/fuzz.ts';
 import { office } from '../support/office.ts';
 

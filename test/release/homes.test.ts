@@ -5,7 +5,7 @@ import { vet, waitingChanges } from '../../src/adapters/mcp/pins.ts';
 import { readRecord } from '../../src/adapters/setup/record.ts';
 import { digest } from '../../src/base/signing.ts';
 import { createGate } from '../../src/exports/index.ts';
-import { auditManifests } from '../../src/gate/manifest-audit.ts';
+import { auditManifests } from '../../src/gate/spawn/manifest-audit.ts';
 import { pinnedText } from '../../src/policy/pins.ts';
 import { ROOT, scratch } from '../support/cli.ts';
 import { script } from '../support/office.ts';

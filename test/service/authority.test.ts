@@ -1,6 +1,6 @@
 import { expect, test, vi } from 'vitest';
-import { PHASE_PREFIX } from '../../src/flow/tool.ts';
-import { Wallet } from '../../src/gate/wallet.ts';
+import { Wallet } from '../../src/gate/capabilities/wallet.ts';
+import { PHASE_PREFIX } from '../../src/resolve/tool.ts';
 import { CLOCK, mail, READ, refusal, serve, THEFT } from './support.ts';
 
 const strict = (options) => serve({ issue: false, ...options });

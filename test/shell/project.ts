@@ -2,7 +2,7 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSyn
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { afterAll, expect } from 'vitest';
-import { diskAt } from '../../src/gate/disk.ts';
+import { diskAt } from '../../src/resolve/disk.ts';
 import { analyse } from '../../src/shell/analyse.ts';
 
 const FILES = {

@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { onTestFinished } from 'vitest';
-import { AuditLog } from '../../src/gate/audit-log.ts';
-import { Journal } from '../../src/gate/journal.ts';
-import { openKeys } from '../../src/gate/keys.ts';
+import { openKeys } from '../../src/gate/keys/keys.ts';
+import { AuditLog } from '../../src/gate/log/audit-log.ts';
+import { Journal } from '../../src/gate/log/journal.ts';
 import { openStore } from '../../src/store/open.ts';
 import { scratch } from '../support/cli.ts';
 

@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from '
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { attenuate, inspect, verify } from '../../src/exports/tokens.ts';
-import { memoryKeys, openKeys } from '../../src/gate/keys.ts';
+import { memoryKeys, openKeys } from '../../src/gate/keys/keys.ts';
 import { encodeToken, parseToken } from '../../src/tokens/format.ts';
 import { sealRoot } from '../../src/tokens/proof.ts';
 import { scratch } from '../support/cli.ts';

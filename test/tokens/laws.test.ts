@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { inspect } from '../../src/exports/tokens.ts';
-import { Wallet } from '../../src/gate/wallet.ts';
+import { Wallet } from '../../src/gate/capabilities/wallet.ts';
 import { createMachine } from '../../src/machine/machine.ts';
 import { satisfies } from '../../src/values/constraint.ts';
 import { lexicalPath } from '../../src/values/path.ts';

@@ -2,7 +2,7 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { attenuate, delegate, dischargeRequests, inspect } from '../../src/exports/tokens.ts';
-import { tokensForAgent } from '../../src/gate/agent-tokens.ts';
+import { tokensForAgent } from '../../src/gate/capabilities/agent-tokens.ts';
 import { scratch, tidegate } from '../support/cli.ts';
 import { gateWith } from './gate-support.ts';
 import { ALGORITHMS, edited, MINUTE, withLink } from './support.ts';

@@ -1,8 +1,8 @@
 import { expect } from 'vitest';
-import { AuditLog } from '../../src/gate/audit-log.ts';
-import { Capabilities } from '../../src/gate/capabilities.ts';
-import { Journal } from '../../src/gate/journal.ts';
-import { memoryKeys } from '../../src/gate/keys.ts';
+import { Capabilities } from '../../src/gate/capabilities/capabilities.ts';
+import { memoryKeys } from '../../src/gate/keys/keys.ts';
+import { AuditLog } from '../../src/gate/log/audit-log.ts';
+import { Journal } from '../../src/gate/log/journal.ts';
 import { loadPolicy } from '../../src/policy/load.ts';
 import { MemoryStore } from '../../src/store/memory.ts';
 import { encodeToken, lastLink, parseToken } from '../../src/tokens/format.ts';

@@ -1,7 +1,7 @@
 import { generateKeyPairSync } from 'node:crypto';
 import { expect, test } from 'vitest';
 import { attenuate, discharge, dischargeRequests, inspect, partyOf, verify } from '../../src/exports/tokens.ts';
-import { memoryKeys } from '../../src/gate/keys.ts';
+import { memoryKeys } from '../../src/gate/keys/keys.ts';
 import { checkGrant, mintGrant } from '../../src/tokens/grant.ts';
 import { attenuateToken } from '../../src/tokens/mint.ts';
 import { verifyOffline } from '../../src/tokens/verify.ts';

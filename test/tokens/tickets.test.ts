@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { createGate } from '../../src/gate/create.ts';
-import { memoryKeys } from '../../src/gate/keys.ts';
+import { memoryKeys } from '../../src/gate/keys/keys.ts';
 import { actionHash } from '../../src/tokens/grant.ts';
 import { scratch } from '../support/cli.ts';
 import { gateWith } from './gate-support.ts';

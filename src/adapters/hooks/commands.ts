@@ -1,7 +1,7 @@
 import type { Json, JsonObject } from '../../base/json.ts';
 import type { Call } from '../../gate/contract.ts';
 import type { Conversation } from '../../gate/conversation.ts';
-import { diskAt } from '../../gate/disk.ts';
+import { diskAt } from '../../resolve/disk.ts';
 import { confinable } from '../../shell/confinable.ts';
 import { PASS, type Reply, textOr } from './event.ts';
 import type { Visit } from './handle.ts';

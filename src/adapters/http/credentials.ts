@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import type { Json } from '../../base/json.ts';
 import { digest } from '../../base/signing.ts';
-import type { Journal } from '../../gate/journal.ts';
-import { checkVersion } from '../../gate/states.ts';
+import { checkVersion } from '../../gate/conversations.ts';
+import type { Journal } from '../../gate/log/journal.ts';
 import type { ToolScope } from '../../policy/policy.ts';
 import type { Transaction } from '../../store/store.ts';
 import { sameSecret } from '../../tokens/primitives.ts';

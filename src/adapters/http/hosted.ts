@@ -1,7 +1,7 @@
 import { canonicalJson, type Json } from '../../base/json.ts';
 import type { Conversation } from '../../gate/conversation.ts';
+import { checkVersion } from '../../gate/conversations.ts';
 import type { Gate } from '../../gate/gate.ts';
-import { checkVersion } from '../../gate/states.ts';
 import { DEFAULT_SUBJECT } from '../../machine/vocabulary.ts';
 import { narrow } from '../../spawn/scope.ts';
 import type { Binding, Credential } from './credentials.ts';

@@ -1,5 +1,5 @@
-import { diskAt } from '../../gate/disk.ts';
 import type { Policy } from '../../policy/policy.ts';
+import { diskAt } from '../../resolve/disk.ts';
 import type { ShellContext } from '../../shell/effects.ts';
 import { isUnder } from '../../values/path.ts';
 

@@ -1,7 +1,7 @@
 import { TidegateError } from '../../base/errors.ts';
 import { digest } from '../../base/signing.ts';
+import { checkVersion } from '../../gate/conversations.ts';
 import type { Gate } from '../../gate/gate.ts';
-import { checkVersion } from '../../gate/states.ts';
 import { examineAll } from '../../tokens/examine.ts';
 import { Problem } from './problem.ts';
 import { Recent } from './recent.ts';

@@ -1,7 +1,7 @@
 import { TidegateError } from '../../base/errors.ts';
 import { canonicalJson, isObject, type Json, type JsonObject } from '../../base/json.ts';
 import { digest } from '../../base/signing.ts';
-import type { Journal } from '../../gate/journal.ts';
+import type { Journal } from '../../gate/log/journal.ts';
 import type { ServerEntry } from './servers.ts';
 
 const SPACE = 'mcp-pins';

@@ -15,7 +15,7 @@ import {
 } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { codeOf } from '../../base/errors.ts';
-import type { FileMap } from '../../flow/files.ts';
+import type { FileMap } from '../../resolve/files/file-map.ts';
 import { isUnder } from '../../values/path.ts';
 import type { Rules } from './rules.ts';
 import { type Survey, survey } from './survey.ts';

@@ -4,9 +4,9 @@ import { homedir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
 import { messageOf, TidegateError } from '../../base/errors.ts';
 import { defaultHome } from '../../base/home.ts';
-import { FileMap } from '../../flow/files.ts';
-import { diskAt } from '../../gate/disk.ts';
 import type { Policy } from '../../policy/policy.ts';
+import { diskAt } from '../../resolve/disk.ts';
+import { FileMap } from '../../resolve/files/file-map.ts';
 
 export interface SandboxOptions {
   readonly policy: Pick<Policy, 'files' | 'sources'>;

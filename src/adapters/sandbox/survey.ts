@@ -2,8 +2,8 @@ import { accessSync, constants, type Dirent, existsSync, readdirSync } from 'nod
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { codeOf, TidegateError } from '../../base/errors.ts';
-import { isGitSettings } from '../../flow/credentials.ts';
-import type { FileMap } from '../../flow/files.ts';
+import { isGitSettings } from '../../resolve/files/credentials.ts';
+import type { FileMap } from '../../resolve/files/file-map.ts';
 import { isUnder } from '../../values/path.ts';
 import { realPath } from './rules.ts';
 

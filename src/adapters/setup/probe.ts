@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { TidegateError } from '../../base/errors.ts';
-import { AuditLog } from '../../gate/audit-log.ts';
-import { authorityVariables } from '../../gate/inherited.ts';
-import { withJournal } from '../../gate/open-journal.ts';
+import { authorityVariables } from '../../gate/capabilities/inherited.ts';
+import { AuditLog } from '../../gate/log/audit-log.ts';
+import { withJournal } from '../../gate/log/open-journal.ts';
 import { DOCTOR_PREFIX } from '../mcp/checkpoint.ts';
 import { connect } from '../mcp/connect.ts';
 import type { LocalServer } from '../mcp/servers.ts';

@@ -3,7 +3,7 @@ import { type FileHandle, mkdir, open, readdir } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { TidegateError } from '../../base/errors.ts';
 import { decodeText } from '../../base/text.ts';
-import { diskAt } from '../../gate/disk.ts';
+import { diskAt } from '../../resolve/disk.ts';
 import { type Bench, guarded, MAX_BYTES, textArgument, tooLarge } from './guarded.ts';
 
 /** The same resolution as the gate's, so that the tool opens the file that was judged. */

@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import type { Readable } from 'node:stream';
-import { diskAt } from '../../gate/disk.ts';
 import type { Gate } from '../../gate/gate.ts';
+import { diskAt } from '../../resolve/disk.ts';
 import { analyse } from '../../shell/analyse.ts';
 import { confinable } from '../../shell/confinable.ts';
 import type { ShellContext } from '../../shell/effects.ts';

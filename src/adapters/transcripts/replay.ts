@@ -1,9 +1,9 @@
 import type { Call, Decision } from '../../gate/contract.ts';
 import type { Conversation } from '../../gate/conversation.ts';
+import { STATE_SPACES } from '../../gate/conversations.ts';
 import { Gate } from '../../gate/gate.ts';
-import { memoryKeys } from '../../gate/keys.ts';
+import { memoryKeys } from '../../gate/keys/keys.ts';
 import { QUESTIONS } from '../../gate/questions.ts';
-import { STATE_SPACES } from '../../gate/states.ts';
 import type { Policy } from '../../policy/policy.ts';
 import { MemoryStore } from '../../store/memory.ts';
 import { isSparedBySandbox, partsOf } from '../hooks/commands.ts';

@@ -1,4 +1,4 @@
-import type { KeyRings, KeySummary } from '../../gate/key-rings.ts';
+import type { KeyRings, KeySummary } from '../../gate/keys/key-rings.ts';
 import { isAlgorithm } from '../../tokens/key.ts';
 import { defineCommand, JSON_OPTION, usageError, type Values, warn } from '../command.ts';
 import { type Action, type Report, runAction } from '../token/actions.ts';

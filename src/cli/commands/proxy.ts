@@ -8,8 +8,8 @@ import { nameFor, type ServerEntry } from '../../adapters/mcp/servers.ts';
 import { codeOf, messageOf } from '../../base/errors.ts';
 import { defaultHome } from '../../base/home.ts';
 import { visible } from '../../base/text.ts';
+import { inheritedAuthority } from '../../gate/capabilities/inherited.ts';
 import type { Gate } from '../../gate/gate.ts';
-import { inheritedAuthority } from '../../gate/inherited.ts';
 import { openGate } from '../../gate/open.ts';
 import { defineCommand, type Invocation, POLICY_OPTION, usageError, type Values, warn } from '../command.ts';
 

@@ -1,7 +1,7 @@
 import { defaultHome } from '../../base/home.ts';
 import { visible } from '../../base/text.ts';
-import { withJournal } from '../../gate/open-journal.ts';
-import { type ConversationSummary, listConversations, resetConversation } from '../../gate/states.ts';
+import { type ConversationSummary, listConversations, resetConversation } from '../../gate/conversations.ts';
+import { withJournal } from '../../gate/log/open-journal.ts';
 import { columns, defineCommand, JSON_OPTION, print, usageError } from '../command.ts';
 
 /** The proxy's conversation when the host names none. */

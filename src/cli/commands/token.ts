@@ -1,8 +1,8 @@
 import { codeOf, messageOf } from '../../base/errors.ts';
 import { visible } from '../../base/text.ts';
 import { attenuate, delegate, dischargeRequests, inspect, readRequest, verify } from '../../exports/tokens.ts';
-import type { Target } from '../../gate/capabilities.ts';
-import { REVOCABLE } from '../../gate/ledger.ts';
+import type { Target } from '../../gate/capabilities/capabilities.ts';
+import { REVOCABLE } from '../../gate/capabilities/ledger.ts';
 import { vocabularyOf } from '../../machine/vocabulary.ts';
 import { isDischarge } from '../../tokens/discharge.ts';
 import { defineCommand, JSON_OPTION, POLICY_OPTION, print, usageError, type Values, warn } from '../command.ts';

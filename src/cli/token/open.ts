@@ -1,5 +1,5 @@
 import { defaultHome } from '../../base/home.ts';
-import type { Capabilities } from '../../gate/capabilities.ts';
+import type { Capabilities } from '../../gate/capabilities/capabilities.ts';
 import { openGate } from '../../gate/open.ts';
 import { loadPolicy } from '../../policy/load.ts';
 import type { Policy } from '../../policy/policy.ts';

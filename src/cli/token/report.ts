@@ -1,5 +1,5 @@
 import { visible } from '../../base/text.ts';
-import type { Revocation } from '../../gate/ledger.ts';
+import type { Revocation } from '../../gate/capabilities/ledger.ts';
 import type { DischargeRequest } from '../../tokens/discharge.ts';
 import type { Capability } from '../../tokens/examine.ts';
 import { columns } from '../command.ts';

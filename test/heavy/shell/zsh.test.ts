@@ -5,7 +5,7 @@ import { existsSync, mkdirSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { diskAt } from '../../../src/gate/disk.ts';
+import { diskAt } from '../../../src/resolve/disk.ts';
 import { analyse } from '../../../src/shell/analyse.ts';
 import { BUILTINS } from '../../../src/shell/builtins.ts';
 import { lookUp } from '../../../src/shell/command.ts';

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import type { Conversation } from '../../../gate/conversation.ts';
-import { hasConversation } from '../../../gate/states.ts';
+import { hasConversation } from '../../../gate/conversations.ts';
 import { bindingOf, checkRole } from '../binding.ts';
 import { LABELLED_CAPABILITIES, signLabelled } from '../demo.ts';
 import { historyOf } from '../history.ts';

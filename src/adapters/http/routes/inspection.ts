@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { LoggedEvent } from '../../../audit/event.ts';
-import { OBJECTION_CODES } from '../../../flow/objection.ts';
-import { auditManifests } from '../../../gate/manifest-audit.ts';
+import { auditManifests } from '../../../gate/spawn/manifest-audit.ts';
+import { OBJECTION_CODES } from '../../../kernel/codes.ts';
 import { actionOf, vocabularyOf } from '../../../machine/vocabulary.ts';
 import { assess, legsIn } from '../../../spawn/legs.ts';
 import { historyOf } from '../history.ts';

@@ -1,0 +1,161 @@
+import type { Json } from '../../base/json.ts';
+import type { CapabilityFacts } from '../../machine/bundle.ts';
+import { DELEGATE_RIGHT, GATE_ISSUER } from '../../machine/vocabulary.ts';
+import { isUnambiguous } from '../../resolve/ambiguity.ts';
+import type { Transaction } from '../../store/store.ts';
+import { examineAll } from '../../tokens/examine.ts';
+import { DISCHARGE_REQUIRED, USES_EXHAUSTED } from '../../tokens/verify.ts';
+import { type Constraints, satisfies } from '../../values/constraint.ts';
+import type { PathResolver } from '../../values/path.ts';
+import type { Keys } from '../keys/keys.ts';
+import { type Held, Holdings, type Pocket } from './holdings.ts';
+import { anyRevoked, isRevoked, revocationRow, spendUse, usesLeft } from './ledger.ts';
+
+export interface Need {
+  readonly subject: string;
+  readonly object: string;
+  readonly right: string;
+  readonly args: Json;
+  readonly resolve: PathResolver;
+  readonly now: number;
+  /**
+   * What the gate would issue by itself, which no supplied token can exceed.
+   * Undefined: the tool is denied, or outside the agent's scope.
+   */
+  readonly issue: { readonly scope?: Constraints | undefined } | undefined;
+}
+
+export interface Presentation {
+  readonly facts: readonly CapabilityFacts[];
+  /** Further codes that explain a lack of authority. They never deny a call that some capability allows. */
+  readonly faults: readonly string[];
+  /** Counts one use of `facts[index]`. False if it has been revoked or used up since. */
+  spend(tx: Transaction, index: number): boolean;
+}
+
+type Presenter = (tx: Transaction, need: Need) => Presentation;
+
+const NOTHING: Presentation = { facts: [], faults: [], spend: () => false };
+
+const fitsPolicy = ({ issue, args, resolve }: Need): boolean =>
+  issue?.scope === undefined || satisfies(issue.scope, args, resolve);
+
+function issueOnDemand(tx: Transaction, need: Need): Presentation {
+  const { subject, object, right } = need;
+  const revokedIn = (tx: Transaction): boolean =>
+    anyRevoked(tx) && isRevoked(tx, [revocationRow('subject', subject), revocationRow('object', object)], Infinity);
+  const facts: CapabilityFacts = {
+    subject,
+    object,
+    rights: [right],
+    issuer: GATE_ISSUER,
+    unexpired: true,
+    revoked: revokedIn(tx),
+    inScope: fitsPolicy(need),
+    delegatable: false,
+    signed: true,
+    chainValid: true,
+    attenuated: true,
+  };
+  return { facts: [facts], faults: NOTHING.faults, spend: (tx, index) => index === 0 && !revokedIn(tx) };
+}
+
+const isEnded = (tx: Transaction, held: Held): boolean =>
+  held.keyRevoked || (anyRevoked(tx) && isRevoked(tx, held.revocationRows, held.capability.issued));
+
+function factsOf(held: Held, now: number, revoked: boolean, inScope: boolean): CapabilityFacts {
+  const { subject, object, rights, issuer, delegatable, signed, chainValid, attenuated } = held;
+  const unexpired = now < held.expires;
+  return { subject, object, rights, issuer, unexpired, revoked, inScope, delegatable, signed, chainValid, attenuated };
+}
+
+function lackOf(
+  tx: Transaction,
+  { signed, counted, capability, dischargedUntil }: Held,
+  now: number,
+): string | undefined {
+  if (!signed) return undefined;
+  if (!(now < dischargedUntil)) return DISCHARGE_REQUIRED;
+  return !counted || usesLeft(tx, capability) > 0 ? undefined : USES_EXHAUSTED;
+}
+
+/** One capability, as it stands for one call. */
+interface Showing {
+  readonly held: Held;
+  readonly facts: CapabilityFacts;
+  readonly lack: string | undefined;
+}
+
+function show(tx: Transaction, held: Held, need: Need): Showing {
+  const lack = lackOf(tx, held, need.now);
+  const fits = (scope: Held['scopes'][number]): boolean =>
+    isUnambiguous(need.args, Object.keys(scope)) && satisfies(scope, need.args, need.resolve);
+  const inScope = !lack && held.scopes.every(fits) && fitsPolicy(need);
+  return { held, lack, facts: factsOf(held, need.now, isEnded(tx, held), inScope) };
+}
+
+/** Whether only the trust in its issuer, which is the machine's to judge, could still fail it. */
+function suffices(facts: CapabilityFacts, right: string): boolean {
+  const sound = facts.signed && facts.chainValid && facts.attenuated && facts.unexpired && !facts.revoked;
+  return sound && facts.inScope && facts.rights.includes(right) && (right !== DELEGATE_RIGHT || facts.delegatable);
+}
+
+/** The first capability that suffices, or else a few that show in what ways they fail. */
+function choose(tx: Transaction, pocket: Pocket, need: Need): Showing[] {
+  let nearest: Showing | undefined;
+  for (const list of pocket.candidates(need.right, need.args, need.resolve)) {
+    for (const held of list) {
+      const showing = show(tx, held, need);
+      if (suffices(showing.facts, need.right)) return [showing];
+      nearest ??= showing;
+      if (!showing.facts.unexpired) break;
+    }
+  }
+  const samples = pocket.samples.filter((held) => held !== nearest?.held).map((held) => show(tx, held, need));
+  return nearest ? [nearest, ...samples] : samples;
+}
+
+function presentHeld(holdings: Holdings, tx: Transaction, need: Need): Presentation {
+  const pockets = holdings.pockets(need.subject, need.object);
+  if (!pockets) {
+    const misses = holdings.nearestMisses(need.subject, need.object);
+    return { ...NOTHING, facts: misses.map((held) => factsOf(held, need.now, false, true)), faults: holdings.refusals };
+  }
+  const shown: Showing[] = [];
+  for (const pocket of pockets) {
+    if (pocket.only) shown.push(show(tx, pocket.only, need));
+    else shown.push(...choose(tx, pocket, need));
+  }
+  let faults = holdings.refusals;
+  for (const { lack } of shown) if (lack && !faults.includes(lack)) faults = [...faults, lack];
+  const spend = (tx: Transaction, index: number): boolean => {
+    const held = shown[index]?.held;
+    return held?.signed === true && !isEnded(tx, held) && spendUse(tx, held.capability);
+  };
+  return { facts: shown.map(({ facts }) => facts), faults, spend };
+}
+
+/** The capabilities that one agent holds. */
+export class Wallet {
+  readonly #present: Presenter;
+
+  private constructor(present: Presenter) {
+    this.#present = present;
+  }
+
+  /** With no tokens supplied, the gate issues the capability for each tool as it is called. */
+  static selfIssued(): Wallet {
+    return new Wallet(issueOnDemand);
+  }
+
+  /** Each text is a token, a discharge or a list of them. The cryptography is done here, once. */
+  static fromTokens(texts: string | readonly string[], keys: Keys): Wallet {
+    const holdings = new Holdings(examineAll(texts, keys.findKey));
+    return new Wallet((tx, need) => presentHeld(holdings, tx, need));
+  }
+
+  /** The facts that the machine needs for one call. Revocations and use counts are read anew each time. */
+  present(tx: Transaction, need: Need): Presentation {
+    return need.issue ? this.#present(tx, need) : NOTHING;
+  }
+}

@@ -1,0 +1,97 @@
+import { randomUUID } from 'node:crypto';
+import {
+  closeSync,
+  existsSync,
+  fsyncSync,
+  linkSync,
+  mkdirSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  unlinkSync,
+  writeFileSync,
+} from 'node:fs';
+import { join } from 'node:path';
+import { codeOf, messageOf, TidegateError } from '../../base/errors.ts';
+import { isObject } from '../../base/json.ts';
+import { decodeText } from '../../base/text.ts';
+import { type Key, keyId, type RingKey, verifyingKey } from '../../tokens/key.ts';
+import { isKeyText } from '../../tokens/primitives.ts';
+import type { KeyShelf } from './ring.ts';
+
+// A ring is a folder that only grows: 1.json, 2.json and so on, and 1.revoked beside a revoked key.
+// No file is ever rewritten, so processes need no lock and a race cannot lose a key.
+
+const VERSION = 1;
+
+const damaged = (path: string, why: string): TidegateError =>
+  new TidegateError('damaged_key', `the key file ${path} ${why}; restore it from a backup (it is never replaced)`);
+
+export function listFolder(folder: string): string[] {
+  try {
+    return readdirSync(folder);
+  } catch (cause) {
+    if (codeOf(cause) === 'ENOENT') return [];
+    throw new TidegateError('keys_unavailable', `cannot read the keys in ${folder}: ${messageOf(cause)}`, { cause });
+  }
+}
+
+function readJson(path: string): unknown {
+  try {
+    return JSON.parse(decodeText(readFileSync(path)));
+  } catch (cause) {
+    // The parser's own message would quote the secret.
+    throw damaged(path, `cannot be read (${codeOf(cause) ?? 'not JSON'})`);
+  }
+}
+
+function readKey(path: string): Key {
+  const file = readJson(path);
+  if (!isObject(file) || typeof file.version !== 'number') throw damaged(path, 'holds no key');
+  if (file.version !== VERSION) {
+    throw new TidegateError('unknown_version', `${path} has version ${file.version}; this Tidegate reads ${VERSION}`);
+  }
+  const { algorithm, id, secret, publicKey } = file;
+  if (algorithm === 'hmac-sha256' && isKeyText(secret) && id === keyId(secret)) return { algorithm, id, secret };
+  if (algorithm === 'ed25519' && isKeyText(publicKey) && id === keyId(publicKey)) {
+    if (secret === undefined) return verifyingKey(publicKey);
+    if (isKeyText(secret)) return { algorithm, id, publicKey, secret };
+  }
+  throw damaged(path, 'is damaged');
+}
+
+/** The file appears whole or not at all, and never replaces one that exists. */
+function createOnce(folder: string, name: string, text: string): boolean {
+  const draft = join(folder, `.${randomUUID()}`);
+  try {
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+    const descriptor = openSync(draft, 'wx', 0o600);
+    try {
+      writeFileSync(descriptor, text);
+      fsyncSync(descriptor);
+    } finally {
+      closeSync(descriptor);
+    }
+    linkSync(draft, join(folder, name));
+    return true;
+  } catch (cause) {
+    if (codeOf(cause) === 'EEXIST' && existsSync(join(folder, name))) return false;
+    throw new TidegateError('keys_unavailable', `cannot write a key in ${folder}: ${messageOf(cause)}`, { cause });
+  } finally {
+    if (existsSync(draft)) unlinkSync(draft);
+  }
+}
+
+export function folderShelf(folder: string): KeyShelf {
+  const known: Key[] = [];
+  return {
+    read(): RingKey[] {
+      const names = new Set(listFolder(folder));
+      const newest = Math.max(0, ...[...names].map((name) => Number(/^(\d+)\.(?:json|revoked)$/.exec(name)?.[1] ?? 0)));
+      while (known.length < newest) known.push(readKey(join(folder, `${known.length + 1}.json`)));
+      return known.map((key, place) => ({ ...key, revoked: names.has(`${place + 1}.revoked`) }));
+    },
+    add: (place, key) => createOnce(folder, `${place + 1}.json`, `${JSON.stringify({ version: VERSION, ...key })}\n`),
+    revoke: (place) => void createOnce(folder, `${place + 1}.revoked`, ''),
+  };
+}

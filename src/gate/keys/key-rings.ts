@@ -1,0 +1,113 @@
+import { TidegateError } from '../../base/errors.ts';
+import { OPERATOR_ISSUER } from '../../machine/vocabulary.ts';
+import { type Algorithm, isAlgorithm, type PublicKey, type RingKey, verifyingKey } from '../../tokens/key.ts';
+import { invalidTerms, readTerms } from '../../tokens/terms.ts';
+import { readPublicKeys } from '../../tokens/verify.ts';
+import { putRevocation } from '../capabilities/ledger.ts';
+import type { Journal } from '../log/journal.ts';
+import { isOwnRing, type Keys } from './keys.ts';
+import { type Ring, signingKeyOf } from './ring.ts';
+
+/** A key as it may be shown. It holds no secret. */
+export interface KeySummary {
+  readonly issuer: string;
+  readonly id: string;
+  readonly algorithm: Algorithm;
+  /** `retired` and `imported` keys verify and do not sign. */
+  readonly status: 'active' | 'retired' | 'imported' | 'revoked';
+  readonly publicKey?: string;
+}
+
+export interface Rotation {
+  readonly issuer?: string | undefined;
+  /** By default, that of the key it replaces. */
+  readonly algorithm?: Algorithm | undefined;
+}
+
+function statusOf(key: RingKey, ring: readonly RingKey[]): KeySummary['status'] {
+  if (key.revoked) return 'revoked';
+  if (key.secret === undefined) return 'imported';
+  return key === signingKeyOf(ring) ? 'active' : 'retired';
+}
+
+const summariesOf = (ring: Ring): KeySummary[] =>
+  ring.read().map((key, _place, all) => ({
+    issuer: ring.name,
+    id: key.id,
+    algorithm: key.algorithm,
+    status: statusOf(key, all),
+    ...(key.algorithm === 'ed25519' && { publicKey: key.publicKey }),
+  }));
+
+/** What an operator can do with a gate's keys. Every change is recorded before it is made. */
+export class KeyRings {
+  readonly #journal: Journal;
+  readonly #keys: Keys;
+  readonly #now: () => number;
+
+  /** @internal */
+  constructor(journal: Journal, keys: Keys, now: () => number) {
+    this.#journal = journal;
+    this.#keys = keys;
+    this.#now = now;
+  }
+
+  list(): KeySummary[] {
+    return this.#keys.rings().flatMap(summariesOf);
+  }
+
+  /** All that a verifier needs, and nothing with which it could mint. */
+  publicKeys(): PublicKey[] {
+    return this.list().flatMap(({ issuer, publicKey, status }) =>
+      publicKey === undefined || status === 'revoked' ? [] : { issuer, publicKey },
+    );
+  }
+
+  /** Makes a new active key. What the older ones signed stays valid. */
+  async rotate(rotation: Rotation = {}): Promise<KeySummary> {
+    const { issuer = OPERATOR_ISSUER, algorithm } = readTerms(rotation, ['issuer', 'algorithm']);
+    const ring = this.#keys.ring(issuer);
+    if (algorithm !== undefined && !isAlgorithm(algorithm))
+      throw invalidTerms('the algorithm is hmac-sha256 or ed25519');
+    if (algorithm === 'ed25519' && isOwnRing(issuer)) throw invalidTerms(`the ring "${issuer}" holds only HMAC keys`);
+    const key = ring.successor(algorithm);
+    await this.#journal.transact(this.#now(), (_tx, record) => record({ type: 'key_rotated', issuer, key: key.id }));
+    ring.add(key);
+    return this.#find(key.id);
+  }
+
+  /** Accepts tokens that these keys signed elsewhere. */
+  async import(publicKeys: readonly PublicKey[]): Promise<KeySummary[]> {
+    const wanted = readPublicKeys(publicKeys).map(({ issuer, publicKey }) => ({
+      ring: this.#keys.issuer(issuer),
+      key: verifyingKey(publicKey),
+    }));
+    for (const { ring, key } of wanted) {
+      if (ring.find(key.id)) continue;
+      const event = { type: 'key_imported', issuer: ring.name, key: key.id };
+      await this.#journal.transact(this.#now(), (_tx, record) => record(event));
+      ring.add(key);
+    }
+    return wanted.flatMap(({ ring, key }) => summariesOf(ring).filter(({ id }) => id === key.id));
+  }
+
+  /** Ends everything that the key signed, for good. */
+  async revoke(id: string): Promise<void> {
+    if (this.#find(id).issuer === 'gate') {
+      throw invalidTerms(`the key ${id} vouches for the log, so it can be rotated and not revoked`);
+    }
+    const now = this.#now();
+    // The row reaches the wallets that have already verified their tokens.
+    await this.#journal.transact(now, (tx, record) => {
+      putRevocation(tx, 'key', id, now);
+      record({ type: 'capability_revoked', key: id });
+    });
+    for (const ring of this.#keys.rings()) if (ring.find(id)) ring.revoke(id);
+  }
+
+  #find(id: string): KeySummary {
+    const key = this.list().find((key) => key.id === id);
+    if (!key) throw new TidegateError('unknown_key', `there is no key ${id}; tidegate keys list shows them`);
+    return key;
+  }
+}

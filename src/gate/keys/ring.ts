@@ -1,0 +1,96 @@
+import { TidegateError } from '../../base/errors.ts';
+import { type Algorithm, type Key, newKey, type RingKey } from '../../tokens/key.ts';
+
+/** Where one ring's keys are kept, oldest first. */
+export interface KeyShelf {
+  read(): readonly RingKey[];
+  /** False if another process filled that place first. */
+  add(place: number, key: Key): boolean;
+  revoke(place: number): void;
+}
+
+export type SigningKey = RingKey & { readonly secret: string };
+
+/** How long a running process may go without noticing another's rotation or revocation. */
+const FRESH_MS = 250;
+
+export function memoryShelf(): KeyShelf {
+  const keys: RingKey[] = [];
+  return {
+    read: () => [...keys],
+    add: (_place, key) => keys.push({ ...key, revoked: false }) > 0,
+    revoke: (place) => void keys.splice(place, 1, { ...(keys[place] as RingKey), revoked: true }),
+  };
+}
+
+const hasSecret = (key: RingKey): key is SigningKey => key.secret !== undefined;
+
+/** Imported keys have no secret, and do not displace the ring's own. */
+export const signingKeyOf = (keys: readonly RingKey[]): SigningKey | undefined => keys.findLast(hasSecret);
+
+/** The newest key signs. Older ones are retired: they only verify. */
+export class Ring {
+  readonly name: string;
+  readonly #shelf: KeyShelf;
+  #keys: readonly RingKey[] = [];
+  #readAt = -Infinity;
+
+  constructor(name: string, shelf: KeyShelf) {
+    this.name = name;
+    this.#shelf = shelf;
+  }
+
+  /** The keys as they are now, oldest first. */
+  read(): readonly RingKey[] {
+    this.#keys = this.#shelf.read();
+    this.#readAt = Date.now();
+    return this.#keys;
+  }
+
+  #recent(): readonly RingKey[] {
+    return Math.abs(Date.now() - this.#readAt) < FRESH_MS ? this.#keys : this.read();
+  }
+
+  find(id: string): RingKey | undefined {
+    const named = (key: RingKey): boolean => key.id === id;
+    return this.#recent().find(named) ?? this.read().find(named);
+  }
+
+  /** Made at first use. */
+  active(): SigningKey {
+    let key = signingKeyOf(this.#recent());
+    while (key === undefined || key.revoked) {
+      if (key === undefined && this.#keys.length > 0) {
+        throw new TidegateError('cannot_sign', `only public keys of "${this.name}" are here, so nothing can be signed`);
+      }
+      this.#shelf.add(this.#keys.length, newKey(key?.algorithm ?? 'hmac-sha256'));
+      key = signingKeyOf(this.read());
+    }
+    return key;
+  }
+
+  add(key: Key): void {
+    let added = false;
+    while (!added) added = this.#shelf.add(this.read().length, key);
+    this.read();
+  }
+
+  /** A fresh key that is not yet in the ring. */
+  successor(algorithm: Algorithm = signingKeyOf(this.read())?.algorithm ?? 'hmac-sha256'): Key {
+    return newKey(algorithm);
+  }
+
+  rotate(algorithm?: Algorithm): Key {
+    const key = this.successor(algorithm);
+    this.add(key);
+    return key;
+  }
+
+  /** If it was the active key, the next signature makes a new one. */
+  revoke(id: string): void {
+    const place = this.read().findIndex((key) => key.id === id);
+    if (place < 0) throw new TidegateError('unknown_key', `"${this.name}" has no key ${id}`);
+    this.#shelf.revoke(place);
+    this.read();
+  }
+}

@@ -1,0 +1,77 @@
+import { randomUUID } from 'node:crypto';
+import { TidegateError } from '../../base/errors.ts';
+import type { ToolScope } from '../../policy/policy.ts';
+import { findTool } from '../../policy/rows.ts';
+import { inScope } from '../../spawn/scope.ts';
+import { type Agent, checkNames, checkOptions } from '../agent.ts';
+
+/** An answer of such a type cannot carry an instruction. */
+export type Returns = 'number' | 'boolean' | readonly string[];
+
+export interface ChildOptions {
+  /** The child keeps those that its parent has too. Left out: all of its parent's. */
+  readonly tools?: readonly string[] | undefined;
+  readonly servers?: readonly string[] | undefined;
+  readonly role?: string | undefined;
+  /** With a typed answer, what the child reads does not expose its parent. */
+  readonly returns?: Returns | undefined;
+}
+
+function candidates(
+  { gate }: Agent,
+  tools: readonly string[] | undefined,
+): { name: string; server: string | undefined }[] {
+  const declared = gate.policy.tools.map(({ name, server }) => ({ name, server }));
+  if (!tools) return declared;
+  return tools.flatMap((wanted) => {
+    const matches = declared.filter(({ name, server }) => name === wanted || `${server}.${name}` === wanted);
+    return matches.length > 0 ? matches : [{ name: wanted, server: undefined }];
+  });
+}
+
+export function scopeOf(given: Partial<ToolScope>): ToolScope {
+  checkOptions('scope', given, ['tools', 'servers']);
+  const names = (key: keyof ToolScope): ToolScope['tools'] =>
+    given[key] === undefined || given[key] === 'all' ? 'all' : checkNames(given[key], key);
+  return { tools: names('tools'), servers: names('servers') };
+}
+
+export async function childOf(parent: Agent, options: ChildOptions): Promise<Agent> {
+  checkOptions('spawn', options, ['tools', 'servers', 'role', 'returns']);
+  const { tools, servers, role = 'sub-agent', returns } = options;
+  const { gate } = parent;
+  if (returns !== undefined && returns !== 'number' && returns !== 'boolean') checkNames(returns, 'returns');
+  const scopes = [...parent.scopes, scopeOf({ tools, servers })];
+  const held = candidates(parent, tools).filter(
+    ({ name, server }) =>
+      scopes.every((scope) => inScope(scope, name, server)) && !findTool(gate.policy, name, server)?.row.deny,
+  );
+  if (tools?.length && held.length === 0) {
+    const event = {
+      type: 'spawn',
+      conversation: parent.conversation,
+      role,
+      verdict: 'refused',
+      reasons: ['parent_lacks_tools'],
+    };
+    await gate.journal.transact(gate.now(), (_, record) => record(event));
+    throw new TidegateError(
+      'spawn_refused',
+      'a sub-agent cannot have tools that its parent lacks, and it asks for no others',
+    );
+  }
+  await gate.checkSpawn(held, { role });
+  // The child presents its parent's capabilities, and each call must pass every scope above it, so it can only hold less.
+  return { ...parent, scopes, branches: returns === undefined ? parent.branches : [...parent.branches, randomUUID()] };
+}
+
+/** A typed answer may come as a model writes it: `"42"`, `"true"`, `" yes\n"`. */
+export function answerTo(returns: Returns | undefined, answer: unknown): unknown {
+  if (returns === undefined) return answer;
+  const text = ['string', 'number', 'boolean'].includes(typeof answer) ? String(answer).trim() : '';
+  if (returns === 'number' && /^-?\d{1,15}(?:\.\d{1,17})?$/.test(text)) return Number(text);
+  if (returns === 'boolean' && /^(?:true|false)$/i.test(text)) return text.toLowerCase() === 'true';
+  if (typeof returns !== 'string' && returns.includes(text)) return text;
+  const wanted = typeof returns === 'string' ? `a ${returns}` : `one of ${returns.join(', ')}`;
+  throw new TidegateError('answer_refused', `the sub-agent's answer is withheld, because it is not ${wanted}`);
+}

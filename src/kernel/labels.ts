@@ -1,0 +1,100 @@
+import type { Policy } from '../policy/policy.ts';
+
+/** A person or place, as a keyed hash behind one mark: `+` for an insider or owned place, `-` for any other. */
+export type Party = string;
+
+export type Readers = { readonly insiders: boolean; readonly parties: readonly Party[] };
+
+/** The labels of some content, or of all that a conversation has seen. */
+export type Label = {
+  readonly untrusted: boolean;
+  /** Who wrote it could not be recorded, so everyone counts as a source. */
+  readonly anySource: boolean;
+  /** Who may read all of it. Null: nothing in it is private. */
+  readonly readers: Readers | null;
+  /** How many times a secret came in, so that an approval can tell a later one. */
+  readonly secrets: number;
+  readonly provenance: string;
+};
+
+export const TRUSTED_PROVENANCE = 'trusted_user';
+export const UNTRUSTED_PROVENANCE = 'tool_output';
+
+export const INSIDERS: Readers = { insiders: true, parties: [] };
+
+export const CLEAN: Label = {
+  untrusted: false,
+  anySource: false,
+  readers: null,
+  secrets: 0,
+  provenance: TRUSTED_PROVENANCE,
+};
+export const PRIVATE: Label = { ...CLEAN, readers: INSIDERS };
+export const SECRET: Label = { ...PRIVATE, secrets: 1 };
+export const UNTRUSTED: Label = { ...CLEAN, untrusted: true, provenance: UNTRUSTED_PROVENANCE };
+export const UNKNOWN: Label = { ...UNTRUSTED, anySource: true, readers: INSIDERS };
+
+export const isClean = (taint: Label): boolean => !taint.untrusted && !taint.readers;
+
+export const mayRead = (readers: Readers | null, party: Party): boolean =>
+  !readers || (readers.insiders && party.startsWith('+')) || readers.parties.includes(party);
+
+/** `mayRead`, for asking about many. */
+function readerTest({ insiders, parties }: Readers): (party: Party) => boolean {
+  const listed = new Set(parties);
+  return (party) => (insiders && party.startsWith('+')) || listed.has(party);
+}
+
+/** Whether everyone in `narrow` is in `wide` too. */
+export function includesReaders(wide: Readers | null, narrow: Readers | null): boolean {
+  if (!wide || !narrow) return !wide;
+  return (wide.insiders || !narrow.insiders) && (narrow.parties.length === 0 || narrow.parties.every(readerTest(wide)));
+}
+
+export function commonReaders(one: Readers | null, other: Readers | null): Readers | null {
+  if (!one || !other) return one ?? other;
+  if (includesReaders(other, one)) return one;
+  const everyone = new Set([...one.parties, ...other.parties]);
+  return {
+    insiders: one.insiders && other.insiders,
+    parties: [...everyone].filter(readerTest(one)).filter(readerTest(other)),
+  };
+}
+
+export const isTrusted = ({ vocabulary }: Policy, provenance: string): boolean =>
+  provenance === TRUSTED_PROVENANCE ||
+  provenance === 'system_policy' ||
+  vocabulary.trustedProvenances.includes(provenance);
+
+/** A name that the policy does not know is trusted least of all. */
+export function leastTrusted(policy: Policy, one: string, other: string): string {
+  if (one === other) return one;
+  const { provenances } = policy.vocabulary;
+  const doubt = (name: string): number =>
+    (isTrusted(policy, name) ? 0 : provenances.length + 1) +
+    (provenances.includes(name) ? provenances.indexOf(name) : provenances.length);
+  return doubt(other) > doubt(one) ? other : one;
+}
+
+export function join(policy: Policy, one: Label, other: Label): Label {
+  if (other === CLEAN) return one;
+  return {
+    untrusted: one.untrusted || other.untrusted,
+    anySource: one.anySource || other.anySource,
+    readers: commonReaders(one.readers, other.readers),
+    secrets: one.secrets + other.secrets,
+    provenance: leastTrusted(policy, one.provenance, other.provenance),
+  };
+}
+
+export const joinAll = (policy: Policy, taints: readonly Label[]): Label =>
+  taints.reduce((all, taint) => join(policy, all, taint), CLEAN);
+
+export const taintOfProvenance = (policy: Policy, provenance: string): Label => ({
+  ...CLEAN,
+  untrusted: !isTrusted(policy, provenance),
+  provenance,
+});
+
+/** The privacy of some content, without its doubt. */
+export const privacyOf = ({ readers, secrets }: Label): Label => ({ ...CLEAN, readers, secrets });

@@ -1,0 +1,225 @@
+import { posix } from 'node:path';
+import type { Policy } from '../../policy/policy.ts';
+import type { ShellContext } from '../../shell/effects.ts';
+import { isUnder } from '../../values/path.ts';
+import { holdsCredential } from './credentials.ts';
+import { FilePatterns, folded } from './file-patterns.ts';
+import { FileSearch } from './file-search.ts';
+import { LoadedFiles } from './loaded-files.ts';
+
+export type FileClass = 'secret' | 'notSecret' | 'untrusted' | 'protected' | 'permissions' | 'memory';
+
+/** The folders that the gate's code loads from, as far as they may bear on this path. */
+type GateCode = (near: string) => readonly string[];
+
+/** Where agents do ordinary work inside their own folders, which are otherwise protected whole. */
+const WORK_FOLDERS =
+  `.claude/worktrees .claude/plans .claude/projects/*/memory .claude/agent-memory .claude/agent-memory-local
+  .codex/worktrees .codex/memories .gemini/tmp .gemini/worktrees .qwen/tmp .cursor/worktrees .cursor/plans .windsurf/worktrees
+  .windsurf/plans .opencode/plans .kiro/specs .copilot/session-state .openclaw/workspace`.split(/\s+/);
+
+/** Folders in the home, where editors keep settings that the patterns know only by their last names. */
+const EDITOR_FOLDERS = ['.config', 'Library/Application Support', 'AppData/Roaming'].flatMap((folder) =>
+  ['Claude', 'Code/User', 'Code - Insiders/User', 'Cursor/User'].map((name) => `${folder}/${name}`),
+);
+
+/** `loaded` is all that is protected, permissions or memory. */
+type SearchKind = 'secret' | 'permissions' | 'loaded';
+
+const lower = (path: string): string => path.toLowerCase();
+
+const withParents = (folder: string): string[] =>
+  folder.lastIndexOf('/') > 0 ? [folder, ...withParents(posix.dirname(folder))] : [folder];
+
+/**
+ * What the policy's `files` rules say about a resolved path, under any name that reaches it. It searches the disk when an
+ * answer first needs it, and keeps what it found, so each call takes a `fresh` one.
+ */
+export class FileMap {
+  readonly workspace: readonly string[];
+  readonly scratch: readonly string[];
+  readonly #policy: Pick<Policy, 'files' | 'sources'>;
+  readonly #disk: ShellContext;
+  readonly #gateHomes: readonly string[];
+  readonly #gateCode: GateCode;
+  readonly #patterns: Map<FileClass | SearchKind, FilePatterns>;
+  readonly #searches = new Map<SearchKind, FileSearch>();
+  #loadedFiles: LoadedFiles | undefined;
+
+  constructor(
+    policy: Pick<Policy, 'files' | 'sources'>,
+    disk: ShellContext,
+    gateHomes: readonly string[],
+    gateCode: GateCode = () => [],
+    earlier?: FileMap,
+  ) {
+    const resolved = (folders: readonly string[]): string[] =>
+      folders.flatMap((folder) => disk.resolve(folder, disk.cwd) ?? []);
+    const { workspace, scratch } = policy.files;
+    this.#policy = policy;
+    this.#disk = disk;
+    this.#gateCode = gateCode;
+    this.workspace = earlier?.workspace ?? resolved(workspace.length > 0 ? workspace : [disk.cwd]);
+    this.scratch = earlier?.scratch ?? resolved(scratch);
+    this.#gateHomes = earlier ? gateHomes : [...gateHomes, ...resolved(gateHomes)].map(lower);
+    this.#patterns = earlier ? earlier.#patterns : new Map();
+  }
+
+  /** The same rules, with nothing remembered of links and settings. */
+  fresh(): FileMap {
+    return new FileMap(this.#policy, this.#disk, this.#gateHomes, this.#gateCode, this);
+  }
+
+  /** By this spelling alone: the path, or a folder above it, matches a pattern of this class. */
+  is(fileClass: FileClass, path: string): boolean {
+    return this.#patternsOf(fileClass).covers(path);
+  }
+
+  /** Replacing or removing this folder would do the same to a path of this class, as with `.github` or `~`. */
+  leadsTo(fileClass: FileClass, folder: string): boolean {
+    return this.#patternsOf(fileClass).leadsTo(folder);
+  }
+
+  isSecret(path: string): boolean {
+    const isSecret = (name: string): boolean => this.is('secret', name) && !this.is('notSecret', name);
+    return isSecret(path) || this.isGateState(path, false) || this.#search('secret').namesOf(path).some(isSecret);
+  }
+
+  /** Secret by what it holds, whatever its name. */
+  holdsCredential(path: string): boolean {
+    return holdsCredential(path, this.#disk) && !this.is('notSecret', path);
+  }
+
+  /** Later run or loaded with no gated call. With `deep`, so is something inside, unless this is the whole workspace. */
+  isProtected(path: string, deep = false): boolean {
+    const aimed = deep && !this.workspace.includes(path);
+    if (this.is('protected', path) || (aimed && this.leadsTo('protected', path))) return true;
+    const { paths, gap } = this.#loaded();
+    const search = this.#search('loaded');
+    const isProtected = (name: string): boolean =>
+      this.is('protected', name) ||
+      (name !== path && this.is('permissions', name)) ||
+      withParents(folded(name)).some((each) => paths.has(each));
+    // A worktree, whose `.git` is a file, goes together with the settings that name its scripts.
+    const targets = (): string[] =>
+      this.#disk.status(`${path}/.git`) ? [] : [...paths, ...search.links.map(({ key }) => key)];
+    return (
+      gap !== undefined ||
+      search.namesOf(path).some(isProtected) ||
+      (aimed && targets().some((target) => isUnder(target, folded(path)) && !this.isDependency(target)))
+    );
+  }
+
+  /** Why every path counts as protected, if what the settings run could not be worked out. */
+  whyAllProtected(): string | undefined {
+    return this.#loaded().gap;
+  }
+
+  /** Loaded into later conversations as instructions. */
+  isMemory(path: string): boolean {
+    const isMemory = (name: string): boolean => this.is('memory', name) || this.#loaded().imports.has(folded(name));
+    return isMemory(path) || this.#search('loaded').namesOf(path).some(isMemory);
+  }
+
+  /** Where to look for secret or protected files, besides the workspace. */
+  placesOf(fileClass: 'secret' | 'protected'): string[] {
+    const { files, links } = this.#search(fileClass === 'secret' ? 'secret' : 'loaded');
+    const found = [...files, ...links].map(({ real }) => real);
+    return [...new Set([...this.#patternsOf(fileClass).roots, ...found])];
+  }
+
+  isUntrusted(path: string): boolean {
+    const isInWorkspace = this.workspace.some((folder) => isUnder(path, folder));
+    return (isInWorkspace && this.#policy.files.workspaceUntrusted) || this.isDependency(path);
+  }
+
+  /** A dependency or a download. */
+  isDependency(path: string): boolean {
+    const root = this.workspace.find((folder) => isUnder(path, folder));
+    if (root === undefined) return this.is('untrusted', path);
+    // A project that happens to sit under a folder named `vendor` is still the user's own. That folder itself is not.
+    return this.is(
+      'untrusted',
+      this.is('untrusted', root.slice(0, root.lastIndexOf('/'))) ? path.slice(root.length) : path,
+    );
+  }
+
+  /** In the workspace or a scratch folder, where nobody else reads. */
+  isOwn(path: string): boolean {
+    return [...this.workspace, ...this.scratch].some((folder) => isUnder(path, folder));
+  }
+
+  holdsWorkspace(folder: string): boolean {
+    return [...this.workspace, ...this.scratch].some((root) => isUnder(root, folder));
+  }
+
+  /** The gate's keys, store and log. */
+  isGateState(path: string, deep: boolean): boolean {
+    return overlaps(this.#gateHomes, lower(path), deep);
+  }
+
+  isGateCode(path: string, deep: boolean): boolean {
+    return overlaps(this.#gateCode(path).map(lower), lower(path), deep && !this.workspace.includes(path));
+  }
+
+  /** What decides the gate's or a host's rules. A change to the whole workspace, such as a checkout, is not aimed at it. */
+  isGateRule(path: string, deep: boolean): boolean {
+    const aimed = deep && !this.workspace.includes(path);
+    if (overlaps(this.#policy.sources.map(lower), lower(path), aimed)) return true;
+    const search = this.#search('permissions');
+    return (
+      search
+        .namesOf(path)
+        .some((name) => this.is('permissions', name) || (deep && this.leadsTo('permissions', name))) ||
+      (aimed && search.links.some(({ key }) => isUnder(key, folded(path))))
+    );
+  }
+
+  #patternsOf(kind: FileClass | SearchKind): FilePatterns {
+    let patterns = this.#patterns.get(kind);
+    if (!patterns) {
+      const { files } = this.#policy;
+      const { home, cwd, resolve } = this.#disk;
+      const homes = [...new Set([home, resolve(home, cwd) ?? home])];
+      const spellings = kind === 'loaded' ? [...files.protected, ...files.permissions, ...files.memory] : files[kind];
+      const exceptions = kind === 'protected' || kind === 'loaded' ? WORK_FOLDERS : [];
+      patterns = new FilePatterns(spellings, homes, this.workspace, exceptions);
+      this.#patterns.set(kind, patterns);
+    }
+    return patterns;
+  }
+
+  /** Only the search for what is loaded goes through the whole workspace, since calls of every kind wait for the others. */
+  #search(kind: SearchKind): FileSearch {
+    const known = this.#searches.get(kind);
+    if (known) return known;
+    const patterns = this.#patternsOf(kind);
+    const skips = (path: string): boolean =>
+      kind === 'loaded' && (/\/\.git\/(?:.*\/)?(?:objects|refs|logs|lfs)$/.test(path) || this.isDependency(path));
+    const search = new FileSearch(this.#disk, patterns, skips);
+    const home = this.#disk.resolve(this.#disk.home, this.#disk.cwd) ?? this.#disk.home;
+    const outsideHome = (roots: readonly string[]): string[] =>
+      roots.filter((root) => !isUnder(root, home) && !isUnder(root, this.#disk.home));
+    this.#searches.set(kind, search);
+    for (const root of outsideHome(patterns.roots)) search.follow(root);
+    if (kind === 'secret') {
+      for (const folder of [home, ...this.workspace]) search.search(folder, 1);
+      return search;
+    }
+    const projects = kind === 'loaded' ? this.workspace.filter((root) => !isUnder(home, root)) : [];
+    for (const root of projects) search.search(root, Number.POSITIVE_INFINITY);
+    const editors = EDITOR_FOLDERS.map((folder) => `${home}/${folder}`);
+    const managed = outsideHome(this.#patternsOf('permissions').roots);
+    for (const folder of [home, ...this.workspace.flatMap(withParents), ...editors, ...managed])
+      search.search(folder, 2);
+    return search;
+  }
+
+  #loaded(): LoadedFiles {
+    this.#loadedFiles ??= new LoadedFiles(this.#disk, this.#search('loaded'), this.workspace, this.is.bind(this));
+    return this.#loadedFiles;
+  }
+}
+
+const overlaps = (places: readonly string[], path: string, deep: boolean): boolean =>
+  places.some((place) => isUnder(path, place) || (deep && isUnder(place, path)));
