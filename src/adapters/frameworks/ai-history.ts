@@ -1,5 +1,5 @@
 import type { ModelMessage, ToolResultPart, UserModelMessage } from 'ai';
-import { argumentsOf, type Entry, type Use, userEntries } from './entries.ts';
+import { argumentsOf, EARLIER, type Entry, isPlain, type Use, userEntries } from './entries.ts';
 
 export const useOf = (id: string, tool: string, input: unknown): Use => ({
   id,
@@ -15,15 +15,17 @@ function resultEntries({ toolCallId: id, toolName: tool, output }: ToolResultPar
 
 export function entriesOf(
   messages: readonly ModelMessage[],
-  userWrote?: (message: UserModelMessage) => boolean,
+  userWrote: (message: UserModelMessage) => boolean = isPlain,
 ): Entry[] {
   return messages.flatMap((message): Entry[] => {
-    if (message.role === 'user') return userEntries(message.content, userWrote?.(message) ?? true);
-    if (typeof message.content === 'string') return [];
-    return message.content.flatMap((part): Entry[] => {
+    const earlier = 'summary' in message && message.summary ? [EARLIER] : [];
+    if (message.role === 'user') return earlier[0] ? earlier : userEntries(message.content, userWrote(message));
+    if (typeof message.content === 'string') return earlier;
+    const parts = message.content.flatMap((part): Entry[] => {
       if (part.type === 'tool-call') return [{ kind: 'call', use: useOf(part.toolCallId, part.toolName, part.input) }];
       return part.type === 'tool-result' ? resultEntries(part) : [];
     });
+    return [...earlier, ...parts];
   });
 }
 

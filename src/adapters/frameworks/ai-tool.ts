@@ -1,4 +1,4 @@
-import type { ModelMessage, ToolSet } from 'ai';
+import type { Experimental_ToolCallerTool, ModelMessage, ToolSet } from 'ai';
 import { Refusal } from '../../gate/refusal.ts';
 import { useOf } from './ai-history.ts';
 import type { Use } from './entries.ts';
@@ -29,9 +29,9 @@ async function* gated(
   start: () => unknown,
 ): AsyncGenerator<unknown> {
   const { thread, isApproved } = await locate(use, messages);
-  const decision = await thread.admit(use, isApproved ? 'once' : undefined);
+  const decision = await thread.admit({ ...use, holdsResult: true }, isApproved ? 'once' : undefined);
   if (decision.verdict !== 'allow') throw new Refusal(decision);
-  const parent = thread.asParent();
+  const parent = thread.asParent(use);
   const outputs = outputsOf(start);
   try {
     for (;;) {
@@ -55,9 +55,9 @@ async function lastOf(outputs: AsyncIterable<unknown>): Promise<unknown> {
   return last;
 }
 
-export function gateTool(name: string, tool: AnyTool, locate: Locate): AnyTool {
+function gateExecute(name: string, tool: AnyTool, locate: Locate): AnyTool {
   const execute = tool.execute as Execute | undefined;
-  if (!execute) return tool;
+  if (!execute) return { ...tool };
   // The SDK must be told at once whether outputs will stream, and the tool may not be run to find out.
   const streams = Object.prototype.toString.call(execute) === '[object AsyncGeneratorFunction]';
   const guarded: Execute = (input, execution) => {
@@ -66,4 +66,13 @@ export function gateTool(name: string, tool: AnyTool, locate: Locate): AnyTool {
     return streams ? outputs : lastOf(outputs);
   };
   return { ...tool, execute: guarded } as AnyTool;
+}
+
+/** A tool that calls others, as in code mode, is replaced at each step by what its `bind` gives. */
+export function gateTool(name: string, tool: AnyTool, locate: Locate): AnyTool {
+  const caller = (tool as Partial<Experimental_ToolCallerTool>).experimental_toolCaller;
+  const guarded = gateExecute(name, tool, locate);
+  if (!caller) return guarded;
+  const bind = caller.type === 'local' && { bind: (tools: ToolSet) => gateExecute(name, caller.bind(tools), locate) };
+  return Object.defineProperty(guarded, 'experimental_toolCaller', { value: { ...caller, ...bind } });
 }

@@ -28,6 +28,7 @@ interface Approving {
   readonly messages: ModelMessage[];
 }
 
+type CallEnd = ToolLoopAgentSettings['onLanguageModelCallEnd'];
 type Status = Exclude<ToolApprovalStatus, string | undefined>;
 type Approve = (approving: Approving) => ToolApprovalStatus | PromiseLike<ToolApprovalStatus>;
 
@@ -37,6 +38,8 @@ interface Settings {
   readonly toolApproval?: Approve | Readonly<Record<string, unknown>>;
   readonly experimental_toolApprovalSecret?: string | Uint8Array;
   readonly prepareStep?: PrepareStepFunction<ToolSet>;
+  readonly onLanguageModelCallEnd?: CallEnd;
+  readonly experimental_onLanguageModelCallEnd?: CallEnd;
   readonly prepareCall?: (settings: Settings) => Settings | undefined | PromiseLike<Settings | undefined>;
 }
 
@@ -73,6 +76,8 @@ function gateSettings(gate: Gate, settings: Settings, options: AiOptions): Setti
   const byMessage = new WeakMap<ModelMessage, Thread>();
   const byRun = new WeakMap<object, Thread>();
   const resuming = new WeakMap<ModelMessage[], { length: number; thread: Promise<Thread> }>();
+  /** Tools that the provider ran although the settings do not list them, as those of a hosted MCP server. */
+  const unlisted = new Set<string>();
 
   async function open(messages: ModelMessage[], context: unknown): Promise<Thread> {
     const id = firstId(options.conversation, isObject(context) ? context.conversationId : undefined);
@@ -85,6 +90,7 @@ function gateSettings(gate: Gate, settings: Settings, options: AiOptions): Setti
   async function locate(use: Use, messages: ModelMessage[], context?: unknown): ReturnType<Locate> {
     const isApproved = answersIn(messages).some((answer) => answer.approved && keyOf(answer.use) === keyOf(use));
     const inStep = isApproved ? undefined : messages.map((message) => byMessage.get(message)).find(Boolean);
+    for (const tool of unlisted) inStep?.assumeRead({ id: '', tool });
     if (inStep) return { thread: inStep, isApproved };
     const known = resuming.get(messages);
     const thread = known?.length === messages.length ? known.thread : open(messages, context);
@@ -131,6 +137,12 @@ function gateSettings(gate: Gate, settings: Settings, options: AiOptions): Setti
     tools: Object.fromEntries(Object.entries(tools).map(([name, tool]) => [name, gateTool(name, tool, locate)])),
     toolApproval,
     prepareStep: eachStep,
+    onLanguageModelCallEnd(event) {
+      for (const part of event.content as readonly Partial<Approving['toolCall']>[]) {
+        if (part.providerExecuted && part.toolName && !own(tools, part.toolName)) unlisted.add(part.toolName);
+      }
+      return (settings.onLanguageModelCallEnd ?? settings.experimental_onLanguageModelCallEnd)?.(event);
+    },
     experimental_toolApprovalSecret:
       settings.experimental_toolApprovalSecret ?? gate.keys.fingerprint('the approvals of the AI SDK'),
     // An agent's `prepareCall` can replace any setting, so the gate goes on after it.

@@ -50,6 +50,12 @@ export function textOf(...parts: readonly unknown[]): string {
 /** Some providers reuse ids, so the id alone does not tell calls apart. */
 export const keyOf = ({ id, tool, args, written = args }: Use): string => textOf(id, tool) + textOf(written);
 
+const PLAIN_FIELDS = new Set(['role', 'type', 'content', 'id', 'createdAt', 'providerOptions', 'providerData']);
+
+/** Only a plain message is taken for the user's. Code that writes in their role marks it, in ways that no list holds. */
+export const isPlain = (fields: object): boolean =>
+  Object.entries(fields).every(([field, value]) => !value || PLAIN_FIELDS.has(field));
+
 /** A user-role message. Only its text is the user's words: anyone may have written a file that they attach. */
 export function userEntries(content: unknown, isTheirs: boolean): Entry[] {
   const parts: unknown[] = Array.isArray(content) ? content : [content];
@@ -66,6 +72,15 @@ export function userEntries(content: unknown, isTheirs: boolean): Entry[] {
 
 const REFUSAL =
   /^(?:\w+: )?(?:Tidegate (?:stopped|could not check)|The user refused) this call|^Tool execution was not approved/;
+
+/** For a call whose result a model may have read before the gate could. */
+export const unseenResult = (call: Call, key: string): Past => ({
+  kind: 'result',
+  key: `unseen ${key}`,
+  call,
+  result: { value: UNSEEN },
+  spent: false,
+});
 
 /** Pairs each result with its call. One whose call is gone is still labelled, by its tool's name or as undeclared. */
 export function pastOf(entries: readonly Entry[]): Past[] {

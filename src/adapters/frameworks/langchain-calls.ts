@@ -65,7 +65,7 @@ export class Calls {
       await thread.refuse(use);
       return errorMessage(call, REFUSED);
     }
-    const decision = await thread.admit(use, answer);
+    const decision = await thread.admit({ ...use, holdsResult: true }, answer);
     if (decision.verdict !== 'allow') return errorMessage(call, decision.message);
 
     const label = (value: unknown, isError = false): Promise<ToolMessage | undefined> =>
@@ -74,7 +74,7 @@ export class Calls {
         (cause: unknown) => errorMessage(call, messageOf(cause)),
       );
     try {
-      const output = await thread.inside(() => tool(structuredClone(decision.args)));
+      const output = await thread.inside(() => tool(structuredClone(decision.args)), use);
       const withheld = ToolMessage.isInstance(output)
         ? label(output.content, output.status === 'error')
         : label(output);

@@ -8,7 +8,7 @@ import {
 } from '@langchain/core/messages';
 import type { Command } from '@langchain/langgraph';
 import { isObject } from '../../base/json.ts';
-import { EARLIER, type Entry, UNSEEN, type Use, userEntries } from './entries.ts';
+import { EARLIER, type Entry, isPlain, UNSEEN, type Use, userEntries } from './entries.ts';
 
 export interface ToolCall {
   readonly id?: string | undefined;
@@ -27,7 +27,7 @@ export function messagesIn(state: unknown): BaseMessage[] | undefined {
 }
 
 /** Graphs of several agents pass one agent's report to the next as a human message that bears its name. */
-const isUnnamed = (message: HumanMessage): boolean => !message.name;
+const isUnmarked = ({ name, additional_kwargs: more }: HumanMessage): boolean => !name && isPlain(more ?? {});
 
 /** A provider's result comes inside the model's own message, in a form that differs by provider. */
 function callsIn({ contentBlocks, tool_calls: calls = [] }: AIMessage): Entry[] {
@@ -38,18 +38,17 @@ function callsIn({ contentBlocks, tool_calls: calls = [] }: AIMessage): Entry[] 
   ];
 }
 
-export function entriesOf(messages: readonly BaseMessage[], userWrote = isUnnamed): Entry[] {
+export function entriesOf(messages: readonly BaseMessage[], userWrote = isUnmarked): Entry[] {
   return messages.flatMap((message): Entry[] => {
-    // LangChain marks what its own middleware wrote, such as a summary.
-    if (
-      message.additional_kwargs?.lc_source !== undefined &&
-      !AIMessage.isInstance(message) &&
-      !ToolMessage.isInstance(message)
-    )
-      return [EARLIER];
-    if (HumanMessage.isInstance(message)) return userEntries(message.content, userWrote(message));
     if (AIMessage.isInstance(message)) return callsIn(message);
-    if (!ToolMessage.isInstance(message) || STRUCTURED_ANSWER.test(message.name ?? '')) return [];
+    if (!ToolMessage.isInstance(message)) {
+      // A summary, or what a tool added: the gate has labelled what they came from, if it was there.
+      const source = message.additional_kwargs?.lc_source;
+      if (source === 'summarization' || source === 'tool') return [EARLIER];
+      if (message.type === 'system' || message.type === 'remove') return [];
+      return userEntries(message.content, HumanMessage.isInstance(message) && !source && userWrote(message));
+    }
+    if (STRUCTURED_ANSWER.test(message.name ?? '')) return [];
     const { tool_call_id: id, name: tool, content: value, status } = message;
     return [{ kind: 'result', id, tool, value, isError: status === 'error' }];
   });

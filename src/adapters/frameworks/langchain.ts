@@ -51,7 +51,8 @@ export function tidegateMiddleware(gate: Gate, options: LangChainOptions = {}): 
           return errorMessage(toolCall, `${error}\n Please fix your mistakes.`);
         }
       };
-      return calls.run(scene, toolCall, tool);
+      // Earlier middleware may have put another tool in the place of the one that was called.
+      return calls.run(scene, { ...toolCall, name: request.tool ? nameOf(request.tool) : toolCall.name }, tool);
     },
   };
 }

@@ -14,8 +14,8 @@ import { isObject } from '../../base/json.ts';
 import type { Gate } from '../../gate/gate.ts';
 import { EARLIER, type Entry, textOf } from './entries.ts';
 import { under } from './nesting.ts';
-import { entriesOf, handoffNames, useOf } from './openai-history.ts';
-import { type GuardedRun, gateEveryAgent, runs } from './openai-tools.ts';
+import { entriesOf, handoffsFrom, useOf } from './openai-history.ts';
+import { type GuardedRun, gateToolsOf, isClientSearch, runs } from './openai-tools.ts';
 import { checkSetUp, firstId, type MessageOptions } from './options.ts';
 import { Thread } from './thread.ts';
 import { checkToolset } from './toolset.ts';
@@ -32,7 +32,7 @@ type Result = { completed?: Promise<void>; lastResponseId: string | undefined; s
 type RunOptions = IndividualRunOptions<unknown, Agent>;
 
 // Not in `guardRun`: a `RunState` may be restored, and its tools with it, before that is first called.
-gateEveryAgent();
+gateToolsOf(Agent.prototype);
 
 const trailOfResponse = (id: string): string => trailOf('response', id);
 
@@ -66,7 +66,7 @@ async function open(
   const id = firstId(named ?? (await given.session?.getSessionId()), onServer);
   // The provider holds those turns. A gate that keeps its state would know the conversation if it had any.
   const earlier: Entry[] = previous || (onServer && !gate.store.durable) ? [EARLIER] : [];
-  const history = [...earlier, ...entriesOf(await itemsOf(input, given), handoffNames(agent), options.userWrote)];
+  const history = [...earlier, ...entriesOf(await itemsOf(input, given), handoffsFrom(agent).names, options.userWrote)];
   const trail = state ? trailOfPause(state) : previous && trailOfResponse(previous);
   return Thread.open(gate, options, { id, history, trail });
 }
@@ -74,10 +74,13 @@ async function open(
 async function answersIn(input: Input, thread: Thread): Promise<GuardedRun['paused']> {
   const paused = new Map<string, NonNullable<ReturnType<GuardedRun['paused']['get']>>>();
   if (!(input instanceof RunState)) return paused;
-  for (const { rawItem, name } of input.getInterruptions()) {
+  for (const item of input.getInterruptions()) {
+    const { rawItem, name } = item;
     if (rawItem.type !== 'function_call') continue;
     const use = useOf(rawItem);
-    const isApproved = input._context.isToolApproved({ toolName: name ?? use.tool, callId: use.id });
+    // The answer for a deferred or namespaced tool is kept under a key of the SDK's own.
+    const { functionToolStateKey: key = name } = item as { functionToolStateKey?: string };
+    const isApproved = input._context.isToolApproved({ toolName: key ?? use.tool, callId: use.id });
     if (isApproved !== undefined) paused.set(use.id, { use, isApproved });
     if (isApproved !== false) continue;
     await thread.refuse({ ...use, written: null });
@@ -100,7 +103,7 @@ async function leaveTrails(
 function spawnCheck(gate: Gate, thread: Thread, role: string | undefined): GuardedRun['meet'] {
   const [gated, hidden] = [new Set<string>(), new Set<string>()];
   return (tools: readonly Tool[]) => {
-    for (const { type, name } of tools) (type === 'function' ? gated : hidden).add(name);
+    for (const tool of tools) (tool.type === 'function' || isClientSearch(tool) ? gated : hidden).add(tool.name);
     const toolset = { gated: [...gated], hidden: [...hidden] };
     checkToolset(gate, toolset, role);
     thread.holds(toolset);
@@ -123,6 +126,7 @@ export function guardRun(gate: Gate, options: OpenAiOptions = {}): typeof run {
         'invalid_input',
         'run takes an Agent from the copy of @openai/agents that Tidegate imports',
       );
+    for (const each of handoffsFrom(agent).agents) gateToolsOf(each);
     const thread = await open(gate, options, agent, input, given);
     const guardedRun = { thread, paused: await answersIn(input, thread), meet: spawnCheck(gate, thread, options.role) };
     // That earlier pass would spend a grant on a call that is not about to run.

@@ -1,6 +1,6 @@
 import { Agent, type AgentInputItem, type UserMessageItem } from '@openai/agents';
 import { isObject } from '../../base/json.ts';
-import { EARLIER, type Entry, type Use, userEntries } from './entries.ts';
+import { EARLIER, type Entry, isPlain, type Use, userEntries } from './entries.ts';
 
 function parsed(text: string): unknown {
   try {
@@ -15,8 +15,8 @@ export function useOf({ callId, name, arguments: text }: { callId: string; name:
   return { id: callId, tool: name, args: isObject(args) ? args : { input: args } };
 }
 
-/** The names of the tools by which agents hand over to each other. Their results hold only an agent's name. */
-export function handoffNames(start: Agent): Set<string> {
+/** The agents that a run can reach, and the tools by which they hand over, whose results hold only an agent's name. */
+export function handoffsFrom(start: Agent): { agents: Set<Agent>; names: Set<string> } {
   const agents = new Set([start]);
   const names = new Set<string>();
   for (const agent of agents) {
@@ -25,7 +25,7 @@ export function handoffNames(start: Agent): Set<string> {
       names.add(next instanceof Agent ? `transfer_to_${next.name.replace(/[^a-zA-Z0-9]/g, '_')}` : next.toolName);
     }
   }
-  return names;
+  return { agents, names };
 }
 
 const textIn = (output: unknown): unknown => (isObject(output) && output.type === 'text' ? output.text : output);
@@ -33,21 +33,27 @@ const textIn = (output: unknown): unknown => (isObject(output) && output.type ==
 export function entriesOf(
   items: readonly AgentInputItem[],
   handoffs: ReadonlySet<string>,
-  userWrote?: (message: UserMessageItem) => boolean,
+  userWrote = (message: UserMessageItem): boolean => isPlain(message) && !message.providerData?.name,
 ): Entry[] {
   return items.flatMap((item): Entry[] => {
-    if ('role' in item) return item.role === 'user' ? userEntries(item.content, userWrote?.(item) ?? true) : [];
+    if ('role' in item) return item.role === 'user' ? userEntries(item.content, userWrote(item)) : [];
     if (item.type === 'compaction') return [EARLIER];
     if (item.type === 'function_call') return handoffs.has(item.name) ? [] : [{ kind: 'call', use: useOf(item) }];
     if (item.type === 'function_call_result') {
       if (handoffs.has(item.name)) return [];
       return [{ kind: 'result', id: item.callId, tool: item.name, value: textIn(item.output), isError: false }];
     }
-    if (item.type === 'reasoning' || item.type?.startsWith('tool_search')) return [];
+    if (item.type === 'reasoning' || item.type === 'tool_search_call') return [];
     // A provider's or the host's own tool: a search, a shell, a computer.
     const tool = item.type === 'hosted_tool_call' ? item.name : String(item.type);
     return [
-      { kind: 'result', id: '', tool: tool.replace(/_call(?:_output|_result)?$/, ''), value: item, isError: false },
+      {
+        kind: 'result',
+        id: '',
+        tool: tool.replace(/(?:_call)?(?:_output|_result)?$/, ''),
+        value: item,
+        isError: false,
+      },
     ];
   });
 }

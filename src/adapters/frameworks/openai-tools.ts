@@ -1,7 +1,11 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import {
-  Agent,
+  type Agent,
+  attachClientToolSearchExecutor,
+  type ClientToolSearchExecutor,
   type FunctionTool,
+  getClientToolSearchExecutor,
+  type HostedTool,
   type RunContext,
   type Tool,
   ToolGuardrailFunctionOutputFactory as Verdicts,
@@ -33,10 +37,16 @@ function checksIn(context: RunContext): NonNullable<ReturnType<typeof checked.ge
   return checks;
 }
 
+const copyOf = <T extends Tool>(tool: T, changes: Partial<T>): T =>
+  Object.create(Object.getPrototypeOf(tool), {
+    ...Object.getOwnPropertyDescriptors(tool),
+    ...Object.getOwnPropertyDescriptors(changes),
+  });
+
 function gateTool(tool: FunctionTool): FunctionTool {
   const keyFor = (callId: string): string => JSON.stringify([tool.name, callId]);
   /** A question is matched to its call by id, and its confirmation by the arguments that are judged. */
-  const asAsked = (id: string, args: unknown): Use => ({ id, tool: tool.name, args, written: null });
+  const asAsked = (id: string, args: unknown): Use => ({ id, tool: tool.name, args, written: null, holdsResult: true });
   const admitted = new Map<string, unknown>();
 
   const needsApproval: FunctionTool['needsApproval'] = async (context, input, callId = '') => {
@@ -87,19 +97,51 @@ function gateTool(tool: FunctionTool): FunctionTool {
   // Last before the tool, so that nothing is spent on a call that another guardrail stops. First after it, as they may quote it.
   const inputGuardrails = [...(tool.inputGuardrails ?? []), before];
   const outputGuardrails = [after, ...(tool.outputGuardrails ?? [])];
-  const properties = Object.getOwnPropertyDescriptors({ needsApproval, inputGuardrails, outputGuardrails });
-  return Object.create(Object.getPrototypeOf(tool), { ...Object.getOwnPropertyDescriptors(tool), ...properties });
+  return copyOf(tool, { needsApproval, inputGuardrails, outputGuardrails });
 }
+
+export const isClientSearch = (tool: Tool): boolean => getClientToolSearchExecutor(tool) !== undefined;
+
+/** The tools that a search loads never pass `getAllTools`. The SDK cannot pause for a search, so a refused one finds none. */
+function gateSearch(tool: HostedTool, execute: ClientToolSearchExecutor, gateAll: (tools: Tool[]) => Tool[]): Tool {
+  return attachClientToolSearchExecutor(copyOf(tool, {}), async (search) => {
+    const thread = runs.getStore()?.thread;
+    const use = { id: '', tool: tool.name, args: argumentsOf(search.toolCall.arguments), holdsResult: true };
+    if (thread?.declares(tool.name) && (await thread.admit(use)).verdict !== 'allow') return [];
+    const found = [(await execute(search)) ?? []].flat();
+    await thread?.observe(use, { value: found.map((each) => [each.name, 'description' in each && each.description]) });
+    return gateAll(found);
+  });
+}
+
+/** Tools and methods that are behind the gate already. */
+const guarded = new WeakSet<object>();
 
 /**
  * The SDK has no hook that reaches the tools of MCP servers, of agents used as tools and of a restored `RunState`.
- * All of them come through this one method. Outside a guarded run, what is added to them does nothing.
+ * All of them come through this one method, which a subclass may replace. Outside a guarded run, the gate does nothing.
  */
-export function gateEveryAgent(): void {
-  const { getAllTools } = Agent.prototype;
-  Agent.prototype.getAllTools = async function (this: Agent, ...given) {
-    const tools = (await getAllTools.apply(this, given)) as Tool[];
-    runs.getStore()?.meet(tools);
-    return tools.map((tool) => (tool.type === 'function' ? gateTool(tool) : tool));
+export function gateToolsOf(agent: Pick<Agent, 'getAllTools'>): void {
+  const { getAllTools } = agent;
+  if (guarded.has(getAllTools)) return;
+  agent.getAllTools = async function (this: Agent, ...given) {
+    // The SDK tells by identity that a search found a tool that the agent has.
+    const copies = new Map<Tool, Tool>();
+    const gateOne = (tool: Tool): Tool => {
+      if (tool.type === 'function') return gateTool(tool);
+      const execute = getClientToolSearchExecutor(tool);
+      return execute ? gateSearch(tool as HostedTool, execute, gateAll) : tool;
+    };
+    const gateAll = (tools: Tool[]): Tool[] => {
+      runs.getStore()?.meet(tools);
+      return tools.map((tool) => {
+        const copy = guarded.has(tool) ? tool : (copies.get(tool) ?? gateOne(tool));
+        copies.set(tool, copy);
+        guarded.add(copy);
+        return copy;
+      });
+    };
+    return gateAll((await getAllTools.apply(this, given)) as Tool[]);
   };
+  guarded.add(agent.getAllTools);
 }

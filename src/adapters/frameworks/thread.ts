@@ -4,7 +4,8 @@ import type { Conversation } from '../../gate/conversation.ts';
 import type { Gate } from '../../gate/gate.ts';
 import type { Past } from '../../gate/history.ts';
 import { messageFor } from '../../gate/refusal.ts';
-import { EARLIER, type Entry, keyOf, pastOf, type Use } from './entries.ts';
+import { findTool } from '../../policy/rows.ts';
+import { EARLIER, type Entry, keyOf, pastOf, type Use, unseenResult } from './entries.ts';
 import { currentParent, type Parent, under } from './nesting.ts';
 import { type AgentOptions, conversationOptions } from './options.ts';
 import { Questions } from './questions.ts';
@@ -51,10 +52,12 @@ export class Thread {
     const prompter = inherited !== undefined ? 'parent' : parent || isNested ? 'stranger' : 'user';
     const named = inherited ?? id;
     const trails = named === undefined ? [...positionOf(history).behind, ...(trail ? [trail] : [])] : [];
-    const found = trails.length > 0 ? await followTrail(gate, trails).catch(() => undefined) : undefined;
-    const thread = new Thread(gate, options, named ?? found, prompter);
+    const found = trails.length > 0 ? await followTrail(gate, trails).catch(() => null) : undefined;
+    const thread = new Thread(gate, options, named ?? found ?? undefined, prompter);
     if (named === undefined) thread.#position = '';
-    await thread.follow(prompter === 'stranger' ? [EARLIER, ...history] : history, history);
+    if (inherited !== undefined && parent?.use) thread.assumeRead(parent.use);
+    // A trail that could not be read may have led to turns that the history has lost.
+    await thread.follow(prompter === 'stranger' || found === null ? [EARLIER, ...history] : history, history);
     return thread;
   }
 
@@ -73,6 +76,10 @@ export class Thread {
   holds(toolset: Toolset): void {
     this.#toolset = toolset;
     this.#backlog = [...this.#backlog, ...hiddenResults(toolset)];
+  }
+
+  declares(tool: string): boolean {
+    return findTool(this.#gate.policy, tool) !== undefined;
   }
 
   /** Spends nothing, as frameworks check a call twice. It gives `escalate` only if the framework should ask. */
@@ -122,13 +129,18 @@ export class Thread {
     this.#backlog = [...this.#backlog, { kind: 'result', key: keyOf(use), call: use, result, spent: false }];
   }
 
-  asParent(): Parent {
-    return { gate: this.#gate, conversation: this.conversation.id, isRunning: true };
+  /** Counts a call with its row's labels, as a model may have read its result already. */
+  assumeRead(use: Use): void {
+    this.#backlog = [...this.#backlog, unseenResult(use, keyOf(use))];
+  }
+
+  asParent(use?: Use): Parent {
+    return { gate: this.#gate, conversation: this.conversation.id, use, isRunning: true };
   }
 
   /** Runs a tool's own code, so that any agent that it starts joins this conversation. */
-  async inside<T>(work: () => T): Promise<Awaited<T>> {
-    const parent = this.asParent();
+  async inside<T>(work: () => T, use?: Use): Promise<Awaited<T>> {
+    const parent = this.asParent(use);
     try {
       return await under(parent, work);
     } finally {

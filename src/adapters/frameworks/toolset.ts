@@ -3,7 +3,7 @@ import type { Gate } from '../../gate/gate.ts';
 import type { Past } from '../../gate/history.ts';
 import { checkSpawn, type SpawnTool } from '../../spawn/check.ts';
 import { describeSpawn } from '../../spawn/describe.ts';
-import { UNSEEN } from './entries.ts';
+import { unseenResult } from './entries.ts';
 
 /** An agent's tools, by what the gate can do about them. */
 export interface Toolset {
@@ -46,11 +46,4 @@ export function checkToolset(gate: Gate, toolset: Toolset, role: string | undefi
 }
 
 /** A hidden tool counts as read from the start. */
-export const hiddenResults = ({ hidden = [] }: Toolset): Past[] =>
-  hidden.map((tool) => ({
-    kind: 'result',
-    key: `hidden ${tool}`,
-    call: { tool },
-    result: { value: UNSEEN },
-    spent: false,
-  }));
+export const hiddenResults = ({ hidden = [] }: Toolset): Past[] => hidden.map((tool) => unseenResult({ tool }, tool));
