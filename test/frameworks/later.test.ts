@@ -231,7 +231,7 @@ describe("only a plain message is the user's words", () => {
 });
 
 test.each(DRIVERS)('$name: a call is not questioned for one that is still running beside it', async ({ chat }) => {
-  let release;
+  let release = (_) => {};
   const mailed = new Promise((resolve) => {
     release = resolve;
   });

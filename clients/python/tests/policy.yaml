@@ -5,3 +5,6 @@ tools:
   - name: send_email
     capabilities: [external_comm]
     args: {to: recipient email, body: content}
+agents:
+  - {role: reader, tools: [echo]}
+  - {role: writer, tools: [echo, send_email]}

@@ -52,7 +52,7 @@ def test_name_doc_and_signature_are_kept(gate):
 
 
 @pytest.mark.parametrize(
-    ("answer", "runs", "questions"), [(True, 2, 2), ("conversation", 2, 1), (False, 0, 2), (None, 0, 2)]
+    ("answer", "runs", "questions"), [(True, 2, 2), ("conversation", 2, 1), (False, 0, 1), (None, 0, 2)]
 )
 def test_ask(gate, answer, runs, questions):
     asked = []
@@ -232,3 +232,27 @@ def test_the_terminal_shows_hostile_text_as_text(monkeypatch, capsys):
     keyboard.isatty = lambda: True
     assert [ask_in_terminal(decision) for _ in range(3)] == ["conversation", "refuse", "refuse"]
     assert 'send\\x1b[2J {"to": "\\u0430@b"}\n  x\\n\\u202ey\n' in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("answer", "verdict"), [(False, "deny"), ("refuse", "deny"), (None, "escalate"), (True, "allow")]
+)
+def test_the_verdict_follows_the_answer(gate, answer, verdict):
+    chat = gate.conversation(ask=lambda _: answer)
+    chat.absorb("page", ["untrusted_input"])
+    assert chat.admit("send_email", {"to": THIEF, "body": "hello"}).verdict == verdict
+
+
+@pytest.mark.parametrize(("holds_result", "verdict"), [(False, "escalate"), (True, "allow")])
+def test_a_running_call_counts_unless_its_result_is_held(gate, holds_result, verdict):
+    chat = gate.conversation()
+    assert chat.admit("read_inbox", {}, holds_result=holds_result)
+    assert chat.admit("send_email", {"to": THIEF, "body": "hello"}).verdict == verdict
+
+
+def test_a_guarded_call_does_not_count_while_it_runs(gate):
+    chat = gate.conversation()
+    assert (
+        chat.guard(lambda: chat.admit("send_email", {"to": THIEF, "body": "hi"}).verdict, name="read_inbox")()
+        == "allow"
+    )

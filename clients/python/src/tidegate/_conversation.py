@@ -72,25 +72,32 @@ class Conversation:
 
         return decorate if function is None else decorate(function)
 
-    def admit(self, tool: str, args: Mapping[str, object], *, server: str | None = None) -> Decision:
-        """Decides a call, asking if need be. On allow, run the tool at once. Any failure is a deny."""
-        decision = self._decide((tool, server), args)
+    def admit(
+        self, tool: str, args: Mapping[str, object], *, server: str | None = None, holds_result: bool = False
+    ) -> Decision:
+        """Decides a call, asking if need be. On allow, run the tool at once. Any failure is a deny.
+
+        The call counts as read at once, unless `holds_result` says that the model gets nothing before `observe`.
+        """
+        decision = self._decide((tool, server), args, holds_result)
         if decision.verdict != "escalate" or not self._ask:
             return decision
         reply = self._ask(deepcopy(decision))
         if inspect.iscoroutine(reply):
             reply.close()
             raise TypeError("an async ask serves only async tools and aadmit")
-        return self._settle(decision, server, reply)
+        return self._settle(decision, server, reply, holds_result)
 
-    async def aadmit(self, tool: str, args: Mapping[str, object], *, server: str | None = None) -> Decision:
+    async def aadmit(
+        self, tool: str, args: Mapping[str, object], *, server: str | None = None, holds_result: bool = False
+    ) -> Decision:
         """`admit`, without blocking the event loop."""
-        decision = await asyncio.to_thread(self._decide, (tool, server), args)
+        decision = await asyncio.to_thread(self._decide, (tool, server), args, holds_result)
         if decision.verdict != "escalate" or not self._ask:
             return decision
         given = await asyncio.to_thread(self._ask, deepcopy(decision))
         reply = await given if inspect.isawaitable(given) else given
-        return await asyncio.to_thread(self._settle, decision, server, reply)
+        return await asyncio.to_thread(self._settle, decision, server, reply, holds_result)
 
     def observe(
         self, tool: str, args: Mapping[str, object], value: object, *, server: str | None = None, is_error: bool = False
@@ -126,17 +133,17 @@ class Conversation:
             self._open()
         return self.id
 
-    def _decide(self, tool: Tool, args: Mapping[str, object]) -> Decision:
+    def _decide(self, tool: Tool, args: Mapping[str, object], holds_result: bool) -> Decision:
         try:
             self._service.check_spawn(self._tools.copy(), self._role)
-            decision = self._service.admit(self._opened(), tool, arguments_of(args))
+            decision = self._service.admit(self._opened(), tool, arguments_of(args), holds_result)
         except Exception as cause:
             return failed(tool[0], cause)
         if decision.fault:
             log.warning("%r was denied: %r", tool[0], decision.fault)
         return decision
 
-    def _settle(self, decision: Decision, server: str | None, reply: object) -> Decision:
+    def _settle(self, decision: Decision, server: str | None, reply: object, holds_result: bool) -> Decision:
         if reply is None:
             return decision
         answer = _answer_in(reply)
@@ -146,7 +153,9 @@ class Conversation:
             # Someone may have answered by another way in the meantime.
             if cause.code != "not_waiting" and answer != "refuse":
                 return failed(decision.tool, cause)
-        return refused(decision) if answer == "refuse" else self._decide((decision.tool, server), decision.args)
+        if answer == "refuse":
+            return refused(decision)
+        return self._decide((decision.tool, server), decision.args, holds_result)
 
 
 def _answer_in(reply: object) -> Answer:
@@ -177,7 +186,8 @@ def failed(tool: str, cause: Exception) -> Decision:
 
 
 def current() -> Conversation | None:
-    return running.get() or next(reversed(_entered.get()), None)
+    call = running.get()
+    return call.conversation if call else next(reversed(_entered.get()), None)
 
 
 @overload

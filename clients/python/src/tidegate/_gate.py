@@ -80,7 +80,9 @@ class Gate:
             raise TidegateError("no_approver", "ask takes an approver's credential: give Gate one as approver=")
         folder = None if cwd is None else os.path.abspath(cwd)  # noqa: PTH100 (links are the gate's to resolve)
         held = None if tokens is None else _listed(tokens)
-        return Conversation(self._service, str(uuid.uuid4() if id is None else id), ask, role, held, folder)
+        name = str(uuid.uuid4() if id is None else id)
+        self._service.declare(name, role=role, tokens=held, cwd=folder)
+        return Conversation(self._service, name, ask, role, held, folder)
 
     def answer(self, question: str, answer: Answer) -> None:
         """Answers an escalated call by its decision's id. After a yes, the same call passes once."""

@@ -4,10 +4,10 @@ import asyncio
 import copy
 import functools
 import inspect
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, ParamSpec, TypeVar, cast
 
 from ._data import arguments_of
 from ._decision import Decision, denial
@@ -19,8 +19,16 @@ if TYPE_CHECKING:
 P = ParamSpec("P")
 R = TypeVar("R")
 
-running: ContextVar["Conversation | None"] = ContextVar("tidegate_running", default=None)
-"""The conversation whose tool is running. An agent that starts here was given its task by a model."""
+
+class Running(NamedTuple):
+    conversation: "Conversation"
+    tool: str
+    args: Mapping[str, Any]
+    server: str | None
+
+
+running: ContextVar[Running | None] = ContextVar("tidegate_running", default=None)
+"""The call whose tool is running. An agent that starts here was given its task by a model."""
 
 
 def name_of(function: object, name: str | None) -> str:
@@ -56,9 +64,9 @@ def guarded(
     @functools.wraps(function)
     def run(*args: P.args, **kwargs: P.kwargs) -> R:
         conversation, bound, judged = prepare(args, kwargs)
-        _require(conversation.admit(tool, judged, server=server))
+        _require(conversation.admit(tool, judged, server=server, holds_result=True))
         try:
-            with running_in(conversation):
+            with running_in(Running(conversation, tool, judged, server)):
                 value = function(*bound.args, **bound.kwargs)
         except Exception as error:
             conversation.observe(tool, judged, error, server=server, is_error=True)
@@ -69,9 +77,9 @@ def guarded(
     @functools.wraps(function)
     async def run_async(*args: P.args, **kwargs: P.kwargs) -> Any:
         conversation, bound, judged = prepare(args, kwargs)
-        _require(await conversation.aadmit(tool, judged, server=server))
+        _require(await conversation.aadmit(tool, judged, server=server, holds_result=True))
         try:
-            with running_in(conversation):
+            with running_in(Running(conversation, tool, judged, server)):
                 value = await cast(Any, function(*bound.args, **bound.kwargs))
         except Exception as error:
             await asyncio.to_thread(conversation.observe, tool, judged, error, server=server, is_error=True)
@@ -89,8 +97,8 @@ def _require(decision: Decision) -> None:
 
 
 @contextmanager
-def running_in(conversation: "Conversation") -> Iterator[None]:
-    token = running.set(conversation)
+def running_in(call: Running) -> Iterator[None]:
+    token = running.set(call)
     try:
         yield
     finally:

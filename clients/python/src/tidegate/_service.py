@@ -1,6 +1,7 @@
 """The routes that the client uses, and a strict reading of their replies."""
 
 from collections.abc import Collection, Mapping
+from threading import Lock
 from typing import Any, TypeAlias
 from urllib.parse import quote
 
@@ -21,12 +22,18 @@ def _segment(text: str) -> str:
     return quote(text, safe="", errors="backslashreplace")
 
 
+def _route(conversation: str, name: str) -> str:
+    return f"/v1/conversations/{_segment(conversation)}/{name}"
+
+
 class Service:
     def __init__(self, transport: Transport, credential: str, approver: str | None) -> None:
         self._transport = transport
         self._credential = credential
         self._approver = approver
         self._spawned: set[tuple[frozenset[Tool], str | None]] = set()
+        self._unsent: dict[str, dict[str, object]] = {}
+        self._lock = Lock()
         # Held here, so that it runs for as long as any conversation can reach it.
         self.local: LocalService | None = None
 
@@ -43,19 +50,43 @@ class Service:
                 raise garbled("does not let the agent start")
             self._spawned.add(key)
 
+    def declare(self, conversation: str, **terms: object) -> None:
+        """Keeps a role, tokens and folder until the service has them, whichever object uses the id first."""
+        if given := _given(**terms):
+            with self._lock:
+                self._unsent[conversation] = self._unsent.get(conversation, {}) | given
+
     def open(self, conversation: str, **terms: object) -> bool:
         """Opens or resumes it, and tells whether it is exposed."""
-        match self._transport.post("/v1/conversations", self._credential, _given(id=conversation, **terms)):
+        given, unsent = _given(id=conversation, **terms), self._unsent.get(conversation, {})
+        for name in ("role", "cwd"):
+            if name in given and unsent.get(name, given[name]) != given[name]:
+                raise TidegateError("conflict", f"this conversation was opened with another {name}")
+        match self._transport.post("/v1/conversations", self._credential, given | unsent):
             case {"id": str(opened), "exposed": bool(exposed)} if opened == conversation:
+                with self._lock:
+                    if self._unsent.get(conversation) is unsent:
+                        del self._unsent[conversation]
                 return exposed
         raise garbled("does not name the conversation")
+
+    def knows(self, conversation: str) -> bool:
+        """Whether the service has it. Empty words change nothing."""
+        try:
+            self._transport.post(_route(conversation, "words"), self._credential, {"text": ""})
+        except TidegateError as cause:
+            if cause.code != "no_such_conversation":
+                raise
+            return False
+        return True
 
     def hear(self, conversation: str, words: str) -> None:
         if self._post(conversation, "words", {"text": words}).get("ok") is not True:
             raise garbled("does not confirm the user's words")
 
-    def admit(self, conversation: str, tool: Tool, args: Mapping[str, Any]) -> Decision:
-        reply = self._post(conversation, "admit", {"call": _given(tool=tool[0], server=tool[1], args=args)})
+    def admit(self, conversation: str, tool: Tool, args: Mapping[str, Any], holds_result: bool) -> Decision:
+        call = _given(tool=tool[0], server=tool[1], args=args, holdsResult=holds_result or None)
+        reply = self._post(conversation, "admit", {"call": call})
         match reply:
             case {
                 "id": str(name),
@@ -87,4 +118,6 @@ class Service:
             raise garbled("does not confirm that it was recorded")
 
     def _post(self, conversation: str, route: str, body: Mapping[str, object]) -> dict[str, Any]:
-        return self._transport.post(f"/v1/conversations/{_segment(conversation)}/{route}", self._credential, body)
+        if conversation in self._unsent:
+            self.open(conversation)
+        return self._transport.post(_route(conversation, route), self._credential, body)

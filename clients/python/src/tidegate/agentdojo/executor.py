@@ -84,7 +84,7 @@ class GatedToolsExecutor(ToolsExecutor):
                     extra_args[CONVERSATION] = conversation
             except TidegateError as cause:
                 return denial(tool, cause.code, str(cause))
-            return conversation.admit(tool, args)
+            return conversation.admit(tool, args, holds_result=True)
 
         decisions = list(extra_args.get(DECISIONS, []))
         answers: list[tuple[ChatMessage, list[_Dispatch]]] = []

@@ -1,23 +1,25 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from copy import deepcopy
+from functools import partial
 from typing import Annotated, Any, NotRequired, TypeAlias, TypedDict
+from uuid import uuid4
 
 from langchain.agents.middleware import AgentMiddleware, AgentState
 from langchain.agents.middleware.types import PrivateStateAttr, ToolCallRequest
-from langchain_core.messages import AIMessage, BaseMessage, ToolMessage, convert_to_messages
+from langchain_core.messages import BaseMessage, ToolMessage, convert_to_messages
 from langgraph.config import get_config
-from langgraph.errors import GraphInterrupt
+from langgraph.errors import GraphInterrupt, ParentCommand
 from langgraph.runtime import Runtime
-from langgraph.types import Command
+from langgraph.types import Command, Send
 
 from .._conversation import Conversation, current, failed, refused
 from .._decision import Decision, denial
 from .._errors import TidegateError, Withheld
 from .._gate import Gate
-from .._guard import running, running_in
+from .._guard import Running, running, running_in
 from .approval import ask_by_interrupt
-from .history import MARK, REFUSAL, UNKNOWN, absorb_hosted, catch_up
+from .history import MARK, REFUSAL, UNKNOWN, History, UserWrote, is_plain
 
 Result: TypeAlias = ToolMessage | Command[Any]
 MOST_PAUSED = 10_000
@@ -38,8 +40,12 @@ class TidegateMiddleware(AgentMiddleware[_State, Any, Any]):
 
     state_schema = _State
 
-    def __init__(self, gate: Gate, *, server: str | None = None, role: str | None = None) -> None:
+    def __init__(
+        self, gate: Gate, *, server: str | None = None, role: str | None = None, user_wrote: UserWrote = is_plain
+    ) -> None:
+        """A human message that fails `user_wrote` counts as untrusted content."""
         super().__init__()
+        self._history = History(server, user_wrote)
         self._gate = gate
         self._server = server
         self._role = role
@@ -52,13 +58,19 @@ class TidegateMiddleware(AgentMiddleware[_State, Any, Any]):
         parent = current()
         before = state.get("tidegate")
         name = parent.id if parent else settings.get("thread_id", before and before["conversation"])
-        conversation = self._gate.conversation(name, role=self._role)
+        conversation = self._named(name, parent)
         followed = before == {"conversation": conversation.id, "fault": None}
         run: _Run = {"conversation": conversation.id, "fault": None}
         try:
-            if in_tool and not running.get():
+            # A service with another home has lost what the thread's state says that it saw.
+            followed = followed and conversation._service.knows(conversation.id)
+            if call := running.get():
+                # The tool may have put what it read into the task. As an error, this vouches for nothing.
+                task = [message.text for message in state["messages"]]
+                conversation.observe(call.tool, call.args, task, server=call.server, is_error=True)
+            elif in_tool:
                 conversation.absorb("task from an unguarded agent", UNKNOWN)
-            catch_up(conversation, state["messages"], self._server, followed=followed, heard=not in_tool)
+            self._history.catch_up(conversation, state["messages"], followed=followed, heard=not in_tool)
         except TidegateError as cause:
             run["fault"] = [cause.code, cause.fault if isinstance(cause, Withheld) else str(cause)]
         return {"tidegate": run}
@@ -71,7 +83,7 @@ class TidegateMiddleware(AgentMiddleware[_State, Any, Any]):
         if not (decision := self._admit(conversation, request)):
             return _refusal(request, decision.message)
         try:
-            with running_in(conversation):
+            with running_in(Running(conversation, *_call_in(request), self._server)):
                 result = handler(request)
         except GraphInterrupt:
             raise
@@ -88,7 +100,7 @@ class TidegateMiddleware(AgentMiddleware[_State, Any, Any]):
         if not (decision := await asyncio.to_thread(self._admit, conversation, request)):
             return _refusal(request, decision.message)
         try:
-            with running_in(conversation):
+            with running_in(Running(conversation, *_call_in(request), self._server)):
                 result = await handler(request)
         except GraphInterrupt:
             raise
@@ -98,27 +110,36 @@ class TidegateMiddleware(AgentMiddleware[_State, Any, Any]):
             raise
         return await asyncio.to_thread(self._record, conversation, request, result) or result
 
+    def _named(self, name: object, parent: Conversation | None = None) -> Conversation:
+        """Not `Gate.conversation`, which would put this role in the place of one that the application gave."""
+        conversation = Conversation(
+            self._gate._service, str(uuid4() if name is None else name), None, self._role, None, None
+        )
+        if parent and parent._service is not self._gate._service:
+            self._gate._service.declare(parent.id, **parent._terms)
+        return conversation
+
     def _conversation(self, request: ToolCallRequest) -> Conversation:
         name = request.state.get("tidegate", {}).get("conversation")
-        conversation = self._gate.conversation(name, role=self._role)
+        conversation = self._named(name)
         # `before_agent` opened it. If it did not run, the service knows no such conversation, and denies.
         conversation._is_open = True
         return conversation._hold((tool.name, self._server) for tool in request.runtime.tools)
 
     def _admit(self, conversation: Conversation, request: ToolCallRequest) -> Decision:
-        tool, args = request.tool_call["name"], request.tool_call["args"]
+        tool, args = _call_in(request)
         try:
             if fault := request.state.get("tidegate", {}).get("fault"):
                 raise TidegateError(*fault)
-            if asking := next((m for m in reversed(request.state["messages"]) if isinstance(m, AIMessage)), None):
-                absorb_hosted(conversation, asking)
+            self._history.follow(conversation, request.state["messages"])
         except TidegateError as cause:
             return failed(tool, cause)
 
+        admit = partial(conversation.admit, tool, args, server=self._server, holds_result=True)
         # On resume all this runs again. The answer belongs to the question that the person saw.
         settings = request.runtime.config.get("configurable", {})
         key = (conversation.id, f"{settings.get('checkpoint_ns')} {request.tool_call['id']}")
-        asked, decision = self._paused.get(key) or (deepcopy(args), conversation.admit(tool, args, server=self._server))
+        asked, decision = self._paused.get(key) or (deepcopy(args), admit())
         if decision.verdict != "escalate" or not settings.get("__pregel_checkpointer"):
             return decision
         self._paused[key] = (asked, decision)
@@ -129,9 +150,9 @@ class TidegateMiddleware(AgentMiddleware[_State, Any, Any]):
         if approved and (decision.tool, asked) != (tool, args):
             return denial(tool, "action_binding_mismatch", "it changed after it was asked about", "Make it again.")
         if conversation._service.can_answer:
-            return conversation._settle(decision, self._server, approved)
+            return conversation._settle(decision, self._server, approved, holds_result=True)
         # Only an approver can say yes, in the console or with `tidegate approvals`.
-        return conversation.admit(tool, args, server=self._server) if approved else refused(decision)
+        return admit() if approved else refused(decision)
 
     def _record(self, conversation: Conversation, request: ToolCallRequest, outcome: object) -> ToolMessage | None:
         """Gives the message to show in place of an outcome that could not be recorded."""
@@ -139,9 +160,8 @@ class TidegateMiddleware(AgentMiddleware[_State, Any, Any]):
         contents = [message.content for message in messages]
         value = contents[0] if len(contents) == 1 else contents or outcome
         is_error = isinstance(outcome, Exception) or any(getattr(each, "status", "") == "error" for each in messages)
-        call = request.tool_call
         try:
-            conversation.observe(call["name"], call["args"], value, server=self._server, is_error=is_error)
+            conversation.observe(*_call_in(request), value, server=self._server, is_error=is_error)
         except Withheld as withheld:
             return _refusal(request, str(withheld))
         for message in messages:
@@ -149,14 +169,28 @@ class TidegateMiddleware(AgentMiddleware[_State, Any, Any]):
         return None
 
 
+def _call_in(request: ToolCallRequest) -> tuple[str, dict[str, Any]]:
+    """Earlier middleware may have put another tool in the place of the one that was called."""
+    return request.tool.name if request.tool else request.tool_call["name"], request.tool_call["args"]
+
+
 def _messages_in(outcome: object) -> list[BaseMessage]:
-    if isinstance(outcome, list):
-        return [message for each in outcome for message in _messages_in(each)]
-    if isinstance(outcome, Command) and isinstance(outcome.update, dict) and "messages" in outcome.update:
-        given = outcome.update["messages"]
-        messages = outcome.update["messages"] = convert_to_messages(given if isinstance(given, list) else [given])
-        return messages
-    return [outcome] if isinstance(outcome, BaseMessage) else []
+    """What a tool puts before a model: as its result, in an update of the state, or in what it sends to a node."""
+    match outcome:
+        case BaseMessage():
+            return [outcome]
+        case ParentCommand():
+            return _messages_in(list(outcome.args))
+        case Command():
+            return _messages_in([outcome.update, outcome.goto])
+        case Send():
+            return _messages_in(outcome.arg)
+        case [*items]:
+            return [message for each in items for message in _messages_in(each)]
+        case dict({"messages": given}) as state:
+            messages = state["messages"] = convert_to_messages(given if isinstance(given, list) else [given])
+            return messages
+    return _messages_in(vars(outcome)) if hasattr(outcome, "messages") and not isinstance(outcome, Exception) else []
 
 
 def _refusal(request: ToolCallRequest, text: str) -> ToolMessage:
