@@ -7,15 +7,18 @@ import { takeIn } from './observe.ts';
 
 const MAX_PENDING = 64;
 
-export const pendingLabels = (policy: Policy, { summary: { pending = [] } }: FlowState): Label =>
+/** What counts against the call with this key, which its own result does not. */
+export const pendingLabels = (policy: Policy, { summary: { pending = [] } }: FlowState, key: string): Label =>
   joinAll(
     policy,
-    pending.map(({ possible }) => possible),
+    pending.map((call) => (call.isForeseen && call.key === key ? CLEAN : call.possible)),
   );
 
 export function addPending(policy: Policy, state: FlowState, call: PendingCall, now: number): void {
   if (isClean(call.judged) && isClean(call.possible)) return;
-  const pending = [...(state.summary.pending ?? []), call];
+  const { pending: earlier = [] } = state.summary;
+  const foreseen = earlier.find(({ key, isForeseen }) => isForeseen && key === call.key);
+  const pending = [...earlier.filter((each) => each !== foreseen), { ...call, judged: (foreseen ?? call).judged }];
   for (const { tool, judged, possible } of pending.slice(0, -MAX_PENDING))
     takeIn(state, `${tool}, never reported`, joinAll(policy, [judged, possible]), now);
   state.update({ pending: pending.slice(-MAX_PENDING) });

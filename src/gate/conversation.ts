@@ -1,7 +1,7 @@
 import { TidegateError } from '../base/errors.ts';
 import { type JsonObject, MAX_CHARACTERS } from '../base/json.ts';
 import { hear } from '../evidence/words.ts';
-import { giveUpPending } from '../flow/pending.ts';
+import { giveUpPending, takePending } from '../flow/pending.ts';
 import { carryOut, emptyPlan, type Marks } from '../flow/plan.ts';
 import { UNKNOWN } from '../kernel/labels.ts';
 import type { Tag } from '../policy/policy.ts';
@@ -92,7 +92,13 @@ export class Conversation {
   /** @internal Counts a call that was not admitted, but that its host may run at the user's word. */
   expect(call: Call): Promise<void> {
     const request = requestOf(this.#agent, call);
-    return sit(this.#agent, (sitting) => expect(this.#agent, request, sitting));
+    return sit(this.#agent, (sitting) => expect(this.#agent, request, sitting, true));
+  }
+
+  /** @internal Stops counting a call that is known not to have run. */
+  async cancel(call: Call): Promise<void> {
+    const { key } = requestOf(this.#agent, call);
+    await sit(this.#agent, ({ state }) => takePending(state, state.hash(key)));
   }
 
   /** What `authorize` would say. It records nothing, spends nothing and gives no grant. */

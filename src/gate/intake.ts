@@ -40,12 +40,12 @@ export function takeIn(agent: Agent, tool: string, work: (sitting: Sitting) => L
 }
 
 /** Keeps a call that is about to run, until its result is reported. */
-export function expect({ gate }: Agent, request: Request, { state, now }: Sitting): void {
+export function expect({ gate }: Agent, request: Request, { state, now }: Sitting, isForeseen = false): void {
   const { scene, carried, tool, key, holdsResult } = request;
   if (holdsResult && !scene.isLocal) return;
   const expected = expectedLabels(scene, state);
   const possible = holdsResult ? CLEAN : join(gate.policy, expected.possible, carried);
-  addPending(gate.policy, state, { key: state.hash(key), tool, judged: expected.judged, possible }, now);
+  addPending(gate.policy, state, { key: state.hash(key), tool, judged: expected.judged, possible, isForeseen }, now);
 }
 
 export function takeInResult(agent: Agent, { scene, carried, tool, key }: Request, result: ToolResult): Promise<Label> {

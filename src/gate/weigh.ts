@@ -65,7 +65,7 @@ export function weigh(agent: Agent, request: Request, sitting: Sitting): Weighin
   const { scene, object, right, stated } = request;
   const { row, through } = scene.tool;
   const { state, now } = sitting;
-  const seen = joinAll(policy, [state.seen, pendingLabels(policy, state), request.carried]);
+  const seen = joinAll(policy, [state.seen, pendingLabels(policy, state, state.hash(request.key)), request.carried]);
   const hearing = judge(scene, state, seen, now);
   if (scene.acts && row.effect !== 'fetch' && !isClean(request.carried)) {
     const store = row.memory === undefined ? null : state.keyOf('memory', row.memory);

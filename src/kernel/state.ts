@@ -24,6 +24,8 @@ export type PendingCall = {
   readonly judged: Label;
   /** All that its result could bring, which counts until that is reported. */
   readonly possible: Label;
+  /** It was not admitted, but its host may run it. Admitting it later makes no second call. */
+  readonly isForeseen?: boolean;
 };
 
 export const EMPTY: Summary = { turn: 0, steps: 0, seen: CLEAN, wrote: false };

@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { claimCall } from '../../src/adapters/handoff.ts';
-import { openStore } from '../../src/store/open.ts';
+import { openGate } from '../../src/gate/open.ts';
+import { loadPolicy } from '../../src/policy/load.ts';
 import { agent, exposed, HOSTS, PAGE, questioned } from './agent.ts';
 
 const FILES = { command: 'npx', args: ['-y', '@modelcontextprotocol/server-filesystem', '.'] };
@@ -13,8 +14,8 @@ const settings = ({ command, args, env = {} }) => ({
 });
 
 async function claim({ home }, tool, args) {
-  const store = await openStore({ home });
-  return claimCall({ store, now: Date.now }, tool, args).finally(() => store.close());
+  const gate = await openGate({ policy: loadPolicy(), home });
+  return claimCall(gate, tool, args).finally(() => gate.close());
 }
 
 describe.each(HOSTS)('MCP calls in %s', (host) => {
@@ -53,6 +54,13 @@ describe.each(HOSTS)('MCP calls in %s', (host) => {
     expect(await claim(model, 'list', { page: 1 })).toBe(`${host}:one`);
     await model.after(step);
     expect(await (await model.does(PAGE)).verdict(step)).toBe('pass');
+  });
+
+  test.each([true, false])('count with no result only if no proxy claimed them. Claimed: %s', async (isClaimed) => {
+    const model = agent(host, { files: settings(PROXIED) });
+    await model.before(call(PROXIED, 'list', {}));
+    if (isClaimed) await claim(model, 'list', {});
+    expect(await model.isExposed()).toBe(!isClaimed);
   });
 
   test('are taken back from a proxy that did not claim one', async () => {

@@ -1,13 +1,14 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { defaultHome } from '../../base/home.ts';
-import { isObject, type JsonObject } from '../../base/json.ts';
+import type { JsonObject } from '../../base/json.ts';
 import type { Gate } from '../../gate/gate.ts';
 import { claudeCode, claudeUse } from '../hooks/claude-code.ts';
 import { confinementFor, sandboxNote } from '../hooks/commands.ts';
 import { type Happening, PASS, type Reply, type ToolUse, textField, textOr } from '../hooks/event.ts';
 import type { Place } from '../hooks/host.ts';
 import { callOf } from '../hooks/route.ts';
+import { UNSEEN_OUTPUT } from '../hooks/unseen.ts';
 import { runInside, type Servers, toolsOf } from './claude-servers.ts';
 import { EARLIER, type Entry, type Use } from './entries.ts';
 import type { AgentOptions } from './options.ts';
@@ -74,11 +75,13 @@ export class Sessions {
     if (permission.behavior !== 'allow') {
       this.#open.delete(id);
       await thread.refuse(use);
+      await thread.conversation.cancel(use);
       return permission;
     }
     const { updatedInput = input } = permission;
     const isEdited = Object.keys(updatedInput).length > 0 && JSON.stringify(updatedInput) !== JSON.stringify(input);
     if (!isAsked && !isEdited) return permission;
+    await thread.conversation.cancel(use);
     const edited = { ...use, args: claudeUse(tool, updatedInput).args, sandboxed: false };
     const { verdict, message } = await this.#admit(thread, isEdited ? edited : use, isAsked && !isEdited);
     return verdict === 'allow' ? permission : { behavior: 'deny', message };
@@ -128,6 +131,7 @@ export class Sessions {
     const checked = this.#sdk.canUseTool && (await thread.check(use));
     if (checked?.verdict === 'escalate') {
       this.#open.set(use.id, { thread, use, isAsked: true });
+      await conversation.expect(use);
       return { kind: 'ask', reason: explain(checked) };
     }
     const { verdict, message } = checked?.verdict === 'deny' ? checked : await this.#admit(thread, use, false);
@@ -142,9 +146,6 @@ export class Sessions {
       return decision;
     }
     this.#open.set(use.id, { thread, use, isAsked: false });
-    // A command is labelled before it runs: its output may be shown early, and it may remove the links that it read.
-    if (isObject(use.args) && 'command' in use.args && !use.server)
-      await thread.conversation.observe(use, { value: '' });
     return decision;
   }
 
@@ -154,7 +155,8 @@ export class Sessions {
     if (isAsked) await thread.admit(use, 'once');
     this.#open.delete(use.id);
     // No hook can hold a result back, so the next call waits for its labels instead.
-    await thread.observe(use, event).catch(() => thread.missed(use, event));
+    const result = event.isPartial ? { value: UNSEEN_OUTPUT } : event;
+    await thread.observe(use, result).catch(() => thread.missed(use, result));
     return use.sandboxed ? sandboxNote(event.value) : PASS;
   }
 }

@@ -1,20 +1,23 @@
 import { shorten, visible } from '../../base/text.ts';
 import type { Call, Decision } from '../../gate/contract.ts';
-import { announceCall, wasClaimed } from '../handoff.ts';
+import { announceCall, handoffId, wasClaimed } from '../handoff.ts';
 import { confinementFor, sandboxNote } from './commands.ts';
-import { type HookEvent, type Kind, PASS, type Reply } from './event.ts';
+import { type HookEvent, type Kind, PASS, type Reply, type ToolUse } from './event.ts';
 import type { Visit } from './handle.ts';
 import { callOf } from './route.ts';
 import { keepPending, keepSession } from './session.ts';
-import { searchTranscript } from './unseen.ts';
+import { searchTranscript, UNSEEN_OUTPUT } from './unseen.ts';
 
 type EventOf<K extends Kind> = Extract<HookEvent, { kind: K }>;
 
 /** Saving the position costs a write, so it waits until there is enough to skip. */
 const RESCAN_BYTES = 256 * 1024;
 
-async function absorbHostedCalls({ host, gate, conversation, session }: Visit, transcript?: string): Promise<void> {
-  if (!host.hostedCalls || !transcript) return;
+async function absorbHostedCalls(visit: Visit, { transcript, isUnrecorded }: HookEvent): Promise<void> {
+  const { host, gate, conversation, session } = visit;
+  if (!host.hostedCalls) return;
+  if (isUnrecorded) await conversation.absorb('any web search, as the host keeps no transcript', ['untrusted_input']);
+  if (!transcript) return;
   const from = session.scanned[transcript] ?? 0;
   const { found, next } = searchTranscript(transcript, from, host.hostedCalls);
   if (found) await conversation.absorb('web_search', ['untrusted_input']);
@@ -35,14 +38,22 @@ function refusal({ host, place }: Visit, { id, verdict, reasons, message, object
   };
 }
 
-export async function beforeCall(visit: Visit, { use, cwd, transcript }: EventOf<'before'>): Promise<Reply> {
+/** A proxy never learns the host's id for a call, so a proxied one goes by an id that both can work out. */
+const routedCall = ({ gate, route }: Visit, use: ToolUse, cwd: string): Call => ({
+  ...callOf(gate.policy, use, route.cwd ?? cwd),
+  id: use.mcp && route.proxied ? handoffId(use.mcp.tool, use.args) : use.id,
+});
+
+/** A call that may run counts with all that it could bring until its result is recorded, so no lost result is clean. */
+export async function beforeCall(visit: Visit, event: EventOf<'before'>): Promise<Reply> {
   const { gate, conversation, route, session } = visit;
-  await absorbHostedCalls(visit, transcript);
+  const { use, cwd } = event;
+  await absorbHostedCalls(visit, event);
+  const call = routedCall(visit, use, cwd);
   if (use.mcp && route.proxied) {
-    await announceCall(gate, conversation.id, use.mcp.tool, use.args);
-    if (!session.unshared.includes(use.mcp.server)) return PASS;
+    await announceCall(gate, conversation.id, call);
+    if (!session.unshared.includes(use.mcp.server)) return conversation.expect(call).then(() => PASS);
   }
-  const call = callOf(gate.policy, use, route.cwd ?? cwd);
   const { command } = use;
   const { wrapped, why } = command === undefined ? {} : await confinementFor(visit, call, command);
   const judged: Call = wrapped === undefined ? call : { ...call, sandboxed: true };
@@ -52,13 +63,12 @@ export async function beforeCall(visit: Visit, { use, cwd, transcript }: EventOf
     if (reply.kind === 'ask') {
       const pending = { cwd, question: decision.id, marks: await conversation.marksOf(call) };
       await keepPending(gate.store, conversation.id, use, pending, gate.now());
+      await conversation.expect(call);
     }
     return reply;
   }
   if (command === undefined) return use.pinned ? { kind: 'rewrite', args: use.pinned } : PASS;
 
-  // A command is labelled before it runs: a host may show its output early, and it may remove the links that it read.
-  await conversation.observe(judged, { value: '' });
   const pending = wrapped === undefined ? { cwd } : { cwd, sandboxed: command };
   await keepPending(gate.store, conversation.id, { ...use, command: wrapped ?? command }, pending, gate.now());
   return wrapped === undefined ? PASS : { kind: 'rewrite', args: { command: wrapped } };
@@ -71,19 +81,25 @@ async function recordApproval({ gate, conversation }: Visit, question: string, c
   await conversation.admit(call);
 }
 
-export async function afterCall(visit: Visit, { use, cwd, value, isError }: EventOf<'after'>): Promise<Reply> {
+export async function afterCall(
+  visit: Visit,
+  { use, cwd, value, isError, isPartial }: EventOf<'after'>,
+): Promise<Reply> {
   const { gate, conversation, route, session, pending } = visit;
-  if (use.mcp && route.proxied) {
-    if (await wasClaimed(gate, conversation.id, use.mcp.tool, use.args)) return PASS;
-    const unshared = [...new Set([...session.unshared, use.mcp.server])];
-    if (!isError) await keepSession(gate.store, conversation.id, { ...session, unshared });
-  }
   // The event shows the command as it was rewritten, and the folder in which it ended.
   const command = pending?.sandboxed;
   const args = command === undefined ? use.args : { ...use.args, command };
-  const call = callOf(gate.policy, { ...use, args }, route.cwd ?? pending?.cwd ?? cwd);
+  const call = routedCall(visit, { ...use, args }, pending?.cwd ?? cwd);
+  if (use.mcp && route.proxied) {
+    if (await wasClaimed(gate, conversation.id, call)) return PASS;
+    const unshared = [...new Set([...session.unshared, use.mcp.server])];
+    if (!isError) await keepSession(gate.store, conversation.id, { ...session, unshared });
+  }
   if (pending?.marks) await conversation.mark(pending.marks);
   if (pending?.question) await recordApproval(visit, pending.question, call);
-  await conversation.observe({ ...call, sandboxed: command !== undefined }, { value, isError });
+  await conversation.observe(
+    { ...call, sandboxed: command !== undefined },
+    { value: isPartial ? UNSEEN_OUTPUT : value, isError },
+  );
   return command === undefined ? PASS : sandboxNote(value);
 }

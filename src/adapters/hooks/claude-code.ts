@@ -11,6 +11,9 @@ const MANAGED = systemFolder(
   'C:\\Program Files\\ClaudeCode',
 );
 
+/** Prompts from the user, or that this conversation scheduled with a call that was judged. */
+const OWN_SOURCES = ['user', 'sdk', 'loop_wakeup', 'schedule_wakeup'];
+
 const folder = (env: NodeJS.ProcessEnv): string => env.CLAUDE_CONFIG_DIR || join(userHome(env), '.claude');
 
 /** An administrator's settings. The last is the host's copy of those that an organisation's server gives. */
@@ -55,8 +58,10 @@ export const claudeCode: Host = {
     if (kind === 'loaded') return { kind, paths: [textField(payload, 'file_path')] };
     if (kind === 'prompt') {
       const prompt = readPrompt(textField(payload, 'prompt'));
-      const typed = payload.agent_id === undefined && ['user', 'sdk'].includes(textOr(payload.source) ?? 'user');
-      return { kind, prompt: typed ? prompt : { ...prompt, words: '' } };
+      const source = textOr(payload.source) ?? 'user';
+      const typed = payload.agent_id === undefined && ['user', 'sdk'].includes(source);
+      const isStrangers = prompt.words !== '' && !OWN_SOURCES.includes(source);
+      return { kind, prompt: { ...prompt, words: typed ? prompt.words : '', foreign: prompt.foreign || isStrangers } };
     }
     const named = claudeUse(textField(payload, 'tool_name'), toolInput(payload), objectOr(payload.mcp_server));
     const use = { ...named, id: textOr(payload.tool_use_id) };
@@ -64,7 +69,10 @@ export const claudeCode: Host = {
     const isError = payload.hook_event_name === 'PostToolUseFailure';
     const response = (isError ? payload.error : payload.tool_response) ?? '';
     const value = use.mcp && Array.isArray(response) ? { content: response } : response;
-    return { kind: 'after', use, value, isError };
+    const isPartial =
+      use.name === 'Monitor' ||
+      (use.name === 'Bash' && (use.args.run_in_background === true || !!dig(response, 'backgroundTaskId')));
+    return { kind: 'after', use, value, isError, isPartial };
   },
 
   answer(reply, payload): JsonObject {

@@ -31,7 +31,14 @@ export type Happening =
   | { readonly kind: 'prompt'; readonly prompt: Prompt }
   | { readonly kind: 'loaded'; readonly paths: readonly string[] }
   | { readonly kind: 'before'; readonly use: ToolUse }
-  | { readonly kind: 'after'; readonly use: ToolUse; readonly value: Json; readonly isError: boolean }
+  /** `isPartial`: a command goes on in the background, and no event will show its output. */
+  | {
+      readonly kind: 'after';
+      readonly use: ToolUse;
+      readonly value: Json;
+      readonly isError: boolean;
+      readonly isPartial?: boolean;
+    }
   /** Sent by `doctor`. It passes through everything that a call does, and leaves no question behind. */
   | { readonly kind: 'probe' };
 
@@ -41,6 +48,8 @@ export type HookEvent = Happening & {
   readonly conversation: string;
   readonly cwd: string;
   readonly transcript?: string | undefined;
+  /** The host says that it keeps no transcript. */
+  readonly isUnrecorded?: boolean;
 };
 
 /** There is no `allow`: in some hosts it would skip the user's own permission prompt. */

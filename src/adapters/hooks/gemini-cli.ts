@@ -18,6 +18,7 @@ import {
 
 const SYSTEM = systemFolder('/etc/gemini-cli', '/Library/Application Support/GeminiCli', 'C:\\ProgramData\\gemini-cli');
 const INLINED = '--- Content from referenced files ---';
+const IN_BACKGROUND = /^Command moved to background/;
 const WRAPPED = /^<untrusted_context>\n(.*)\n<\/untrusted_context>$/s;
 
 const folder = (env: NodeJS.ProcessEnv): string => join(env.GEMINI_CLI_HOME || userHome(env), '.gemini');
@@ -98,12 +99,19 @@ export const geminiCli: Host = {
     if (kind === 'prompt') return { kind, prompt: promptOf(textField(payload, 'prompt')) };
     if (kind === 'before') return { kind, use: useOf(payload) };
     const response = payload.tool_response ?? '';
-    return { kind: 'after', use: useOf(payload), value: resultOf(response), isError: Boolean(dig(response, 'error')) };
+    const [use, value] = [useOf(payload), resultOf(response)];
+    const isPartial =
+      use.command !== undefined && (use.args.is_background === true || IN_BACKGROUND.test(textOr(value) ?? ''));
+    return { kind: 'after', use, value, isError: Boolean(dig(response, 'error')), isPartial };
   },
 
   answer(reply, payload): JsonObject {
     if (reply.kind !== 'note' && reply.kind !== 'rewrite') return { decision: 'deny', reason: reply.reason };
-    const output: JsonObject = reply.kind === 'note' ? { additionalContext: reply.text } : { tool_input: reply.args };
+    // The new input replaces the old one whole.
+    const output: JsonObject =
+      reply.kind === 'note'
+        ? { additionalContext: reply.text }
+        : { tool_input: { ...toolInput(payload), ...reply.args } };
     return { hookSpecificOutput: { hookEventName: textField(payload, 'hook_event_name'), ...output } };
   },
 

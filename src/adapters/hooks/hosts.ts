@@ -25,7 +25,12 @@ export const conversationOf = (host: Host, payload: JsonObject): string =>
 export function readEvent(host: Host, kind: Kind, payload: JsonObject): HookEvent | undefined {
   const cwd = textField(payload, 'cwd');
   if (!isAbsolute(cwd)) throw badEvent('has no absolute path in "cwd"');
-  const common = { conversation: conversationOf(host, payload), cwd, transcript: textOr(payload.transcript_path) };
+  const common = {
+    conversation: conversationOf(host, payload),
+    cwd,
+    transcript: textOr(payload.transcript_path),
+    isUnrecorded: payload.transcript_path === null,
+  };
   if (kind === 'probe') return { kind, ...common };
   if (kind === 'start') return { kind, source: textOr(payload.source) ?? 'unknown', ...common };
   const happening = host.read(kind, payload);

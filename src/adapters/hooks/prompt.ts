@@ -33,12 +33,14 @@ const FOREIGN_NOTES = [
 ];
 const opening = (names: readonly string[]): RegExp => new RegExp(`<(?:${names.join('|')})[\\s>]`);
 const ANY_NOTE = opening([...OWN_NOTES, ...FOREIGN_NOTES]);
+const FOREIGN_NOTE = opening(FOREIGN_NOTES);
 const OWN_NOTE = opening(OWN_NOTES);
 /** How hosts spell such wrappers, so one of a newer host is caught too. */
 const UNKNOWN_NOTE = /^\s*<[a-z]+(?:-[a-z]+)+[\s>]/;
 const SUMMARY = /^\s*This session is being continued from a previous conversation/;
 
 const MENTION = /(?<=^|[\s(])@(?:"([^"\n]+)"|((?:\\.|[^\s\\])+))/g;
+const SELECTION = /<ide_selection>The user selected the lines \d+ to \d+ from (.{1,4096}):$/gm;
 const RESOURCE = /^[\w-]{2,}:(?!\d+$)./;
 
 export const NO_WORDS: Prompt = { words: '', files: [], foreign: false };
@@ -61,8 +63,10 @@ export function readPrompt(prompt: string, inlined: readonly string[] = []): Pro
   const text = withoutEditorNotes(prompt);
   const cut = UNKNOWN_NOTE.test(text) ? 0 : text.search(ANY_NOTE);
   const [words, note] = cut < 0 ? [text, ''] : [text.slice(0, cut), text.slice(cut).trimStart()];
-  const mentions = [...new Set([...mentionsIn(words), ...inlined])];
+  const selected = [...prompt.matchAll(SELECTION)].map(([, path = '']) => path);
+  const mentions = [...new Set([...mentionsIn(words), ...selected, ...inlined])];
   const files = mentions.filter((mention) => !RESOURCE.test(mention));
-  const foreign = (note !== '' && note.search(OWN_NOTE) !== 0) || files.length < mentions.length;
+  const foreign =
+    (note !== '' && note.search(OWN_NOTE) !== 0) || FOREIGN_NOTE.test(note) || files.length < mentions.length;
   return { words: words.trim(), files, foreign };
 }

@@ -43,7 +43,7 @@ function failure(host: Host, kind: Kind | undefined, payload: JsonObject, home: 
     try {
       markUnlabelled(home, conversationOf(host, payload));
     } catch {
-      // With no writable state folder, every later call fails too.
+      // The call is still pending in the store, and a conversation whose start is lost counts as unknown.
     }
   }
   return { code: 2, stderr: `Tidegate could not record this step: ${why}` };

@@ -8,6 +8,9 @@ import type { Tag } from '../../policy/policy.ts';
 
 export const ANYTHING: readonly Tag[] = ['untrusted_input', 'private_data', 'secret'];
 
+/** In place of output that the model reads later. It is not data, so it gets all the labels that it could have. */
+export const UNSEEN_OUTPUT = Symbol('unseen output');
+
 const markOf = (home: string, conversation: string): string =>
   join(home, 'unlabelled', digest('unlabelled', conversation));
 
