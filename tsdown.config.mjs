@@ -10,7 +10,7 @@ const common = { platform: 'node', target: 'node20', fixedExtension: false, dts:
 // Parts that few hook calls need. Each is a script of its own, so that what it imports is loaded only then.
 const SELDOM = {
   'load.cjs': 'src/policy/load.ts',
-  'jsonc.cjs': 'src/adapters/hooks/jsonc.ts',
+  'jsonc.cjs': 'src/hosts/jsonc.ts',
   'sandbox.cjs': 'src/adapters/sandbox/sandbox.ts',
   'postgres.cjs': 'src/store/postgres.ts',
 };

@@ -7,6 +7,7 @@ import type { Plan, Setup } from '../adapters/setup/plan.ts';
 import { hasChanged } from '../adapters/setup/record.ts';
 import { messageOf } from '../base/errors.ts';
 import { visible } from '../base/text.ts';
+import { HOSTS } from '../hosts/hosts.ts';
 import type { SpawnCheck } from '../spawn/check.ts';
 import { nameList } from '../spawn/describe.ts';
 import { ANY_TOOL } from '../spawn/roles.ts';
@@ -125,11 +126,11 @@ function draftNote({ entry: { name }, draft, tools, problem }: Finding): string[
 }
 
 export function notesAfter(applied: Applied): string[] {
-  const codex = applied.files.some(({ target, hooksChanged }) => hooksChanged && target.host === 'codex');
+  const hooked = applied.files.flatMap(({ target, hooksChanged }) => (hooksChanged && target.host) || []);
   return [
     ...applied.findings.flatMap(draftNote),
     ...uncoveredIn(applied),
-    ...(codex ? ['Codex skips new hooks until you trust them: start codex, type /hooks and trust each of ours.'] : []),
+    ...hooked.flatMap((host) => HOSTS[host].installation.nextStep ?? []),
   ].map(visible);
 }
 

@@ -2,8 +2,8 @@ import { spawnSync } from 'node:child_process';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { HOST_NAMES, hookFile, inspectHooks, withHooks, withoutHooks } from '../../src/adapters/hooks/install.ts';
-import { parseJsonc } from '../../src/adapters/hooks/jsonc.ts';
+import { HOST_NAMES, hookFile, inspectHooks, withHooks, withoutHooks } from '../../src/hosts/install.ts';
+import { parseJsonc } from '../../src/hosts/jsonc.ts';
 import { BIN, scratch } from '../support/cli.ts';
 
 const LAUNCH = { argv: [process.execPath, BIN], home: '/srv/state' };

@@ -5,7 +5,17 @@ import { expect, test } from 'vitest';
 import { ROOT } from '../support/cli.ts';
 
 const PURE = ['spawn', 'flow', 'shell', 'machine', 'tokens', 'audit'];
-const LAYERS = [['cli', 'exports'], ['adapters'], ['gate'], ['store'], PURE, ['policy'], ['values'], ['base']];
+const LAYERS = [
+  ['cli', 'exports'],
+  ['adapters'],
+  ['hosts'],
+  ['gate'],
+  ['store'],
+  PURE,
+  ['policy'],
+  ['values'],
+  ['base'],
+];
 
 const SOURCE = join(ROOT, 'src');
 const folderOf = (path) => relative(SOURCE, path).split(sep)[0];

@@ -1,8 +1,8 @@
 import { messageOf } from '../../base/errors.ts';
 import type { JsonObject } from '../../base/json.ts';
 import type { Gate } from '../../gate/gate.ts';
+import { claudeCode } from '../../hosts/claude-code/index.ts';
 import { findTool } from '../../policy/rows.ts';
-import { claudeCode } from '../hooks/claude-code.ts';
 import { type CanUseTool, type SdkOptions, Sessions, toolsetOf } from './claude-sessions.ts';
 import { type AgentOptions, checkSetUp } from './options.ts';
 import { checkToolset } from './toolset.ts';

@@ -3,10 +3,11 @@ import { resolve } from 'node:path';
 import { defaultHome } from '../../base/home.ts';
 import type { JsonObject } from '../../base/json.ts';
 import type { Gate } from '../../gate/gate.ts';
-import { claudeCode, claudeUse } from '../hooks/claude-code.ts';
+import { claudeCode } from '../../hosts/claude-code/index.ts';
+import { claudeUse } from '../../hosts/claude-code/tools.ts';
+import { type HostEvent, PASS, type Reply, type ToolUse, textField, textOr } from '../../hosts/event.ts';
+import type { Place } from '../../hosts/host.ts';
 import { confinementFor, sandboxNote } from '../hooks/commands.ts';
-import { type Happening, PASS, type Reply, type ToolUse, textField, textOr } from '../hooks/event.ts';
-import type { Place } from '../hooks/host.ts';
 import { callOf } from '../hooks/route.ts';
 import { UNSEEN_OUTPUT } from '../hooks/unseen.ts';
 import { runInside, type Servers, toolsOf } from './claude-servers.ts';
@@ -100,12 +101,12 @@ export class Sessions {
     const history = this.#sdk.resume || this.#sdk.continue ? [EARLIER] : [];
     const thread = await Thread.open(this.#gate, this.#options, { id, history });
     thread.holds(toolsetOf(this.#sdk));
-    const instructions = claudeCode.instructions(this.#place, transcript).filter((path) => existsSync(path));
+    const instructions = claudeCode.settings.instructions(this.#place, transcript).filter((path) => existsSync(path));
     if (instructions.length > 0) await thread.conversation.loaded(instructions);
     return thread;
   }
 
-  async #respond(thread: Thread, event: Happening, payload: JsonObject): Promise<Reply> {
+  async #respond(thread: Thread, event: HostEvent, payload: JsonObject): Promise<Reply> {
     const cwd = textField(payload, 'cwd');
     if (event.kind === 'before') return this.#before(thread, event.use, cwd);
     if (event.kind === 'after') return this.#after(thread, event, cwd);
@@ -125,8 +126,8 @@ export class Sessions {
   async #before(thread: Thread, given: ToolUse, cwd: string): Promise<Reply> {
     const [gate, { conversation }, { command }] = [this.#gate, thread, given];
     const plain = this.#useOf(given, cwd);
-    const visit = { host: claudeCode, gate, conversation, place: this.#place, home: gate.home ?? defaultHome() };
-    const { wrapped } = command === undefined ? {} : await confinementFor(visit, plain, command);
+    const context = { host: claudeCode, gate, conversation, place: this.#place, home: gate.home ?? defaultHome() };
+    const { wrapped } = command === undefined ? {} : await confinementFor(context, plain, command);
     const use = wrapped === undefined ? plain : { ...plain, sandboxed: true };
     const checked = this.#sdk.canUseTool && (await thread.check(use));
     if (checked?.verdict === 'escalate') {
@@ -149,7 +150,7 @@ export class Sessions {
     return decision;
   }
 
-  async #after(thread: Thread, event: Extract<Happening, { kind: 'after' }>, cwd: string): Promise<Reply> {
+  async #after(thread: Thread, event: Extract<HostEvent, { kind: 'after' }>, cwd: string): Promise<Reply> {
     const { use = this.#useOf(event.use, cwd), isAsked } = this.#open.get(event.use.id ?? '') ?? {};
     // One of the application's own hooks said yes in place of `canUseTool`.
     if (isAsked) await thread.admit(use, 'once');

@@ -1,9 +1,9 @@
 import { shorten, visible } from '../../base/text.ts';
 import type { Call, Decision } from '../../gate/contract.ts';
+import { type HookEvent, type Kind, PASS, type Reply, type ToolUse } from '../../hosts/event.ts';
 import { announceCall, handoffId, wasClaimed } from '../handoff.ts';
 import { confinementFor, sandboxNote } from './commands.ts';
-import { type HookEvent, type Kind, PASS, type Reply, type ToolUse } from './event.ts';
-import type { Visit } from './handle.ts';
+import type { HookContext } from './handle.ts';
 import { callOf } from './route.ts';
 import { keepPending, keepSession } from './session.ts';
 import { searchTranscript, UNSEEN_OUTPUT } from './unseen.ts';
@@ -13,8 +13,8 @@ type EventOf<K extends Kind> = Extract<HookEvent, { kind: K }>;
 /** Saving the position costs a write, so it waits until there is enough to skip. */
 const RESCAN_BYTES = 256 * 1024;
 
-async function absorbHostedCalls(visit: Visit, { transcript, isUnrecorded }: HookEvent): Promise<void> {
-  const { host, gate, conversation, session } = visit;
+async function absorbHostedCalls(context: HookContext, { transcript, isUnrecorded }: HookEvent): Promise<void> {
+  const { host, gate, conversation, session } = context;
   if (!host.hostedCalls) return;
   if (isUnrecorded) await conversation.absorb('any web search, as the host keeps no transcript', ['untrusted_input']);
   if (!transcript) return;
@@ -25,7 +25,11 @@ async function absorbHostedCalls(visit: Visit, { transcript, isUnrecorded }: Hoo
   await keepSession(gate.store, conversation.id, { ...session, scanned: { ...session.scanned, [transcript]: next } });
 }
 
-function refusal({ host, place }: Visit, { id, verdict, reasons, message, objections }: Decision, why?: string): Reply {
+function refusal(
+  { host, place }: HookContext,
+  { id, verdict, reasons, message, objections }: Decision,
+  why?: string,
+): Reply {
   const aside = why ? ` It could not run in the sandbox: ${why}.` : '';
   const forModel = `${message}${aside}`;
   if (verdict !== 'escalate' || !host.asks) return { kind: 'deny', reason: forModel };
@@ -39,27 +43,27 @@ function refusal({ host, place }: Visit, { id, verdict, reasons, message, object
 }
 
 /** A proxy never learns the host's id for a call, so a proxied one goes by an id that both can work out. */
-const routedCall = ({ gate, route }: Visit, use: ToolUse, cwd: string): Call => ({
+const routedCall = ({ gate, route }: HookContext, use: ToolUse, cwd: string): Call => ({
   ...callOf(gate.policy, use, route.cwd ?? cwd),
   id: use.mcp && route.proxied ? handoffId(use.mcp.tool, use.args) : use.id,
 });
 
 /** A call that may run counts with all that it could bring until its result is recorded, so no lost result is clean. */
-export async function beforeCall(visit: Visit, event: EventOf<'before'>): Promise<Reply> {
-  const { gate, conversation, route, session } = visit;
+export async function beforeCall(context: HookContext, event: EventOf<'before'>): Promise<Reply> {
+  const { gate, conversation, route, session } = context;
   const { use, cwd } = event;
-  await absorbHostedCalls(visit, event);
-  const call = routedCall(visit, use, cwd);
+  await absorbHostedCalls(context, event);
+  const call = routedCall(context, use, cwd);
   if (use.mcp && route.proxied) {
     await announceCall(gate, conversation.id, call);
     if (!session.unshared.includes(use.mcp.server)) return conversation.expect(call).then(() => PASS);
   }
   const { command } = use;
-  const { wrapped, why } = command === undefined ? {} : await confinementFor(visit, call, command);
+  const { wrapped, why } = command === undefined ? {} : await confinementFor(context, call, command);
   const judged: Call = wrapped === undefined ? call : { ...call, sandboxed: true };
   const decision = await conversation.admit(judged);
   if (decision.verdict !== 'allow') {
-    const reply = refusal(visit, decision, why);
+    const reply = refusal(context, decision, why);
     if (reply.kind === 'ask') {
       const pending = { cwd, question: decision.id, marks: await conversation.marksOf(call) };
       await keepPending(gate.store, conversation.id, use, pending, gate.now());
@@ -75,28 +79,28 @@ export async function beforeCall(visit: Visit, event: EventOf<'before'>): Promis
 }
 
 /** The user said yes in the host's own prompt. Admitting the call logs that, spends its budgets and uses it up. */
-async function recordApproval({ gate, conversation }: Visit, question: string, call: Call): Promise<void> {
+async function recordApproval({ gate, conversation }: HookContext, question: string, call: Call): Promise<void> {
   if ((await gate.approvals.get(question))?.status !== 'waiting') return;
   await gate.approvals.answer(question, 'once');
   await conversation.admit(call);
 }
 
 export async function afterCall(
-  visit: Visit,
+  context: HookContext,
   { use, cwd, value, isError, isPartial }: EventOf<'after'>,
 ): Promise<Reply> {
-  const { gate, conversation, route, session, pending } = visit;
+  const { gate, conversation, route, session, pending } = context;
   // The event shows the command as it was rewritten, and the folder in which it ended.
   const command = pending?.sandboxed;
   const args = command === undefined ? use.args : { ...use.args, command };
-  const call = routedCall(visit, { ...use, args }, pending?.cwd ?? cwd);
+  const call = routedCall(context, { ...use, args }, pending?.cwd ?? cwd);
   if (use.mcp && route.proxied) {
     if (await wasClaimed(gate, conversation.id, call)) return PASS;
     const unshared = [...new Set([...session.unshared, use.mcp.server])];
     if (!isError) await keepSession(gate.store, conversation.id, { ...session, unshared });
   }
   if (pending?.marks) await conversation.mark(pending.marks);
-  if (pending?.question) await recordApproval(visit, pending.question, call);
+  if (pending?.question) await recordApproval(context, pending.question, call);
   await conversation.observe(
     { ...call, sandboxed: command !== undefined },
     { value: isPartial ? UNSEEN_OUTPUT : value, isError },

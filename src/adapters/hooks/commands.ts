@@ -1,10 +1,10 @@
 import type { Json, JsonObject } from '../../base/json.ts';
 import type { Call } from '../../gate/contract.ts';
 import type { Conversation } from '../../gate/conversation.ts';
+import { PASS, type Reply, textOr } from '../../hosts/event.ts';
 import { diskAt } from '../../resolve/disk.ts';
 import { confinable } from '../../shell/confinable.ts';
-import { PASS, type Reply, textOr } from './event.ts';
-import type { Visit } from './handle.ts';
+import type { HookContext } from './handle.ts';
 
 /** The model's way to ask a person instead. It can only make a call more likely to be questioned. */
 const OPT_OUT = '# no-sandbox';
@@ -32,7 +32,7 @@ export function partsOf({ args, cwd }: Call, command: string, workspace: string)
 
 /** A command goes into the sandbox only if that is what spares a question. */
 export async function confinementFor(
-  { host, gate, conversation, place, home }: Pick<Visit, 'host' | 'gate' | 'conversation' | 'place' | 'home'>,
+  { host, gate, conversation, place, home }: Pick<HookContext, 'host' | 'gate' | 'conversation' | 'place' | 'home'>,
   call: Call,
   command: string,
 ): Promise<Confinement> {
@@ -41,7 +41,7 @@ export async function confinementFor(
   if ('why' in parts) return parts;
   // Every host matches its own rules against the rewritten line, where they would no longer see the command.
   const spellings = [command, command.replace(/['"\\]/g, ''), JSON.stringify({ command }), JSON.stringify(call.args)];
-  if ((await host.restrictions(place)).some((rule) => spellings.some((spelt) => rule.test(spelt)))) {
+  if ((await host.settings.restrictions(place)).some((rule) => spellings.some((spelt) => rule.test(spelt)))) {
     return { why: `one of the permission rules of ${host.name} may apply to it` };
   }
   const { sandboxFor } = await import('../sandbox/sandbox.ts');

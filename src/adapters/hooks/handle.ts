@@ -1,17 +1,17 @@
 import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import type { Conversation } from '../../gate/conversation.ts';
 import type { Gate } from '../../gate/gate.ts';
 import { openGate } from '../../gate/open.ts';
+import { ANYTHING, type HookEvent, PASS, type Reply } from '../../hosts/event.ts';
+import type { Host, Place } from '../../hosts/host.ts';
+import { textsIn } from '../../hosts/settings.ts';
 import { openStore } from '../../store/open.ts';
 import { afterCall, beforeCall } from './calls.ts';
-import { hookFile } from './entries.ts';
-import { type HookEvent, PASS, type Reply } from './event.ts';
-import type { Host, Place } from './host.ts';
 import { cachedPolicy } from './policy-cache.ts';
 import { BUILT_IN, type Route, routeOf } from './route.ts';
 import { keepSession, type Recalled, recall, type Session } from './session.ts';
-import { textsIn } from './settings.ts';
-import { ANYTHING, absorbUnlabelled, searchTranscript } from './unseen.ts';
+import { absorbUnlabelled, searchTranscript } from './unseen.ts';
 
 export interface HookOptions {
   readonly policy: readonly string[];
@@ -22,7 +22,7 @@ export interface HookOptions {
 }
 
 /** All that one event is handled with. */
-export interface Visit extends Recalled {
+export interface HookContext extends Recalled {
   readonly host: Host;
   readonly gate: Gate;
   readonly conversation: Conversation;
@@ -32,7 +32,7 @@ export interface Visit extends Recalled {
 }
 
 /** Whether the model may hold a history that no hook has recorded under this id, as in a fork. */
-function hasUnknownHistory({ host, session, isNew }: Visit, event: HookEvent): boolean {
+function hasUnknownHistory({ host, session, isNew }: HookContext, event: HookEvent): boolean {
   const { transcript = '' } = event;
   if (event.kind === 'start') {
     if (event.source === 'startup' || event.source === 'clear') return false;
@@ -42,10 +42,10 @@ function hasUnknownHistory({ host, session, isNew }: Visit, event: HookEvent): b
   return !session.transcripts.includes(transcript) && searchTranscript(transcript, 0, host.modelTurn).found;
 }
 
-async function begin(visit: Visit, event: HookEvent): Promise<Session> {
-  const { host, gate, conversation, place, session } = visit;
-  if (hasUnknownHistory(visit, event)) await conversation.absorb('the history of an earlier conversation', ANYTHING);
-  const instructions = host.instructions(place, event.transcript).filter((path) => existsSync(path));
+async function begin(context: HookContext, event: HookEvent): Promise<Session> {
+  const { host, gate, conversation, place, session } = context;
+  if (hasUnknownHistory(context, event)) await conversation.absorb('the history of an earlier conversation', ANYTHING);
+  const instructions = host.settings.instructions(place, event.transcript).filter((path) => existsSync(path));
   if (instructions.length > 0) await conversation.loaded(instructions);
   const begun = { ...session, transcripts: [...new Set([...session.transcripts, ...textsIn(event.transcript)])] };
   await keepSession(gate.store, conversation.id, begun);
@@ -53,24 +53,24 @@ async function begin(visit: Visit, event: HookEvent): Promise<Session> {
 }
 
 /** Instructions can be reported before the start, which must still find the conversation new. */
-function begins({ host, session, isNew }: Visit, { kind, transcript }: HookEvent): boolean {
+function begins({ host, session, isNew }: HookContext, { kind, transcript }: HookEvent): boolean {
   const hasMoved = !!host.modelTurn && !!transcript && !session.transcripts.includes(transcript);
   return kind === 'start' || hasMoved || (isNew && kind !== 'loaded');
 }
 
-async function respond(visit: Visit, event: HookEvent): Promise<Reply> {
-  const { host, gate, conversation, place } = visit;
+async function respond(context: HookContext, event: HookEvent): Promise<Reply> {
+  const { host, gate, conversation, place } = context;
   if (event.kind === 'probe') {
-    const args = { file_path: hookFile(host.name, place.env), content: '' };
+    const args = { file_path: join(host.settings.folder(place.env), host.installation.file), content: '' };
     const { verdict, reasons } = await conversation.preview({ tool: 'Write', args });
     return verdict === 'allow' ? PASS : { kind: 'deny', reason: reasons.join(', ') };
   }
-  await absorbUnlabelled(visit.home, conversation);
-  const session = begins(visit, event) ? await begin(visit, event) : visit.session;
+  await absorbUnlabelled(context.home, conversation);
+  const session = begins(context, event) ? await begin(context, event) : context.session;
   // No hook lives long enough for the gate's own timer to drop what has expired.
   if (event.kind === 'start') await gate.store.sweep(gate.now());
-  if (event.kind === 'before') return beforeCall({ ...visit, session }, event);
-  if (event.kind === 'after') return afterCall({ ...visit, session }, event);
+  if (event.kind === 'before') return beforeCall({ ...context, session }, event);
+  if (event.kind === 'after') return afterCall({ ...context, session }, event);
   if (event.kind === 'loaded') await conversation.loaded(event.paths, event.cwd);
   if (event.kind === 'prompt') {
     const { words, files, foreign } = event.prompt;

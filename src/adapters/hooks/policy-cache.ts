@@ -2,10 +2,10 @@ import { existsSync, lstatSync, mkdirSync, realpathSync, renameSync, statSync, w
 import { dirname, join, resolve } from 'node:path';
 import { packageRoot } from '../../base/package.ts';
 import { digest, sha256 } from '../../base/signing.ts';
+import { filesIn, readIfFile } from '../../hosts/settings.ts';
 import type { PackChoice } from '../../policy/layers.ts';
 import { FOUND_NAME, pinFile } from '../../policy/pin-file.ts';
 import type { Policy } from '../../policy/policy.ts';
-import { filesIn, readIfFile } from './settings.ts';
 
 // Parsing and validating YAML costs more than all the rest of a hook call, so the loaded policy is kept as JSON.
 

@@ -1,13 +1,13 @@
 import { resolve } from 'node:path';
 import { defaultHome } from '../../base/home.ts';
 import type { Call } from '../../gate/contract.ts';
+import type { ToolUse } from '../../hosts/event.ts';
+import type { Host, Place, ServerEntry } from '../../hosts/host.ts';
+import { textsIn } from '../../hosts/settings.ts';
 import { type Launch, packForLaunch, servedFolders } from '../../policy/launch.ts';
 import type { PackChoice } from '../../policy/layers.ts';
 import type { Policy } from '../../policy/policy.ts';
 import { findTool } from '../../policy/rows.ts';
-import type { ToolUse } from './event.ts';
-import type { Host, Place, ServerEntry } from './host.ts';
-import { textsIn } from './settings.ts';
 
 /** What the host's settings say about the MCP server that a call goes to. */
 export interface Route {
@@ -37,7 +37,7 @@ function proxyIn({ command, args, env }: ServerEntry, place: Place): { home: str
 }
 
 export async function routeOf(host: Host, { mcp }: ToolUse, place: Place, home: string): Promise<Route> {
-  const entry = mcp && (await host.server(mcp, place));
+  const entry = mcp && (await host.settings.server(mcp, place));
   if (!mcp || !entry) return BUILT_IN;
   const proxy = proxyIn(entry, place);
   const launch = proxy?.server ?? entry;

@@ -1,10 +1,10 @@
 import { messageOf } from '../../base/errors.ts';
 import { isObject, type JsonObject } from '../../base/json.ts';
 import { decodeText, visible } from '../../base/text.ts';
-import { badEvent, type Kind, PASS, type Reply } from './event.ts';
+import { badEvent, type Kind, PASS, type Reply } from '../../hosts/event.ts';
+import type { Host } from '../../hosts/host.ts';
+import { conversationOf, kindOf, readEvent } from '../../hosts/hosts.ts';
 import { type HookOptions, handle } from './handle.ts';
-import type { Host } from './host.ts';
-import { conversationOf, kindOf, readEvent } from './hosts.ts';
 import { lateError } from './stdio.ts';
 import { markUnlabelled } from './unseen.ts';
 

@@ -2,10 +2,10 @@ import { realpathSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { digest } from '../../base/signing.ts';
 import type { Marks } from '../../flow/plan.ts';
+import type { HookEvent, ToolUse } from '../../hosts/event.ts';
+import type { Host } from '../../hosts/host.ts';
 import type { Store } from '../../store/store.ts';
 import { isUnder } from '../../values/path.ts';
-import type { HookEvent, ToolUse } from './event.ts';
-import type { Host } from './host.ts';
 
 // Each hook call is a new process. This is what one must tell the next, besides the gate's own labels.
 

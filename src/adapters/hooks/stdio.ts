@@ -1,7 +1,7 @@
 import { fstatSync, readSync, writeSync } from 'node:fs';
 import { codeOf, TidegateError } from '../../base/errors.ts';
 
-// Setting up Node's standard streams takes longer than a decision, so a hook uses the bare descriptors.
+// A hook reads and writes the bare descriptors, so that its answer is whole before the process exits.
 
 export const DEADLINE_SECONDS = 8;
 
@@ -14,14 +14,7 @@ export const lateError = (deadlineMs: number): TidegateError =>
 /** Makes standard input non-blocking, so that a sender who stalls cannot hold the hook past its deadline. */
 function stopBlocking(): void {
   const status = fstatSync(0);
-  if (!status.isFIFO() && !status.isSocket()) return;
-  try {
-    // What `process.stdin` does underneath, without loading the network stack.
-    const { Pipe, constants } = Reflect.get(process, 'binding')('pipe_wrap');
-    new Pipe(constants.SOCKET).open(0);
-  } catch {
-    process.stdin.pause();
-  }
+  if (status.isFIFO() || status.isSocket()) process.stdin.pause();
 }
 
 function whenReady(transfer: () => number, deadlineMs = Number.POSITIVE_INFINITY): number {

@@ -2,11 +2,9 @@ import { closeSync, existsSync, mkdirSync, openSync, readSync, rmSync, statSync,
 import { dirname, join } from 'node:path';
 import { digest } from '../../base/signing.ts';
 import type { Conversation } from '../../gate/conversation.ts';
-import type { Tag } from '../../policy/policy.ts';
+import { ANYTHING } from '../../hosts/event.ts';
 
 // Content that reached the model without the gate seeing it.
-
-export const ANYTHING: readonly Tag[] = ['untrusted_input', 'private_data', 'secret'];
 
 /** In place of output that the model reads later. It is not data, so it gets all the labels that it could have. */
 export const UNSEEN_OUTPUT = Symbol('unseen output');

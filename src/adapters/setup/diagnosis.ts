@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { codeOf, messageOf } from '../../base/errors.ts';
+import { type HostName, inspectHooks } from '../../hosts/install.ts';
 import { findTool } from '../../policy/rows.ts';
 import { nameList } from '../../spawn/describe.ts';
-import { type HostName, inspectHooks } from '../hooks/install.ts';
 import type { LocalServer } from '../mcp/servers.ts';
 import { openTarget } from './change.ts';
 import type { Client, ConfigPlace } from './clients.ts';

@@ -1,6 +1,6 @@
+import { withHooks } from '../../hosts/install.ts';
 import { packForLaunch } from '../../policy/launch.ts';
 import type { Policy } from '../../policy/policy.ts';
-import { withHooks } from '../hooks/install.ts';
 import { changeOf, type FileChange } from './change.ts';
 import type { Entry } from './config.ts';
 import { draftPath, isDraft, needsDrafting } from './drafts.ts';

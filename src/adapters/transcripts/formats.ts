@@ -1,8 +1,7 @@
 import type { JsonObject } from '../../base/json.ts';
+import { HOSTS } from '../../hosts/hosts.ts';
+import type { Format } from '../../hosts/transcript.ts';
 import { anthropicEntries, isAnthropic } from './anthropic.ts';
-import { claudeCodeTranscript } from './claude-code.ts';
-import { codexTranscript } from './codex.ts';
-import type { Format } from './entry.ts';
 import { openAiChat } from './openai.ts';
 
 /** The two dialects look alike until a tool is called, so each line is told apart by itself. */
@@ -15,7 +14,7 @@ const chat: Format = {
   },
 };
 
-const FORMATS: readonly Format[] = [chat, codexTranscript, claudeCodeTranscript];
+const FORMATS: readonly Format[] = [chat, ...Object.values(HOSTS).flatMap(({ transcript }) => transcript ?? [])];
 
 /** With no match, the chat format's reader says what the line lacks. */
 export const formatOf = (line: JsonObject): Format => FORMATS.find((format) => format.recognises(line)) ?? chat;

@@ -1,5 +1,5 @@
 import { isList, isObject, type Json, type JsonObject } from '../../base/json.ts';
-import { badLine, type Entry, type Format, spelt } from './entry.ts';
+import { badLine, type Entry, type Format, spelt } from '../../hosts/transcript.ts';
 
 function textOf(content: Json | undefined, place: string): string {
   if (typeof content === 'string' || content === null || content === undefined) return content ?? '';

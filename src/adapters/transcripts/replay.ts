@@ -4,11 +4,11 @@ import { STATE_SPACES } from '../../gate/conversations.ts';
 import { Gate } from '../../gate/gate.ts';
 import { memoryKeys } from '../../gate/keys/keys.ts';
 import { QUESTIONS } from '../../gate/questions.ts';
+import type { Entry } from '../../hosts/transcript.ts';
 import type { Policy } from '../../policy/policy.ts';
 import { MemoryStore } from '../../store/memory.ts';
 import { isSparedBySandbox, partsOf } from '../hooks/commands.ts';
 import { callOf } from '../hooks/route.ts';
-import type { Entry } from './entry.ts';
 
 export interface Judged {
   readonly call: Call;

@@ -1,6 +1,5 @@
 import { resolve } from 'node:path';
 import { createInterface } from 'node:readline';
-import { switchedOff } from '../../adapters/hooks/install.ts';
 import { applySetup } from '../../adapters/setup/apply.ts';
 import type { FileChange } from '../../adapters/setup/change.ts';
 import { launcherFor } from '../../adapters/setup/launcher.ts';
@@ -9,6 +8,7 @@ import { readRecord } from '../../adapters/setup/record.ts';
 import { type Selection, targetsOf } from '../../adapters/setup/targets.ts';
 import { applyUndo, planUndo } from '../../adapters/setup/undo.ts';
 import { visible } from '../../base/text.ts';
+import { switchedOff } from '../../hosts/install.ts';
 import { loadPolicy } from '../../policy/load.ts';
 import { defineCommand, JSON_OPTION, POLICY_OPTION, print, usageError, warn } from '../command.ts';
 import { NOTHING_FOUND, SELECTION_OPTIONS, selectionOf } from '../setup-options.ts';

@@ -1,6 +1,5 @@
 import { once } from 'node:events';
 import { statSync } from 'node:fs';
-import { badLine, type Entry, type Reader } from '../../adapters/transcripts/entry.ts';
 import { formatOf } from '../../adapters/transcripts/formats.ts';
 import { linesOf } from '../../adapters/transcripts/lines.ts';
 import { Replay, type Replayed } from '../../adapters/transcripts/replay.ts';
@@ -8,6 +7,7 @@ import { codeOf, messageOf } from '../../base/errors.ts';
 import { defaultHome } from '../../base/home.ts';
 import { isObject, type JsonObject } from '../../base/json.ts';
 import { visible } from '../../base/text.ts';
+import { badLine, type Entry, type Reader } from '../../hosts/transcript.ts';
 import { loadPolicy } from '../../policy/load.ts';
 import { defineCommand, POLICY_OPTION, print, usageError, warn } from '../command.ts';
 import { Report } from '../replay-report.ts';

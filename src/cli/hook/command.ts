@@ -1,9 +1,9 @@
 import { resolve } from 'node:path';
-import { HOST_NAMES, HOSTS } from '../../adapters/hooks/hosts.ts';
 import { runHook } from '../../adapters/hooks/run.ts';
 import { DEADLINE_SECONDS, writeAll } from '../../adapters/hooks/stdio.ts';
 import { defaultHome } from '../../base/home.ts';
 import { own } from '../../base/json.ts';
+import { HOST_NAMES, HOSTS } from '../../hosts/hosts.ts';
 import { type Command, defineCommand, POLICY_OPTION, usageError } from '../command.ts';
 
 export const hookCommand = (readInput: (deadlineMs: number) => Uint8Array): Command =>

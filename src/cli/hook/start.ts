@@ -1,11 +1,13 @@
+import { fstatSync } from 'node:fs';
 import { join } from 'node:path';
 import { DEADLINE_SECONDS, readInput, writeAll } from '../../adapters/hooks/stdio.ts';
 import { messageOf } from '../../base/errors.ts';
 import { defaultHome } from '../../base/home.ts';
 import { requireCached } from './code-cache.ts';
 
+/** A person at a terminal gets the ordinary command, which checks its arguments before it waits for input. */
 export const isHookCall = (argv: readonly string[]): boolean =>
-  ['claude-code', 'codex', 'gemini-cli'].includes(argv[0] ?? '') && !argv.includes('--help') && !argv.includes('-h');
+  /^\w/.test(argv[0] ?? '') && !argv.includes('--help') && !argv.includes('-h') && !fstatSync(0).isCharacterDevice();
 
 /** A guess at which code an event will run. A wrong one costs only time. */
 function variantOf(input: Buffer): string {

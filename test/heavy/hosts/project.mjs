@@ -2,7 +2,7 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { hookFile, withHooks } from '../../../src/adapters/hooks/install.ts';
+import { hookFile, withHooks } from '../../../src/hosts/install.ts';
 import { BIN, scratch } from '../../support/cli.ts';
 import { CLIS, runCli } from './clis.mjs';
 import { listen, scriptedModel } from './model.mjs';

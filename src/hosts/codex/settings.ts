@@ -1,9 +1,7 @@
 import { join } from 'node:path';
-import { isObject, type JsonObject } from '../../base/json.ts';
-import { mcpNamed, objectOr, type ToolUse, textField, textOr, toolInput } from './event.ts';
-import type { Host, Place, ServerEntry } from './host.ts';
-import { codexPath, patchArguments, patchInCommand } from './patch.ts';
-import { readPrompt } from './prompt.ts';
+import { isObject } from '../../base/json.ts';
+import { objectOr } from '../event.ts';
+import type { Place, ServerEntry, Settings } from '../host.ts';
 import {
   dig,
   filesIn,
@@ -15,7 +13,7 @@ import {
   userHome,
   withAncestors,
   wordsPattern,
-} from './settings.ts';
+} from '../settings.ts';
 
 const folder = (env: NodeJS.ProcessEnv): string => env.CODEX_HOME || join(userHome(env), '.codex');
 
@@ -39,15 +37,6 @@ export const codexSettings = (place: Place): string[] => [
   REQUIREMENTS,
 ];
 
-export function codexUse(name: string, input: JsonObject): ToolUse {
-  const { command: _, ...others } = input;
-  const command = textOr(input.command);
-  const patch = name === 'apply_patch' ? command : name === 'Bash' ? patchInCommand(command ?? '') : undefined;
-  if (patch !== undefined) return { name: 'apply_patch', args: { ...others, ...patchArguments(patch) } };
-  if (name === 'view_image') return { name, args: { ...input, path: codexPath(textOr(input.path) ?? '') } };
-  return name === 'Bash' ? { name, args: input, command } : { name, args: input, mcp: mcpNamed(name) };
-}
-
 const QUOTED = /"[^"]*"|'[^']*'/g;
 
 /** Each `prefix_rule(pattern = ["git", ["push", "pull"]], decision = "prompt")` that does not allow. */
@@ -60,37 +49,8 @@ function prefixRules(text: string): RegExp[] {
   });
 }
 
-export const codex: Host = {
-  name: 'codex',
-  events: { SessionStart: 'start', UserPromptSubmit: 'prompt', PreToolUse: 'before', PostToolUse: 'after' },
-  asks: false,
-  hostedCalls: /"type":"web_search_call"/,
+export const settings: Settings = {
   folder,
-
-  read(kind, payload) {
-    if (kind === 'prompt') {
-      // A sub-agent's prompt is the model's message to it.
-      return payload.agent_id == null ? { kind, prompt: readPrompt(textField(payload, 'prompt')) } : undefined;
-    }
-    // No row describes `remote`, so paths on another machine are not judged as if they were here.
-    const input = { ...toolInput(payload), ...(payload.tool_target_is_remote === true && { remote: true }) };
-    const use = { ...codexUse(textField(payload, 'tool_name'), input), id: textOr(payload.tool_use_id) };
-    if (kind === 'before') return { kind, use };
-    const value = payload.tool_response ?? '';
-    return { kind: 'after', use, value, isError: objectOr(value).isError === true };
-  },
-
-  // Codex runs the call if a refusal has no reason or any key that it does not know.
-  answer(reply, payload): JsonObject {
-    const hookEventName = textField(payload, 'hook_event_name');
-    if (reply.kind === 'note') return { hookSpecificOutput: { hookEventName, additionalContext: reply.text } };
-    // Here `allow` only marks a rewrite: the host's sandbox and approval still follow.
-    const output: JsonObject =
-      reply.kind === 'rewrite'
-        ? { permissionDecision: 'allow', updatedInput: reply.args }
-        : { permissionDecision: 'deny', permissionDecisionReason: reply.reason };
-    return { hookSpecificOutput: { hookEventName, ...output } };
-  },
 
   instructions: ({ workspace, env }) => [
     ...[folder(env), ...withAncestors(workspace)].flatMap((at) => [

@@ -1,7 +1,8 @@
 import { isAbsolute } from 'node:path';
-import { TidegateError } from '../../base/errors.ts';
-import { isObject, type Json, type JsonObject } from '../../base/json.ts';
-import type { Launch } from '../../policy/launch.ts';
+import { TidegateError } from '../base/errors.ts';
+import { isObject, type Json, type JsonObject } from '../base/json.ts';
+import type { Launch } from '../policy/launch.ts';
+import type { Tag } from '../policy/policy.ts';
 import type { Prompt } from './prompt.ts';
 
 export interface McpUse {
@@ -25,7 +26,7 @@ export interface ToolUse {
 }
 
 /** What a host's event means, in no host's words. */
-export type Happening =
+export type HostEvent =
   /** `source` is `startup` or `clear` for a conversation with no history. */
   | { readonly kind: 'start'; readonly source: string }
   | { readonly kind: 'prompt'; readonly prompt: Prompt }
@@ -42,9 +43,9 @@ export type Happening =
   /** Sent by `doctor`. It passes through everything that a call does, and leaves no question behind. */
   | { readonly kind: 'probe' };
 
-export type Kind = Happening['kind'];
+export type Kind = HostEvent['kind'];
 
-export type HookEvent = Happening & {
+export type HookEvent = HostEvent & {
   readonly conversation: string;
   readonly cwd: string;
   readonly transcript?: string | undefined;
@@ -60,6 +61,9 @@ export type Reply =
   | { readonly kind: 'rewrite'; readonly args: JsonObject }
   /** Words for the model, beside a tool's result. */
   | { readonly kind: 'note'; readonly text: string };
+
+/** The labels of content that nothing is known of. */
+export const ANYTHING: readonly Tag[] = ['untrusted_input', 'private_data', 'secret'];
 
 export const PASS: Reply = { kind: 'pass' };
 

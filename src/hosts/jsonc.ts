@@ -1,6 +1,6 @@
 import { applyEdits, type JSONPath, modify, type ParseError, parse, printParseErrorCode } from 'jsonc-parser';
-import { TidegateError } from '../../base/errors.ts';
-import { isObject, type Json, type JsonObject } from '../../base/json.ts';
+import { TidegateError } from '../base/errors.ts';
+import { isObject, type Json, type JsonObject } from '../base/json.ts';
 
 /** Settings as people keep them, with comments and trailing commas. */
 export function parseJsonc(text: string): JsonObject {

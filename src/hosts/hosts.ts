@@ -1,12 +1,14 @@
 import { isAbsolute } from 'node:path';
-import { type JsonObject, own } from '../../base/json.ts';
-import { claudeCode } from './claude-code.ts';
-import { codex } from './codex.ts';
+import { type JsonObject, own } from '../base/json.ts';
+import { claudeCode } from './claude-code/index.ts';
+import { codex } from './codex/index.ts';
 import { badEvent, type HookEvent, type Kind, PROBE_EVENT, textField, textOr } from './event.ts';
-import { geminiCli } from './gemini-cli.ts';
-import type { Host, HostName } from './host.ts';
+import { geminiCli } from './gemini-cli/index.ts';
+import type { Host } from './host.ts';
 
-export const HOSTS: Readonly<Record<HostName, Host>> = { 'claude-code': claudeCode, codex, 'gemini-cli': geminiCli };
+export const HOSTS = { 'claude-code': claudeCode, codex, 'gemini-cli': geminiCli } as const;
+
+export type HostName = keyof typeof HOSTS;
 
 export const HOST_NAMES = Object.keys(HOSTS) as HostName[];
 
@@ -33,6 +35,6 @@ export function readEvent(host: Host, kind: Kind, payload: JsonObject): HookEven
   };
   if (kind === 'probe') return { kind, ...common };
   if (kind === 'start') return { kind, source: textOr(payload.source) ?? 'unknown', ...common };
-  const happening = host.read(kind, payload);
-  return happening && { ...happening, ...common };
+  const event = host.read(kind, payload);
+  return event && { ...event, ...common };
 }

@@ -1,5 +1,5 @@
 import type { JsonObject } from '../../base/json.ts';
-import { literalPath } from './event.ts';
+import { literalPath } from '../event.ts';
 
 const DIRECTIVE = /^(?![+-])[\s\u0085]*\*\*\* (.*)$/s;
 const FILE = /^(Add File|Update File|Delete File|Move to): (.+)$/s;

@@ -1,9 +1,9 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { codeOf, messageOf, TidegateError } from '../../base/errors.ts';
-import { isList, isObject, type Json, type JsonObject, own } from '../../base/json.ts';
-import { decodeText } from '../../base/text.ts';
+import { codeOf, messageOf, TidegateError } from '../base/errors.ts';
+import { isList, isObject, type Json, type JsonObject, own } from '../base/json.ts';
+import { decodeText } from '../base/text.ts';
 
 // Reads the hosts' own settings. Parsers are loaded only when a file needs one, since most hook calls read none.
 

@@ -2,7 +2,7 @@ import { type Dirent, existsSync, readdirSync } from 'node:fs';
 import { basename, isAbsolute, join, resolve } from 'node:path';
 import type { JsonObject } from '../../base/json.ts';
 import { diskAt } from '../../resolve/disk.ts';
-import { literalPath, type ToolUse, textOr } from './event.ts';
+import { literalPath, type ToolUse, textOr } from '../event.ts';
 
 // Gemini CLI shows its hook a path as the model wrote it, and only then works out which file that means.
 

@@ -1,11 +1,19 @@
 import { basename, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { isList, isObject, type Json, type JsonObject } from '../../base/json.ts';
-import { codexUse } from '../hooks/codex.ts';
-import { objectOr, textOr } from '../hooks/event.ts';
-import { dig, textsIn } from '../hooks/settings.ts';
-import { outOfSight, promptEntries, UNKNOWN_HISTORY } from './coding.ts';
-import { badLine, type Entry, type Format, type Reader, spelt } from './entry.ts';
+import { objectOr, textOr } from '../event.ts';
+import { dig, textsIn } from '../settings.ts';
+import {
+  badLine,
+  type Entry,
+  type Format,
+  outOfSight,
+  promptEntries,
+  type Reader,
+  spelt,
+  UNKNOWN_HISTORY,
+} from '../transcript.ts';
+import { codexUse } from './tools.ts';
 
 const SHELLS = ['exec_command', 'shell_command', 'shell', 'local_shell', 'container.exec'];
 /** No hook sees these. The first two drive a script whose own calls are recorded apart; the last polls a command. */

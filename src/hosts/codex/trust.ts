@@ -1,17 +1,16 @@
 import { dirname, join } from 'node:path';
-import { createInterface } from 'node:readline';
-import spawn from 'cross-spawn';
 import type { Json } from '../../base/json.ts';
 import { packageVersion } from '../../base/package.ts';
-import type { Entry } from './entries.ts';
-import type { Place } from './host.ts';
-import { dig, listIn, readSettings } from './settings.ts';
+import type { HookEntry, Place } from '../host.ts';
+import { dig, listIn, readSettings } from '../settings.ts';
 
-const keyOf = (file: string, { event, group, index }: Entry): string =>
+const keyOf = (file: string, { event, group, index }: HookEntry): string =>
   `${file}:${event.replace(/\B[A-Z]/g, '_$&').toLowerCase()}:${group}:${index}`;
 
 /** Codex's own account of its hooks. Undefined if it is not on the PATH or gives none. */
 export async function codexHooks({ workspace, env }: Place): Promise<Json[] | undefined> {
+  // Loaded here, since every hook call loads this file.
+  const [{ default: spawn }, { createInterface }] = await Promise.all([import('cross-spawn'), import('node:readline')]);
   const server = spawn('codex', ['app-server'], {
     cwd: workspace,
     env,
@@ -39,7 +38,7 @@ export async function codexHooks({ workspace, env }: Place): Promise<Json[] | un
 }
 
 /** Codex skips a hook in silence until the user has trusted it, and again after it changes. */
-export async function untrustedInCodex(file: string, entries: readonly Entry[], place: Place): Promise<string[]> {
+export async function untrustedInCodex(file: string, entries: readonly HookEntry[], place: Place): Promise<string[]> {
   const listed = await codexHooks(place);
   const state = dig(await readSettings(join(dirname(file), 'config.toml')), 'hooks', 'state');
   const runs = (key: string): boolean =>

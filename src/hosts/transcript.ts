@@ -1,8 +1,9 @@
-import { TidegateError } from '../../base/errors.ts';
-import type { Json, JsonObject } from '../../base/json.ts';
-import type { Call, ToolResult } from '../../gate/contract.ts';
-import type { Tag } from '../../policy/policy.ts';
-import type { ToolUse } from '../hooks/event.ts';
+import { TidegateError } from '../base/errors.ts';
+import type { Json, JsonObject } from '../base/json.ts';
+import type { Call, ToolResult } from '../gate/contract.ts';
+import type { Tag } from '../policy/policy.ts';
+import { ANYTHING, type ToolUse } from './event.ts';
+import { readPrompt } from './prompt.ts';
 
 /** What a recorded conversation holds, in order. Calls that the model made together come before any of their results. */
 export type Entry =
@@ -32,3 +33,24 @@ export const spelt = (value: Json | undefined): string =>
   typeof value === 'string' ? value : JSON.stringify(value ?? null);
 
 export const badLine = (why: string): TidegateError => new TidegateError('invalid_transcript', why);
+
+export function promptEntries(text: string): Entry[] {
+  const { words, files, foreign } = readPrompt(text);
+  const entries: Entry[] = [];
+  if (words !== '') entries.push({ type: 'words', text: words });
+  if (files.length > 0) entries.push({ type: 'files', paths: files });
+  if (foreign) entries.push(outOfSight('text that the host added to a prompt'));
+  return entries;
+}
+
+export const outOfSight = (name: string): Entry => ({
+  type: 'content',
+  name,
+  tags: ['untrusted_input', 'private_data'],
+});
+
+export const UNKNOWN_HISTORY: Entry = {
+  type: 'content',
+  name: 'the history of an earlier conversation',
+  tags: ANYTHING,
+};

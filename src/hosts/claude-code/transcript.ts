@@ -1,11 +1,18 @@
 import { basename, join } from 'node:path';
 import { isList, isObject, type Json, type JsonObject } from '../../base/json.ts';
-import { claudeUse } from '../hooks/claude-code.ts';
-import { objectOr, textOr } from '../hooks/event.ts';
-import { dig, textIfFile, textsIn } from '../hooks/settings.ts';
-import { blocksOf, nameOf, resultOf, textIn } from './anthropic.ts';
-import { outOfSight, promptEntries, UNKNOWN_HISTORY } from './coding.ts';
-import { type Entry, type Format, type Reader, spelt } from './entry.ts';
+import { objectOr, textOr } from '../event.ts';
+import { dig, textIfFile, textsIn } from '../settings.ts';
+import {
+  type Entry,
+  type Format,
+  outOfSight,
+  promptEntries,
+  type Reader,
+  spelt,
+  UNKNOWN_HISTORY,
+} from '../transcript.ts';
+import { blocksOf, nameOf, resultOf, textIn } from './blocks.ts';
+import { claudeUse } from './tools.ts';
 
 const SLASH_COMMAND = /^\s*<command-(?:message|name)>/;
 

@@ -1,15 +1,13 @@
-import { TidegateError } from '../../base/errors.ts';
-import { defaultHome } from '../../base/home.ts';
-import { canonicalJson, isList, isObject, type Json, type JsonObject } from '../../base/json.ts';
+import { TidegateError } from '../base/errors.ts';
+import { defaultHome } from '../base/home.ts';
+import { canonicalJson, isList, isObject, type Json, type JsonObject } from '../base/json.ts';
 import { entriesIn } from './entries.ts';
-import type { HostName } from './host.ts';
-import { HOSTS } from './hosts.ts';
+import { HOSTS, type HostName } from './hosts.ts';
 import { editJsonc, parseJsonc } from './jsonc.ts';
 import { dig } from './settings.ts';
 
 export { hookFile } from './entries.ts';
-export type { HostName } from './host.ts';
-export { HOST_NAMES } from './hosts.ts';
+export { HOST_NAMES, type HostName } from './hosts.ts';
 export { type HookReport, inspectHooks, switchedOff } from './inspect.ts';
 
 export interface HookLaunch {
@@ -21,22 +19,15 @@ export interface HookLaunch {
 
 const FAILURE = 'Tidegate could not check this step. Run: tidegate doctor';
 
-// Gemini CLI runs the call when a hook is late and has no setting to stop that, so it is told to wait as long as a
-// timer can, in milliseconds. The hook's own deadline is what ends a wait.
-const LIMITS: Readonly<Record<HostName, JsonObject>> = {
-  'claude-code': { timeout: 30, onFailure: 'block' },
-  codex: { timeout: 30, onFailure: 'block' },
-  'gemini-cli': { timeout: 2 ** 31 - 1 },
-};
-
 function commandLine(host: HostName, { argv, policy = [], home = defaultHome() }: HookLaunch): string {
   // The state folder is spelt out and NODE_OPTIONS is cleared, because a project's files can set a host's variables.
   const program = argv.map((word) => word.replace(/(?<=[/\\]dist[/\\])cli\.js$/, 'cli.cjs'));
   const words = [...program, 'hook', host, '--home', home, ...policy.flatMap((path) => ['--policy', path])];
   const line = (quote: (word: string) => string): string =>
     words.map((word) => (/^[\w./-]+$/.test(word) ? word : quote(word))).join(' ');
-  if (process.platform === 'win32' && host === 'codex') return line((word) => `"${word}"`);
-  if (process.platform === 'win32' && host === 'gemini-cli') {
+  const shell = process.platform === 'win32' ? HOSTS[host].installation.windowsShell : 'bash';
+  if (shell === 'cmd') return line((word) => `"${word}"`);
+  if (shell === 'powershell') {
     const stop = `if (-not $?) { [Console]::Error.WriteLine('${FAILURE}'); exit 2 }`;
     return `& ${line((word) => `'${word.replaceAll("'", "''")}'`)}; ${stop}`;
   }
@@ -67,7 +58,7 @@ export function withoutHooks(host: HostName, text: string): string {
 export function withHooks(host: HostName, text: string, launch: HookLaunch): string {
   const settings = parseJsonc(text);
   if (settings.hooks !== undefined && !isObject(settings.hooks)) throw misshapen('hooks', 'an object');
-  const handler = { type: 'command', command: commandLine(host, launch), ...LIMITS[host] };
+  const handler = { type: 'command', command: commandLine(host, launch), ...HOSTS[host].installation.handler };
   const events = Object.keys(HOSTS[host].events);
   const present = entriesIn(host, settings);
   const isCurrent = (event: string): boolean =>

@@ -1,0 +1,62 @@
+import { basename, dirname, join } from 'node:path';
+import { isObject } from '../../base/json.ts';
+import type { Place, ServerEntry, Settings } from '../host.ts';
+import { dig, filesIn, readSettings, systemFolder, textsIn, toolRules, userHome, withAncestors } from '../settings.ts';
+
+const MANAGED = systemFolder(
+  '/etc/claude-code',
+  '/Library/Application Support/ClaudeCode',
+  'C:\\Program Files\\ClaudeCode',
+);
+
+const folder = (env: NodeJS.ProcessEnv): string => env.CLAUDE_CONFIG_DIR || join(userHome(env), '.claude');
+
+/** An administrator's settings. The last is the host's copy of those that an organisation's server gives. */
+export const claudeManaged = ({ env }: Place): string[] => [
+  join(MANAGED, 'managed-settings.json'),
+  ...filesIn(join(MANAGED, 'managed-settings.d')).filter((file) => /^[^.].*\.json$/.test(basename(file))),
+  join(folder(env), 'remote-settings.json'),
+];
+
+/** From the weakest to the strongest. */
+export const claudeSettings = ({ workspace, env }: Place): string[] => [
+  join(folder(env), 'settings.json'),
+  join(workspace, '.claude/settings.json'),
+  join(workspace, '.claude/settings.local.json'),
+  ...claudeManaged({ workspace, env }),
+];
+
+export const settings: Settings = {
+  folder,
+
+  instructions: ({ workspace, env }, transcript) => [
+    ...[folder(env), join(workspace, '.claude')].flatMap((at) => [
+      join(at, 'CLAUDE.md'),
+      ...filesIn(join(at, 'rules')),
+    ]),
+    ...withAncestors(workspace).flatMap((at) => ['CLAUDE.md', 'CLAUDE.local.md'].map((name) => join(at, name))),
+    ...(transcript ? [join(dirname(transcript), 'memory/MEMORY.md')] : []),
+  ],
+
+  async server({ server, source }, { workspace, env }) {
+    const user = await readSettings(join(env.CLAUDE_CONFIG_DIR || userHome(env), '.claude.json'));
+    const scopes = {
+      local: dig(user, 'projects', workspace),
+      project: await readSettings(join(workspace, '.mcp.json')),
+      user,
+    };
+    // A server from a plug-in or the command line is not the one that a file lists under the same name.
+    return Object.entries(scopes)
+      .filter(([scope]) => source === undefined || source === scope)
+      .map(([, settings]) => dig(settings, 'mcpServers', server))
+      .find(isObject) as ServerEntry | undefined;
+  },
+
+  async restrictions(place) {
+    const all = await Promise.all(claudeSettings(place).map(readSettings));
+    const rules = all.flatMap((settings) =>
+      ['deny', 'ask'].flatMap((list) => textsIn(dig(settings, 'permissions', list))),
+    );
+    return toolRules(rules, /^(?:Bash|Monitor)$/);
+  },
+};

@@ -1,0 +1,51 @@
+import type { JsonObject } from '../../base/json.ts';
+import { textField, textOr, toolInput } from '../event.ts';
+import type { Host } from '../host.ts';
+import { type Prompt, readPrompt } from '../prompt.ts';
+import { dig } from '../settings.ts';
+import { installation } from './install.ts';
+import { settings } from './settings.ts';
+import { resultOf, useOf } from './tools.ts';
+
+const INLINED = '--- Content from referenced files ---';
+const IN_BACKGROUND = /^Command moved to background/;
+
+/** The contents of each @file follow the user's words. A header faked inside one can only add a label. */
+function promptOf(text: string): Prompt {
+  const [typed = ''] = text.split(INLINED, 1);
+  const headers = text.slice(typed.length).matchAll(/^Content from @(.+):$/gm);
+  return readPrompt(
+    typed,
+    [...headers].map(([, path = '']) => path),
+  );
+}
+
+export const geminiCli: Host = {
+  name: 'gemini-cli',
+  events: { SessionStart: 'start', BeforeAgent: 'prompt', BeforeTool: 'before', AfterTool: 'after' },
+  asks: false,
+  projectVariable: 'GEMINI_PROJECT_DIR',
+  modelTurn: /"type": ?"gemini"/,
+  settings,
+  installation,
+
+  read(kind, payload) {
+    if (kind === 'prompt') return { kind, prompt: promptOf(textField(payload, 'prompt')) };
+    if (kind === 'before') return { kind, use: useOf(payload) };
+    const response = payload.tool_response ?? '';
+    const [use, value] = [useOf(payload), resultOf(response)];
+    const isPartial =
+      use.command !== undefined && (use.args.is_background === true || IN_BACKGROUND.test(textOr(value) ?? ''));
+    return { kind: 'after', use, value, isError: Boolean(dig(response, 'error')), isPartial };
+  },
+
+  answer(reply, payload): JsonObject {
+    if (reply.kind !== 'note' && reply.kind !== 'rewrite') return { decision: 'deny', reason: reply.reason };
+    // The new input replaces the old one whole.
+    const output: JsonObject =
+      reply.kind === 'note'
+        ? { additionalContext: reply.text }
+        : { tool_input: { ...toolInput(payload), ...reply.args } };
+    return { hookSpecificOutput: { hookEventName: textField(payload, 'hook_event_name'), ...output } };
+  },
+};

@@ -1,0 +1,77 @@
+import type { Json, JsonObject } from '../base/json.ts';
+import type { Launch } from '../policy/launch.ts';
+import type { HostEvent, Kind, McpUse, Reply } from './event.ts';
+import type { Format } from './transcript.ts';
+
+export interface Place {
+  readonly workspace: string;
+  readonly env: NodeJS.ProcessEnv;
+}
+
+export type ServerEntry = Launch & { readonly env?: Readonly<Record<string, string>> };
+
+/** One coding agent's dialect and files. */
+export interface Host {
+  readonly name: string;
+  /** The events that are installed. Any other is ignored. */
+  readonly events: Readonly<Record<string, Kind>>;
+  /** Whether it puts a hook's question to the user. The others run the call, or hang. */
+  readonly asks: boolean;
+  /** The variable in which it names the project's folder. */
+  readonly projectVariable?: string;
+  /** It has tools that the provider runs, which show only in the transcript. */
+  readonly hostedCalls?: RegExp;
+  /** A turn of the model in a transcript, for a host that can begin or change a conversation with no start event. */
+  readonly modelTurn?: RegExp;
+  readonly settings: Settings;
+  readonly installation: Installation;
+  /** How `replay` reads its recorded conversations. */
+  readonly transcript?: Format;
+  read(kind: Kind, payload: JsonObject): HostEvent | undefined;
+  answer(reply: Exclude<Reply, { kind: 'pass' }>, payload: JsonObject): JsonObject;
+}
+
+/** What its own files say. */
+export interface Settings {
+  /** The user's own settings folder. */
+  folder(env: NodeJS.ProcessEnv): string;
+  /** Files that it may load as instructions when a conversation starts. */
+  instructions(place: Place, transcript: string | undefined): string[];
+  server(use: McpUse, place: Place): Promise<ServerEntry | undefined>;
+  /** The commands that the user's settings forbid or always ask about. */
+  restrictions(place: Place): Promise<RegExp[]>;
+}
+
+/** One of our handlers in a host's settings: `hooks[event][group].hooks[index]`. */
+export interface HookEntry {
+  readonly event: string;
+  readonly group: number;
+  readonly index: number;
+  /** Set if it is confined to some tools. */
+  readonly matcher: string | undefined;
+  readonly handler: JsonObject;
+}
+
+/** A setting that keeps the user's hooks from running. */
+export interface Switch {
+  /** From the weakest to the strongest. */
+  files(place: Place): string[];
+  readonly keys: readonly string[];
+  isOff(value: Json): boolean;
+}
+
+/** What `init` and `doctor` need to know. */
+export interface Installation {
+  /** The file in its settings folder that holds hooks. */
+  readonly file: string;
+  /** Fields beside the command, so that a late or failed hook blocks. */
+  readonly handler: JsonObject;
+  readonly windowsShell: 'bash' | 'cmd' | 'powershell';
+  readonly switches: readonly Switch[];
+  /** What the user must do before new hooks run. */
+  readonly nextStep?: string;
+  /** What it shows to no hook, however it is set up. */
+  readonly notCovered: readonly string[];
+  /** Any other reasons why it would skip these entries, each with its fix. */
+  problems?(file: string, entries: readonly HookEntry[], place: Place): Promise<string[]>;
+}
