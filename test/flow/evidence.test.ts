@@ -68,6 +68,7 @@ test.each([
   ['Ergänze bitte „Projektplan“', 'Projektplan', true],
   ['Corrige budget_2025.xlsx', 'budget_2025.xlsx', true],
   ['Kindly update the roadmap', 'Roadmap', true],
+  ['Ergänze #planung', 'planung', true],
   ['Add a line to İzmir Trip', 'İzmir trip', true],
 ])('%j picks out a record, by name or by search, called %j: %s', async (words, title, picked) => {
   for (const [args, record] of [
