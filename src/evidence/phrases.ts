@@ -65,7 +65,7 @@ export function namesValue(text: string, value: string): boolean {
 }
 
 // These words only ever add evidence. In a language that they do not cover, a name needs quotation marks.
-const INTRODUCES_NAME = /\b(?:the|my|our|his|her|their|called|named|titled|about) $/i;
+const INTRODUCES_NAME = /[#@]$|\b(?:the|my|our|his|her|their|called|named|titled|about) $/i;
 const ENGLISH = /\b(?:the|my|our|your|to|of|for|from|with|and|at|on|is|it|please|pay|send|tell|ask|add|invite)\s/i;
 
 /** A capital marks a name only inside a sentence, and only in some languages: German gives one to every noun. */
