@@ -1,6 +1,11 @@
 # The reference fetch server (mcp-server-fetch).
 version: 1
 
+launch:
+  pypi: mcp-server-fetch
+  installed: mcp-server-fetch
+  image: mcp/fetch
+
 tools:
   - name: fetch
     capabilities: [untrusted_input, external_comm]

@@ -1,6 +1,12 @@
 # The reference filesystem server. What a path holds, and whether it may be written, comes from the `files` rules.
 version: 1
 
+launch:
+  npm: "@modelcontextprotocol/server-filesystem"
+  installed: mcp-server-filesystem
+  image: mcp/filesystem
+  serves_folders: true
+
 tools:
   - name: [read_file, read_text_file, read_media_file]
     capabilities: [private_data]

@@ -2,6 +2,12 @@
 # A repository in neither list below is private to read and public to write: what it holds may go back to it alone.
 version: 1
 
+launch:
+  npm: "@modelcontextprotocol/server-github"
+  installed: [github-mcp-server, mcp-server-github]
+  image: [ghcr.io/github/github-mcp-server, mcp/github]
+  host: api.githubcopilot.com
+
 lists:
   public_repositories: []
   private_repositories: []

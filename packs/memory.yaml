@@ -1,6 +1,11 @@
 # The reference memory server. A write after exposure makes the graph untrusted in later conversations.
 version: 1
 
+launch:
+  npm: "@modelcontextprotocol/server-memory"
+  installed: mcp-server-memory
+  image: mcp/memory
+
 tools:
   - name: [read_graph, search_nodes, open_nodes]
     capabilities: [private_data]

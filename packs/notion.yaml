@@ -1,6 +1,11 @@
 # Notion's local server. Guests, forms and web clippings write pages, and whoever writes a page can read it.
 version: 1
 
+launch:
+  npm: "@notionhq/notion-mcp-server"
+  installed: notion-mcp-server
+  image: mcp/notion
+
 x-read: &read
   capabilities: [private_data, untrusted_input]
   args: {"*": query}

@@ -1,6 +1,16 @@
 # Playwright's server, with a browser that holds the user's sessions: pages are private, and a click acts as the user.
 version: 1
 
+launch:
+  npm: "@playwright/mcp"
+  installed: [playwright-mcp, mcp-server-playwright]
+  image: mcr.microsoft.com/playwright/mcp
+  # These can open the user's own sessions or files to the browser.
+  options:
+    [extension, user-data-dir, profile, storage-state, endpoint, cdp-endpoint, remote-endpoint, secrets, config,
+     init-page, allow-unrestricted-file-access]
+  variable_prefix: PLAYWRIGHT_MCP_
+
 x-page: &page [private_data, untrusted_input]
 x-action: &action [private_data, untrusted_input, external_comm]
 

@@ -1,6 +1,11 @@
 # Playwright's server, with a browser that is signed in nowhere. Otherwise use playwright-signed-in.
 version: 1
 
+launch:
+  npm: "@playwright/mcp"
+  installed: [playwright-mcp, mcp-server-playwright]
+  image: mcr.microsoft.com/playwright/mcp
+
 tools:
   - name: browser_navigate
     capabilities: [untrusted_input, external_comm]

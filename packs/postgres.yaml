@@ -1,6 +1,11 @@
 # The reference PostgreSQL server. Rows hold what customers typed, and customers can read rows.
 version: 1
 
+launch:
+  npm: "@modelcontextprotocol/server-postgres"
+  installed: mcp-server-postgres
+  image: mcp/postgres
+
 tools:
   # The server wraps a query in a read-only transaction, which the query can end with COMMIT.
   - name: query

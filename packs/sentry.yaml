@@ -1,6 +1,11 @@
 # Sentry's server. Anyone who has a project's public DSN can write events, releases and tags.
 version: 1
 
+launch:
+  npm: "@sentry/mcp-server"
+  installed: sentry-mcp
+  host: mcp.sentry.dev
+
 tools:
   - {name: [search_docs, get_doc, search_tools], capabilities: [], args: {"*": query}}
   - name: execute_tool

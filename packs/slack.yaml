@@ -1,6 +1,11 @@
 # The reference Slack server. Guests and other organisations can write messages, topics and profiles.
 version: 1
 
+launch:
+  npm: "@modelcontextprotocol/server-slack"
+  installed: mcp-server-slack
+  image: mcp/slack
+
 tools:
   - name: slack_list_channels
     capabilities: [untrusted_input]

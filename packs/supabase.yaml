@@ -1,6 +1,11 @@
 # Supabase's server. Rows and logs hold what customers typed; the schema and settings are the developer's own.
 version: 1
 
+launch:
+  npm: "@supabase/mcp-server-supabase"
+  installed: mcp-server-supabase
+  host: mcp.supabase.com
+
 tools:
   - {name: [search_docs, get_cost, confirm_cost], capabilities: [], args: {"*": query}}
 

@@ -12,6 +12,9 @@ import { policyError } from './place.ts';
 import type { Policy } from './policy.ts';
 import { afterEdit, tighten } from './tighten.ts';
 
+// The hook loads all that needs the YAML parser through this file.
+export { launchRules } from './launch.ts';
+
 export interface LoadOptions {
   /** The operator's files, folders and inline documents. Each overrides those before it. */
   readonly policy?: string | object | readonly (string | object)[] | undefined;

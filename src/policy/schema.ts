@@ -164,6 +164,18 @@ const budget = mapping({
   per: z.union([duration, z.literal('conversation').transform(() => undefined)]).optional(),
 }).refine(({ amount, calls }) => amount !== undefined || calls !== undefined, 'give amount, calls or both.');
 
+// The source is part of a name: a stranger may own the npm package that is spelt like a PyPI one.
+const launch = mapping({
+  npm: words,
+  pypi: words,
+  image: words,
+  installed: words.describe('Names of programs.'),
+  host: words.describe('Hosts of HTTPS servers.'),
+  options: words.describe('The pack fits only with one of these long options, and then comes before any other.'),
+  variable_prefix: text.optional().describe('An option may also be a variable that starts with this.'),
+  serves_folders: flag.describe("The server's arguments and the client's roots are the folders that it serves."),
+}).describe('The servers that a bundled pack is picked for. It has no effect in any other policy.');
+
 export const policySchema = mapping({
   version: z
     .literal(1, {
@@ -174,6 +186,7 @@ export const policySchema = mapping({
     })
     .optional(),
   packs: list(z.union([mapping({ pack: text, server: text.optional() }), text]), MAX_PACKS).optional(),
+  launch: launch.optional(),
   profile: choice('profile', ['standard', 'strict']).optional(),
   on_objection: choice('mode', ['ask', 'block', 'warn']).optional(),
   start_exposed: flag,
@@ -224,3 +237,4 @@ export type WrittenRow = Omit<z.output<typeof server>, 'name'>;
 export type WrittenArgument = z.output<typeof fullArgument>;
 export type WrittenResult = z.output<typeof result>;
 export type WrittenConstraints = z.output<typeof constraints>;
+export type WrittenLaunch = z.output<typeof launch>;

@@ -1,6 +1,10 @@
 import { expect, test } from 'vitest';
-import { packForLaunch, servedFolders } from '../../src/policy/launch.ts';
-import { packNames } from '../../src/policy/packs.ts';
+import { cachedLaunchRules } from '../../src/adapters/hooks/policy-cache.ts';
+import { parseDocument, readPolicyText } from '../../src/policy/document.ts';
+import { launchRules, packForLaunch, servedFolders } from '../../src/policy/launch.ts';
+import { matchLaunch } from '../../src/policy/launch-match.ts';
+import { packNames, packPath } from '../../src/policy/packs.ts';
+import { scratch } from '../support/cli.ts';
 
 function launch(line) {
   const [command, ...args] = line.split(' ');
@@ -67,4 +71,22 @@ test.each([
   ['PLAYWRIGHT_MCP_HEADLESS', 'playwright'],
 ])('with the variable %s, Playwright gets the pack %s', (name, pack) => {
   expect(packForLaunch({ ...launch('npx @playwright/mcp'), env: { [name]: '1' } })).toBe(pack);
+});
+
+test("the rules are the packs' own launch sections, also when a hook reads them from its cache", async () => {
+  const written = packNames().flatMap((pack) => {
+    const section = parseDocument(readPolicyText(packPath(pack)), pack).written.launch;
+    return section ? { ...section, pack } : [];
+  });
+  const home = scratch();
+  for (const rules of [launchRules(), await cachedLaunchRules(home), await cachedLaunchRules(home)])
+    expect(rules).toEqual(written);
+});
+
+test('a launch that two packs claim gets neither', () => {
+  const rules = ['one', 'two'].map((pack) => ({ pack, npm: ['notes', pack] }));
+  expect(['npx notes', 'npx two'].map((line) => matchLaunch(rules, launch(line))?.rule.pack)).toEqual([
+    undefined,
+    'two',
+  ]);
 });

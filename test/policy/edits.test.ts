@@ -118,6 +118,7 @@ const paths = Object.fromEntries(
 );
 const KEYS = {
   version: one(1),
+  launch: one({ npm: 'notes' }),
   packs: one(['fetch'], ['classic']),
   profile: one('standard', 'strict'),
   on_objection: one('ask', 'block', 'warn'),

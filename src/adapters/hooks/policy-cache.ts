@@ -3,6 +3,7 @@ import { dirname, join, resolve } from 'node:path';
 import { packageRoot } from '../../base/package.ts';
 import { digest, sha256 } from '../../base/signing.ts';
 import { filesIn, readIfFile } from '../../hosts/settings.ts';
+import type { LaunchRule } from '../../policy/launch-match.ts';
 import type { PackChoice } from '../../policy/layers.ts';
 import { FOUND_NAME, pinFile } from '../../policy/pin-file.ts';
 import type { Policy } from '../../policy/policy.ts';
@@ -24,12 +25,12 @@ function ownFiles(cwd: string, home: string): string[] {
   return [found, pinFile(home, found)].filter((file) => lstatSync(file, { throwIfNoEntry: false }));
 }
 
-/** Changes with the content of any policy file or pin, and whenever the program or one of its packs is replaced. */
-function fingerprint({ policy, cwd, home }: PolicyRequest): string {
+/** Changes with the content of any of these files or folders, and whenever the program or one of its packs is replaced. */
+function fingerprint(places: readonly string[]): string {
   const root = packageRoot();
   const program = [join(root, 'dist/cli.js'), ...filesIn(join(root, 'packs'))];
   const stamps = program.map((file) => `${file} ${statSync(file, { throwIfNoEntry: false })?.ctimeMs}`);
-  const contents = [...policy, ...ownFiles(cwd, home)]
+  const contents = places
     .flatMap((place) => [place, ...filesIn(place)])
     .map((file) => existsSync(file) && [realpathSync.native(file), sha256(readIfFile(file) ?? '')]);
   return sha256(JSON.stringify([stamps, contents]));
@@ -45,17 +46,31 @@ function keep(file: string, text: string): void {
   renameSync(draft, file);
 }
 
-export async function cachedPolicy(given: PolicyRequest): Promise<Policy> {
+type Loader = typeof import('../../policy/load.ts');
+
+async function cached<T>(file: string, places: () => readonly string[], make: (loader: Loader) => T): Promise<T> {
+  const inputs = fingerprint(places());
+  const [first, body = ''] = readIfFile(file)?.toString().split('\n') ?? [];
+  if (first === header(inputs, body)) return JSON.parse(body);
+
+  const value = make(await import('../../policy/load.ts'));
+  const text = JSON.stringify(value);
+  if (fingerprint(places()) === inputs) keep(file, `${header(inputs, text)}\n${text}`);
+  return value;
+}
+
+export function cachedPolicy(given: PolicyRequest): Promise<Policy> {
   const request = { ...given, policy: given.policy.map((path) => resolve(path)) };
   // Folders with no policy of their own share one entry.
   const cwd = ownFiles(request.cwd, request.home).length > 0 ? request.cwd : '';
   const file = join(request.home, 'cache', `policy-${digest('policy-cache', JSON.stringify({ ...request, cwd }))}`);
-  const inputs = fingerprint(request);
-  const [first, body = ''] = readIfFile(file)?.toString().split('\n') ?? [];
-  if (first === header(inputs, body)) return JSON.parse(body);
-
-  const policy = (await import('../../policy/load.ts')).loadPolicy(request);
-  const text = JSON.stringify(policy);
-  if (fingerprint(request) === inputs) keep(file, `${header(inputs, text)}\n${text}`);
-  return policy;
+  const places = (): string[] => [...request.policy, ...ownFiles(request.cwd, request.home)];
+  return cached(file, places, ({ loadPolicy }) => loadPolicy(request));
 }
+
+export const cachedLaunchRules = (home: string): Promise<LaunchRule[]> =>
+  cached(
+    join(home, 'cache', 'launch-rules'),
+    () => [],
+    ({ launchRules }) => launchRules(),
+  );

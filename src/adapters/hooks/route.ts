@@ -4,10 +4,11 @@ import type { Call } from '../../gate/contract.ts';
 import type { ToolUse } from '../../hosts/event.ts';
 import type { Host, Place, ServerEntry } from '../../hosts/host.ts';
 import { textsIn } from '../../hosts/settings.ts';
-import { type Launch, packForLaunch, servedFolders } from '../../policy/launch.ts';
+import { type Launch, matchLaunch } from '../../policy/launch-match.ts';
 import type { PackChoice } from '../../policy/layers.ts';
 import type { Policy } from '../../policy/policy.ts';
 import { findTool } from '../../policy/rows.ts';
+import { cachedLaunchRules } from './policy-cache.ts';
 
 /** What the host's settings say about the MCP server that a call goes to. */
 export interface Route {
@@ -41,11 +42,11 @@ export async function routeOf(host: Host, { mcp }: ToolUse, place: Place, home: 
   if (!mcp || !entry) return BUILT_IN;
   const proxy = proxyIn(entry, place);
   const launch = proxy?.server ?? entry;
-  const pack = packForLaunch(launch);
+  const match = matchLaunch(await cachedLaunchRules(home), launch);
   return {
-    packs: pack ? [CODING, { pack, server: mcp.server }] : [CODING],
+    packs: match ? [CODING, { pack: match.rule.pack, server: mcp.server }] : [CODING],
     proxied: proxy?.home === home,
-    cwd: resolve(place.workspace, servedFolders(launch)[0] ?? ''),
+    cwd: resolve(place.workspace, match?.folders[0] ?? ''),
   };
 }
 

@@ -2,7 +2,7 @@ import { statSync } from 'node:fs';
 import { isAbsolute, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { isList, isObject, type Json, type JsonObject } from '../../base/json.ts';
-import { packForLaunch, servedFolders } from '../../policy/launch.ts';
+import { servedFolders, servesFolders } from '../../policy/launch.ts';
 import { expandHome, type ServerEntry } from './servers.ts';
 
 const PATH_ARGUMENTS = ['path', 'paths', 'source', 'destination'];
@@ -39,7 +39,7 @@ export class Folders {
   readonly #given = new Set<string>();
 
   constructor(server: ServerEntry) {
-    this.#followsRoots = packForLaunch(server) === 'filesystem';
+    this.#followsRoots = servesFolders(server);
     this.start = ownFolder(server) === process.cwd() ? undefined : ownFolder(server);
     this.#give(foldersServedBy(server));
   }
