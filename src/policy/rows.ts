@@ -11,8 +11,11 @@ export const UNDECLARED: Row = Object.freeze({
   args: {},
 });
 
+// Not kept in the policy, where it would go stale in a copy that has other tools.
 const indexes = new WeakMap<Policy, ReadonlyMap<string, Tool>>();
-const keyOf = (name: string, server: string | undefined): string => `${server ?? ''}\0${name}`;
+
+// Editors differ on whether an accent is saved as part of its letter.
+const keyOf = (name: string, server: string | undefined): string => `${server ?? ''}\0${name}`.normalize();
 
 function indexOf(policy: Policy): ReadonlyMap<string, Tool> {
   let index = indexes.get(policy);

@@ -146,7 +146,11 @@ function parse(text: string, file: string): { data: Json; place: Place } {
   const options = { uniqueKeys: false, schema: 'core', merge: false, resolveKnownTags: false };
   const documents = [...new Composer(options).compose(tokensIn(text.replace(/\r\n?/g, '\n'), lineCounter, where))];
   const [fault] = documents.flatMap(({ errors, warnings }) => [...errors, ...warnings]);
-  if (fault) throw policyError(where(fault.pos[0]), `${fault.message}. ${ADVICE[fault.code] ?? ''}`.trim());
+  if (fault) {
+    const line = text.split(/\r\n?|\n/)[lineCounter.linePos(fault.pos[0]).line - 1];
+    const advice = line?.includes('\u00a0') ? 'Replace the no-break space with a plain one.' : ADVICE[fault.code];
+    throw policyError(where(fault.pos[0]), `${fault.message}. ${advice ?? ''}`.trim());
+  }
 
   const roots = documents.flatMap(({ contents }) => (!contents || isBlank(contents) ? [] : [contents]));
   const [root, second] = roots;

@@ -23,6 +23,7 @@ describe('a fault names the file, the line and the fix', () => {
     ['a misspelt key', row('capabilites: []'), 3, 'Did you mean "capabilities"?'],
     ['a likely synonym', row('tags: []'), 3, 'Did you mean "capabilities"?'],
     ['a misspelt section', '# rules\ntool: []', 2, 'Did you mean "tools"?'],
+    ['a no-break space', 'start_exposed:\u00a0true\ntools: []', 1, 'no-break space'],
     ['no tags', row(), 2, 'write [] if it is harmless'],
     ['tags left blank', row('capabilities:'), 3, 'write [] if it is harmless'],
     ['a key given twice', row('capabilities: [egress]', 'capabilities: []'), 4, 'appears twice'],

@@ -20,6 +20,11 @@ test('the smallest policy is a list of tags', () => {
   expect(findTool(policy, 'constructor', 'toString')).toBeUndefined();
 });
 
+test("a row holds however its name's accents were saved", () => {
+  const policy = loadText(SMALLEST.normalize('NFD'));
+  expect([findTool(policy, 'caf\u00e9.now')?.row.tags, findTool(policy, 'cafe.now')]).toEqual([[], undefined]);
+});
+
 test.each([
   [['sensitive'], ['private_data'], 'read'],
   [['secret'], ['private_data', 'secret'], 'read'],
