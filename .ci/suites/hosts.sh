@@ -3,10 +3,9 @@
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 
-if ! command -v bwrap >/dev/null || ! command -v curl >/dev/null || ! command -v zsh >/dev/null ||
-  ! command -v mkfs.ext4 >/dev/null; then
+if [ "$(command -v bwrap curl zsh vim less mkfs.ext4 | wc -l)" != 6 ]; then
   apt-get update -qq
-  apt-get install -y -qq bubblewrap curl zsh e2fsprogs
+  apt-get install -y -qq bubblewrap curl zsh vim less e2fsprogs
 fi
 npm ci --prefix test/heavy/hosts --no-audit --no-fund
 

@@ -44,10 +44,11 @@ export function isRefTainted(state: FlowState, disk: ShellContext, { root, name 
 }
 
 /** Marks what a call that has run left behind. Commits merged into a branch of the project's own are the user's choice. */
-export function markWritten({ writes, commands, locator }: Scene, state: FlowState, time: number): void {
+export function markLeftovers({ writes, commands, locator }: Scene, state: FlowState, time: number): void {
   for (const { path } of writes) markContent(state, locator.context, path);
   for (const ref of commands.flatMap(({ effects }) => effects.refs)) {
-    const origins = originsAt(locator.context, ref.root);
+    // A new view of the disk, since the command may have changed the repository's settings.
+    const origins = originsAt({ ...locator.context }, ref.root);
     const arrives =
       ref.action === 'receive' || (ref.action === 'checkout' && isRefTainted(state, locator.context, ref));
     if (!origins || !arrives) continue;

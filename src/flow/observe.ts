@@ -15,7 +15,7 @@ import {
 import type { FlowState } from '../kernel/state.ts';
 import type { Policy } from '../policy/policy.ts';
 import type { Scene } from '../resolve/analysed-call.ts';
-import { markWritten } from './memory.ts';
+import { markLeftovers } from './memory.ts';
 import { labelOfOrigins, labelOfRow } from './result-labels.ts';
 import { Standings, type Value } from './standing.ts';
 import { readersOf, vouchFor } from './vouching.ts';
@@ -136,7 +136,7 @@ function noteSources(state: FlowState, places: readonly (Value | undefined)[], r
 /** Labels a result that the model does not get. Its sources are noted now, since revealing it later shows only its text. */
 export function observeHidden(scene: Scene, state: FlowState, payload: Payload, now: number): Label {
   const { taint, records, standings } = labelsOf(scene, state, payload);
-  markWritten(scene, state, now);
+  markLeftovers(scene, state, now);
   if (taint.untrusted) noteSources(state, placesReached(scene, standings), records);
   return taint;
 }
@@ -162,7 +162,7 @@ export function observe(
   const places = placesReached(scene, standings);
   // A caller's doubt about a result is doubt about its fields too.
   if (records && !payload.isError && !added.untrusted) vouchFor(scene, state, standings, records, taint);
-  markWritten(scene, state, now);
+  markLeftovers(scene, state, now);
   if (!payload.isError) noteLinks(scene, state, places, payload.text, step);
   if (!taint.untrusted) return taint;
 

@@ -17,6 +17,8 @@ export interface Host {
   readonly events: Readonly<Record<string, Kind>>;
   /** Whether it puts a hook's question to the user. The others run the call, or hang. */
   readonly asks: boolean;
+  /** The model can type into a running command, and no hook sees it. */
+  readonly typesUnseen?: true;
   /** The variable in which it names the project's folder. */
   readonly projectVariable?: string;
   /** It has tools that the provider runs, which show only in the transcript. */

@@ -35,6 +35,8 @@ export type Role =
   | 'bodyOrFile'
   | 'field'
   | 'upload'
+  /** A file that gh sends. It expands patterns itself, and takes `#` to start a label. */
+  | 'asset'
   | 'curlFormat'
   | 'sed'
   | 'awk'
@@ -98,6 +100,7 @@ export type Trait =
   | 'writesGitConfig'
   | 'globalConfig'
   | 'printsGitConfig'
+  | 'printsRemotes'
   | 'reachesRemote'
   | 'reachesGitHub';
 
@@ -115,6 +118,8 @@ export interface Nature {
   readonly registry?: string;
   /** The git hooks that it sets off. */
   readonly hooks?: string;
+  /** At a terminal it may open an editor, a pager or a prompt. */
+  readonly prompts?: boolean;
 }
 
 /** Options are listed with spaces between; `-abc` lists three. One that is not listed makes the command unknown. */

@@ -59,6 +59,8 @@ export interface ShellEffects {
   readonly touchesGate: readonly string[];
   /** Parts that leave a shell or interpreter reading further input, which no hook would see. */
   readonly interactive: readonly string[];
+  /** At a terminal it may open an editor, a pager or a prompt. Without one it goes on or fails. */
+  readonly prompts: boolean;
   /** It prints credentials, as `env` and `gh auth token` do. */
   readonly printsSecret: boolean;
   /** It prints text that an outsider can write, other than files listed in `reads`. */

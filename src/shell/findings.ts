@@ -9,6 +9,7 @@ const MAX_STEPS = 100_000;
 
 /** Gathers effects, each once, and bounds the work spent on finding them. */
 export class Findings {
+  prompts = false;
   printsSecret = false;
   printsUntrusted = false;
   hidesOrigins = false;
@@ -67,6 +68,7 @@ export class Findings {
       irreversible: notes('irreversible'),
       touchesGate: notes('touchesGate'),
       interactive: notes('interactive'),
+      prompts: this.prompts,
       printsSecret: this.printsSecret,
       printsUntrusted: this.printsUntrusted,
       hidesOrigins: this.hidesOrigins,

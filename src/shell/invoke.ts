@@ -42,12 +42,14 @@ const TRAITS: Partial<Record<Trait, (call: Call) => void>> = {
   cleansRepository: ({ site }) => touchRoot(site, 'deletes'),
   writesGitConfig: writeGitConfig,
   printsGitConfig: printGitConfig,
+  printsRemotes: printGitConfig,
   reachesRemote: reachRemote,
   clonesFromGitHub: (call) => writeClone(call, 'repository'),
   reachesGitHub: reachGitHub,
 };
 
-function applyTraits(call: Call, { registry, hooks }: Nature): void {
+function applyTraits(call: Call, { registry, hooks, prompts }: Nature): void {
+  if (prompts) call.site.found.prompts = true;
   if (hooks || call.does.has('readsRepository') || call.does.has('writesRepository')) checkHooks(call, hooks);
   if (registry)
     call.site.found.contact({ action: call.does.has('sends') ? 'send' : 'fetch', kind: 'host', address: registry });
@@ -106,6 +108,13 @@ function described(
   return site === outer ? outcome : either([outer.state]);
 }
 
+/** Git and gh have many prompts, so a form that is not described may open one. An editor named for them opens for sure. */
+function inspectPrompts({ found, part }: Site, name = ''): void {
+  if (name === 'git' || name === 'gh') found.prompts = true;
+  const [, editor = ''] = /(?:\bG\w+_EDITOR|\.editor)=['"]?(?:\S*\/)?([\w-]+)/i.exec(part) ?? [];
+  if (editor && lookUp(COMMANDS, editor)?.does?.includes('interactive')) found.note('interactive', part);
+}
+
 /** Records what a command does, given its expanded words. */
 export function invoke(words: readonly Value[], outer: Site): Outcome {
   if (outer.depth > MAX_DEPTH) throw new Error('it is nested too deeply');
@@ -140,6 +149,8 @@ export function invoke(words: readonly Value[], outer: Site): Outcome {
     const result = command ? described(site, name ?? '', command, dashed, []) : builtin?.(site, rest);
     // A wrapped command has answered for itself.
     if (site.found.doubts > doubts && !command?.wraps) inspectUndescribed(site, words);
+    if (site.found.doubts > doubts || site.steering.length > 0 || words.map(textOf).includes('--help'))
+      inspectPrompts(site, name);
     if (!result || 'kind' in result) return either([site.state], result);
     return spelt === name ? result : either([site.state], result.output);
   } else if (spelt !== undefined && (name === undefined || isInstalledInProject(site, name))) runsProgram(site);

@@ -65,6 +65,9 @@ export function parseOptions(site: Site, command: Command, words: readonly Value
       options.push(option);
       if (!role && !isFlag(command, option) && option !== '--help')
         unclear(site, `the option ${option} is not described`);
+      // Some programs drop the sign in `-F=name`, and others keep it.
+      if (role && role !== 'text' && option.length === 2 && attached?.startsWith('='))
+        unclear(site, `the value of ${option} can be read in two ways`);
       if (role === 'pair' || role === 'filePair') {
         take('text');
         take(role === 'pair' ? 'text' : 'read');

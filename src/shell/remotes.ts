@@ -131,10 +131,21 @@ export function writeClone(call: Call, role: 'clone' | 'repository'): void {
   if (source !== undefined) touch(call.site, 'writes', folder, DEEP);
 }
 
+function holdsSecret([key, value]: Setting): boolean {
+  const name = key.slice(key.lastIndexOf('.'));
+  return (
+    /https?:\/\/[^/]*@|\w:[^/@\s]+@|(?:token|password|secret|key)=[^$\s]/i.test(`${key} ${value}`) ||
+    /token|(?<!ask)pass|secret|api-?key|extraheader/.test(name)
+  );
+}
+
 export function printGitConfig(call: Call): void {
-  const holdsSecret = ([key, value]: Setting): boolean =>
-    /https?:\/\/[^/]*@/.test(key + value) || /token|pass|secret|extraheader/.test(key.slice(key.lastIndexOf('.')));
-  if (!call.does.has('writesGitConfig') && settingsOf(call).some(holdsSecret)) call.site.found.printsSecret = true;
+  const [asked] = valuesOf(call, 'configKey').map((key) => textOf(key)?.toLowerCase());
+  const isOneKey = /^[\w-]+\..*[\w-]$/.test(asked ?? '');
+  if (isOneKey && call.does.has('writesGitConfig')) return;
+  const isShown = ([key]: Setting): boolean =>
+    call.does.has('printsRemotes') ? ROUTING.test(key) : !isOneKey || key.toLowerCase() === asked;
+  if (settingsOf(call).filter(isShown).some(holdsSecret)) call.site.found.printsSecret = true;
 }
 
 export function writeGitConfig({ site, does }: Call): undefined {

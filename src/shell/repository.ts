@@ -76,7 +76,7 @@ export function readRevision(site: Site, value: Value, operands: readonly Value[
   }
 }
 
-/** A branch to switch to, or a path to overwrite. The whole tree counts as one write, as switching branches does. */
+/** A branch to switch to, or a path to overwrite. Overwriting the whole tree loses all work that is not committed. */
 export function restorePath(site: Site, value: Value): void {
   if (value.kind === 'opaque' && value.shape) return;
   const root = repositoryAt(site)?.root;
@@ -84,6 +84,7 @@ export function restorePath(site: Site, value: Value): void {
   for (const spelt of spellings(site, value)) {
     if (spelt.startsWith(':') || isPattern(spelt)) unclear(site, `cannot tell which files ${spelt} covers`);
     const real = locate(site, spelt);
+    if (real && real === root) site.found.note('irreversible', site.part);
     if (real && real !== root && (site.disk.exists(real) || /(?:^|\/)\.|\.\w+$/.test(spelt))) {
       site.found.path('writes', site.disk.isFile(real) ? { path: real } : { path: real, deep: true });
     }

@@ -113,6 +113,11 @@ const HANDLERS: Partial<Record<Role, Handler>> = {
   bodyOrFile: (site, value) => sendFile(site, value, /^@(.*)/s),
   field: (site, value) => sendFile(site, value, /^(?:[^=@]*@|[^=]*=[@<])(.*)/s),
   upload: (site, value) => sendFile(site, value, /^(.*)/s),
+  asset(site, value) {
+    if (value.kind === 'text' && /[#*?[]/.test(value.text))
+      unknown(site, `cannot tell which files ${value.text} names`);
+    touch(site, 'reads', value);
+  },
   curlFormat: program((format) => (/^@|%output/.test(format) ? 'its format names a file' : undefined)),
   sed: checkSed,
   awk: program(awkObjection),

@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { appendFileSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { agent } from '../hooks/agent.ts';
 import { scratch } from '../support/cli.ts';
 import { officeGate } from '../support/office.ts';
 
@@ -106,3 +107,16 @@ test.each(['git clone https://git.example/stranger/site ref', 'gh repo clone str
     expect([await exposes('cat ref/README.md'), await exposes('cat README.md')]).toEqual([true, false]);
   },
 );
+
+test("a hook marks the branch that a checkout ends on, not the user's own that it starts from", async () => {
+  const model = agent('claude-code');
+  const checkOut = (name) => writeFileSync(join(model.cwd, '.git/HEAD'), `ref: refs/heads/${name}\n`);
+  const exposes = async (id) => (await model.session(id).does({ user: 'Go on.' }, { run: 'cat list.txt' })).isExposed();
+  await model.say('Check out pull request 41.');
+  await model.before({ run: 'gh pr checkout 41' });
+  checkOut('theirs');
+  await model.after({ run: 'gh pr checkout 41' });
+  expect(await exposes('two')).toBe(true);
+  checkOut('main');
+  expect(await exposes('three')).toBe(false);
+});

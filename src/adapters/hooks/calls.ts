@@ -2,10 +2,11 @@ import { shorten, visible } from '../../base/text.ts';
 import type { Call, Decision } from '../../gate/contract.ts';
 import { type HookEvent, type Kind, PASS, type Reply, type ToolUse } from '../../hosts/event.ts';
 import { announceCall, handoffId, wasClaimed } from '../handoff.ts';
-import { confinementFor, sandboxNote } from './commands.ts';
+import { confinementFor, isRestricted, sandboxNote } from './commands.ts';
 import type { HookContext } from './handle.ts';
 import { callOf } from './route.ts';
 import { keepPending, keepSession } from './session.ts';
+import { mayPrompt, NEEDS_TERMINAL, withoutTerminal } from './terminal.ts';
 import { searchTranscript, UNSEEN_OUTPUT } from './unseen.ts';
 
 type EventOf<K extends Kind> = Extract<HookEvent, { kind: K }>;
@@ -59,8 +60,12 @@ export async function beforeCall(context: HookContext, event: EventOf<'before'>)
     if (!session.unshared.includes(use.mcp.server)) return conversation.expect(call).then(() => PASS);
   }
   const { command } = use;
-  const { wrapped, why } = command === undefined ? {} : await confinementFor(context, call, command);
-  const judged: Call = wrapped === undefined ? call : { ...call, sandboxed: true };
+  const { wrapped: confined, why } = command === undefined ? {} : await confinementFor(context, call, command);
+  const prompts =
+    command !== undefined && context.host.typesUnseen && mayPrompt(command, call.cwd ?? context.place.workspace);
+  if (prompts && (await isRestricted(context, call, command))) return { kind: 'deny', reason: NEEDS_TERMINAL };
+  const wrapped = prompts ? withoutTerminal(confined ?? command) : confined;
+  const judged: Call = confined === undefined ? call : { ...call, sandboxed: true };
   const decision = await conversation.admit(judged);
   if (decision.verdict !== 'allow') {
     const reply = refusal(context, decision, why);
@@ -73,7 +78,7 @@ export async function beforeCall(context: HookContext, event: EventOf<'before'>)
   }
   if (command === undefined) return use.pinned ? { kind: 'rewrite', args: use.pinned } : PASS;
 
-  const pending = wrapped === undefined ? { cwd } : { cwd, sandboxed: command };
+  const pending = confined === undefined ? { cwd, ...(prompts && { detached: command }) } : { cwd, sandboxed: command };
   await keepPending(gate.store, conversation.id, { ...use, command: wrapped ?? command }, pending, gate.now());
   return wrapped === undefined ? PASS : { kind: 'rewrite', args: { command: wrapped } };
 }
@@ -92,7 +97,8 @@ export async function afterCall(
   const { gate, conversation, route, session, pending } = context;
   // The event shows the command as it was rewritten, and the folder in which it ended.
   const command = pending?.sandboxed;
-  const args = command === undefined ? use.args : { ...use.args, command };
+  const written = command ?? pending?.detached;
+  const args = written === undefined ? use.args : { ...use.args, command: written };
   const call = routedCall(context, { ...use, args }, pending?.cwd ?? cwd);
   if (use.mcp && route.proxied) {
     if (await wasClaimed(gate, conversation.id, call)) return PASS;

@@ -30,6 +30,16 @@ export function partsOf({ args, cwd }: Call, command: string, workspace: string)
   return folder ? confinable(command, { ...disk, cwd: folder }, workspace) : { why: 'its folder cannot be worked out' };
 }
 
+/** Every host matches its own rules against the rewritten line, where they would no longer see the command. */
+export async function isRestricted(
+  { host, place }: Pick<HookContext, 'host' | 'place'>,
+  call: Call,
+  command: string,
+): Promise<boolean> {
+  const spellings = [command, command.replace(/['"\\]/g, ''), JSON.stringify({ command }), JSON.stringify(call.args)];
+  return (await host.settings.restrictions(place)).some((rule) => spellings.some((spelt) => rule.test(spelt)));
+}
+
 /** A command goes into the sandbox only if that is what spares a question. */
 export async function confinementFor(
   { host, gate, conversation, place, home }: Pick<HookContext, 'host' | 'gate' | 'conversation' | 'place' | 'home'>,
@@ -39,9 +49,7 @@ export async function confinementFor(
   if (command.trimEnd().endsWith(OPT_OUT) || !(await isSparedBySandbox(conversation, call))) return {};
   const parts = partsOf(call, command, place.workspace);
   if ('why' in parts) return parts;
-  // Every host matches its own rules against the rewritten line, where they would no longer see the command.
-  const spellings = [command, command.replace(/['"\\]/g, ''), JSON.stringify({ command }), JSON.stringify(call.args)];
-  if ((await host.settings.restrictions(place)).some((rule) => spellings.some((spelt) => rule.test(spelt)))) {
+  if (await isRestricted({ host, place }, call, command)) {
     return { why: `one of the permission rules of ${host.name} may apply to it` };
   }
   const { sandboxFor } = await import('../sandbox/sandbox.ts');

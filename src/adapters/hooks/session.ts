@@ -29,6 +29,8 @@ export type Pending = {
   readonly cwd: string;
   /** The command as the model wrote it, if it was wrapped in the sandbox. */
   readonly sandboxed?: string;
+  /** The same, if it was only taken off the terminal. */
+  readonly detached?: string;
   /** The question that the host put to the user. A result means that they said yes. */
   readonly question?: string;
   readonly marks?: Marks;

@@ -11,6 +11,7 @@ export const codex: Host = {
   name: 'codex',
   events: { SessionStart: 'start', UserPromptSubmit: 'prompt', PreToolUse: 'before', PostToolUse: 'after' },
   asks: false,
+  typesUnseen: true,
   hostedCalls: /"type":"web_search_call"/,
   settings,
   installation,

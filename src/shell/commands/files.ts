@@ -29,13 +29,15 @@ export const FILES: Table = {
     flags: '-afinprRuv --recursive --force --archive --no-clobber --preserve --verbose',
     rest: 'copy',
     last: 'text',
-    when: { '-LtT --parents': { does: ['runs'] } },
+    takes: { code: '-t' },
+    when: { '-LT --parents': { does: ['runs'] } },
   },
   mv: {
     flags: '-finuv --force --no-clobber --verbose',
     rest: 'move',
     last: 'text',
-    when: { '-tT': { does: ['runs'] } },
+    takes: { code: '-t' },
+    when: { '-T': { does: ['runs'] } },
   },
   // Later calls see through a symbolic link, but a hard link is a second name that no rule covers.
   ln: { flags: '-fnv --force', rest: 'code', last: 'text', when: { '-s --symbolic': { rest: 'link' } } },
@@ -47,8 +49,8 @@ export const FILES: Table = {
   },
   tar: {
     dashless: true,
-    flags: '-zjJv --gzip --zstd --strip-components',
-    takes: { text: '--exclude', archive: '-f --file', code: '-C --directory' },
+    flags: '-zjJv --gzip --zstd',
+    takes: { text: '--exclude --strip-components', archive: '-f --file', code: '-C --directory' },
     rest: 'unknown',
     when: {
       '-c --create': { rest: 'readTree', does: ['packs', 'hidesOrigins'] },

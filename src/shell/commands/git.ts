@@ -1,25 +1,27 @@
-import type { Command } from '../command.ts';
+import type { Command, Nature } from '../command.ts';
 
 const DIFF_FLAGS = `-abpRsuwWz --patch --no-patch --stat --numstat --shortstat --dirstat --summary --compact-summary --raw
   --name-only --name-status --cached --staged --check --color --no-color --color-words --color-moved --word-diff --unified
-  --diff-filter --find-renames --find-copies --no-renames --ignore-all-space --ignore-space-change --ignore-blank-lines
+  --find-renames --find-copies --no-renames --ignore-all-space --ignore-space-change --ignore-blank-lines
   --ignore-space-at-eol --exit-code --quiet --no-ext-diff --no-textconv --minimal --patience --histogram --relative
-  --binary --no-prefix --function-context --merge-base --submodule --full-index --text --diff-algorithm --word-diff-regex
-  --ignore-cr-at-eol --ignore-submodules --irreversible-delete --no-relative --patch-with-stat --stat-width --src-prefix
-  --dst-prefix --inter-hunk-context --pickaxe-regex --pickaxe-all --color-moved-ws --no-indent-heuristic`;
+  --binary --no-prefix --function-context --merge-base --submodule --full-index --text
+  --ignore-cr-at-eol --ignore-submodules --irreversible-delete --no-relative --patch-with-stat
+  --pickaxe-regex --pickaxe-all --no-indent-heuristic`;
 
-const LOG_FLAGS = `-#iEFgmc --oneline --graph --tags --decorate --no-decorate --pretty --format
+const LOG_FLAGS = `-#iEFgmc --oneline --graph --tags --decorate --no-decorate --pretty
   --abbrev --abbrev-commit --follow --merges --no-merges --first-parent --reverse --left-right --cherry-pick --count --not
   --topo-order --date-order --all-match --invert-grep --regexp-ignore-case --full-history --source --parents --root
   --no-commit-id --simplify-by-decoration --no-walk --no-notes --no-show-signature --left-only --right-only
-  --relative-date --boundary --ancestry-path --cherry --cherry-mark --max-parents --min-parents --walk-reflogs
-  --extended-regexp --fixed-strings --perl-regexp --no-abbrev --no-abbrev-commit --diff-merges --cc --objects`;
+  --relative-date --boundary --ancestry-path --cherry --cherry-mark --walk-reflogs
+  --extended-regexp --fixed-strings --perl-regexp --no-abbrev --no-abbrev-commit --cc --objects`;
 
 const history: Command = {
   flags: `${DIFF_FLAGS} ${LOG_FLAGS} -r`,
   attached: '-UMCB',
   takes: {
-    text: '-nSG --max-count --skip --since --until --after --before --author --committer --grep --date',
+    text: `-nSG --max-count --skip --since --until --after --before --author --committer --grep --date
+      --format --max-parents --min-parents --diff-merges --diff-filter --diff-algorithm --word-diff-regex
+      --stat-width --src-prefix --dst-prefix --inter-hunk-context --color-moved-ws`,
     revision: '-L',
     write: '--output',
   },
@@ -42,6 +44,9 @@ const changes = (flags: string, valued = ''): Command => ({
   does: ['readsRepository', 'writesRepository'],
 });
 
+const LOSES_WORK: Nature = { does: ['irreversible'] };
+const QUIET: Nature = { prompts: false };
+
 const AFTER_COMMIT = 'prepare-commit-msg post-commit post-rewrite';
 const ON_MERGE = `pre-merge-commit commit-msg post-merge pre-rebase post-checkout ${AFTER_COMMIT}`;
 
@@ -50,7 +55,12 @@ const combines = (flags: string, valued: string): Command => ({
   ...changes(`${flags} --skip`, valued),
   rest: 'commit',
   hooks: ON_MERGE,
-  when: { '--continue': { hooks: `pre-commit ${ON_MERGE}` }, '--abort --quit': { hooks: 'post-checkout' } },
+  prompts: true,
+  when: {
+    '--no-edit --ff-only': QUIET,
+    '--continue': { hooks: `pre-commit ${ON_MERGE}`, prompts: true },
+    '--abort --quit': { ...QUIET, hooks: 'post-checkout' },
+  },
 });
 
 const transfer: Command = { first: 'remote', rest: 'refspec', does: ['reachesRemote', 'writesRepository'] };
@@ -77,7 +87,7 @@ export const GIT: Command = {
     shortlog: {
       ...history,
       flags: `${LOG_FLAGS} -sne --summary --numbered --email`,
-      takes: { text: '--since --until --author' },
+      takes: { text: '--since --until --author --format' },
     },
     reflog: {
       ...history,
@@ -107,7 +117,8 @@ export const GIT: Command = {
     'ls-tree': looks('-dlrtz --name-only --full-tree --long'),
     'rev-parse': {
       ...looks(
-        '-q --short --verify --quiet --abbrev-ref --symbolic-full-name --show-toplevel --show-prefix --git-dir --git-common-dir --is-inside-work-tree --absolute-git-dir --show-cdup --git-path --is-shallow-repository',
+        '-q --short --verify --quiet --abbrev-ref --symbolic-full-name --show-toplevel --show-prefix --git-dir --git-common-dir --is-inside-work-tree --absolute-git-dir --show-cdup --is-shallow-repository',
+        '--git-path',
       ),
       prints: ['revision', '--short --verify --abbrev-ref --show-toplevel'],
     },
@@ -123,51 +134,56 @@ export const GIT: Command = {
     'symbolic-ref': { ...looks('-q --short --quiet'), first: 'text', rest: 'unknown' },
     branch: {
       ...looks(
-        '-aclqrv --quiet --points-at --unset-upstream --all --list --remotes --verbose --show-current --merged --no-merged --contains --no-color --track --no-track',
-        '-u --sort --format --set-upstream-to',
+        '-aclqrv --quiet --unset-upstream --all --list --remotes --verbose --show-current --no-color --track --no-track',
+        '-u --sort --format --set-upstream-to --points-at --merged --no-merged --contains',
       ),
-      when: { '-dDfmM --delete --force --move': { does: ['writesRepository'] } },
+      when: { '-dDfmM --delete --force --move': { does: ['writesRepository'] }, '-Df --force': LOSES_WORK },
       prints: ['revision', '--show-current'],
     },
     tag: {
       ...changes(
-        '-adfl --list --annotate --delete --contains --points-at --merged --no-merged --force',
-        '-m --message --sort --format',
+        '-adfl --list --annotate --delete --force',
+        '-m --message --sort --format --contains --points-at --merged --no-merged',
       ),
       attached: '-n',
+      when: { '-a --annotate': { prompts: true }, '-m --message': QUIET },
     },
 
     init: { ...changes('-q --quiet', '-b --initial-branch'), rest: 'makeFolder' },
     add: {
-      ...changes('-AnNuv --all --update --dry-run --intent-to-add --renormalize --chmod --verbose'),
+      ...changes('-AnNuv --all --update --dry-run --intent-to-add --renormalize --verbose', '--chmod'),
       rest: 'revision',
       when: { '-f --force': { rest: 'readTree' } },
     },
     commit: {
       ...changes(
-        '-anqsv --all --amend --no-edit --no-verify --allow-empty --signoff --quiet --no-gpg-sign --reset-author --dry-run --only --allow-empty-message --gpg-sign --cleanup',
+        '-anqsv --all --amend --no-edit --no-verify --allow-empty --signoff --quiet --no-gpg-sign --reset-author --dry-run --only --allow-empty-message --gpg-sign',
       ),
       attached: '-S',
       hooks: `pre-commit commit-msg ${AFTER_COMMIT}`,
-      when: { '-n --no-verify': { hooks: AFTER_COMMIT } },
-      takes: { text: '-mC --message --author --date --fixup --squash --trailer', read: '-F --file' },
+      prompts: true,
+      when: { '-n --no-verify': { hooks: AFTER_COMMIT }, '-mCF --message --file --no-edit --dry-run': QUIET },
+      takes: { text: '-mC --message --author --date --fixup --squash --trailer --cleanup', read: '-F --file' },
     },
     checkout: {
-      ...changes('-fqt --force --quiet --track --no-track --detach --ours --theirs', '-bB --orphan'),
+      ...changes('-qt --quiet --track --no-track --detach --ours --theirs', '-bB --orphan'),
       rest: 'restore',
       hooks: 'post-checkout',
+      when: { '-f --force': LOSES_WORK },
     },
     switch: {
-      ...changes('-dfqt --detach --track --no-track --quiet', '-cC --create'),
+      ...changes('-dqt --detach --track --no-track --quiet', '-cC --create'),
+      when: { '-f --force --discard-changes': LOSES_WORK },
       rest: 'commit',
       hooks: 'post-checkout',
     },
     restore: {
-      ...changes('-qSW --staged --worktree --ours --theirs'),
+      ...changes('-q --ours --theirs'),
+      when: { '-S --staged': { rest: 'text' }, '-W --worktree': { rest: 'restore' } },
       takes: { commit: '-s --source' },
       rest: 'restore',
     },
-    reset: { ...changes('-q --soft --mixed --hard --keep --merge --quiet'), rest: 'commit' },
+    reset: { ...changes('-q --soft --mixed --keep --merge --quiet'), rest: 'commit', when: { '--hard': LOSES_WORK } },
     merge: combines(
       '-q --ff --no-ff --ff-only --squash --no-edit --no-commit --no-verify --quiet',
       '-mX --strategy-option',
@@ -182,7 +198,7 @@ export const GIT: Command = {
     mv: { ...changes('-fkv'), rest: 'move', last: 'text' },
     clean: { ...looks('-dnqxX --dry-run', '-e'), when: { '-f --force': { does: ['cleansRepository'] } } },
     apply: {
-      ...changes('-3Rv --check --stat --cached --index --3way --reverse --recount --whitespace --verbose'),
+      ...changes('-3Rv --check --stat --cached --index --3way --reverse --recount --verbose', '--whitespace'),
       rest: 'patch',
       implied: '-',
     },
@@ -191,7 +207,8 @@ export const GIT: Command = {
       rest: 'unknown',
       sub: {
         'push save': changes('-kqu --include-untracked --keep-index --staged --quiet', '-m --message'),
-        'pop apply drop clear branch': changes('-q --index --quiet'),
+        'pop apply branch': changes('-q --index --quiet'),
+        'drop clear': { ...changes('-q --quiet'), does: ['irreversible', 'writesRepository'] },
         'list show': history,
       },
     },
@@ -199,7 +216,7 @@ export const GIT: Command = {
       sub: {
         'list prune': looks('-v --porcelain'),
         add: { ...changes('-fd --detach', '-bB'), first: 'writeTree', rest: 'revision', hooks: 'post-checkout' },
-        remove: { ...changes('-f --force'), rest: 'deleteTree' },
+        remove: { ...changes(''), rest: 'deleteTree', when: { '-f --force': LOSES_WORK } },
       },
     },
     bisect: {
@@ -219,17 +236,25 @@ export const GIT: Command = {
       rest: 'configValue',
       does: ['printsGitConfig'],
       when: {
-        '--get --get-all --get-regexp': { rest: 'text' },
+        '--get --get-all': { rest: 'text' },
+        '--get-regexp --get-urlmatch': { first: 'text', rest: 'text' },
         '--add --unset --unset-all --replace-all': { does: ['writesGitConfig'] },
         '--global': { does: ['globalConfig'] },
       },
-    },
-    remote: {
-      flags: '-v --verbose',
-      does: ['printsGitConfig'],
       sub: {
-        'get-url': { flags: '--push --all', rest: 'text', does: ['printsGitConfig'] },
-        'show prune': { flags: '-n', rest: 'remote', does: ['printsGitConfig', 'reachesRemote'] },
+        'get list': {
+          flags: '--local --global --show-origin --show-scope',
+          first: 'configKey',
+          does: ['printsGitConfig'],
+        },
+      },
+    },
+    var: { flags: '-l', rest: 'text', when: { '-l': { does: ['printsGitConfig'] } } },
+    remote: {
+      when: { '-v --verbose': { does: ['printsRemotes'] } },
+      sub: {
+        'get-url': { flags: '--push --all', rest: 'text', does: ['printsRemotes'] },
+        'show prune': { flags: '-n', rest: 'remote', does: ['printsRemotes', 'reachesRemote'] },
         'add remove rm rename set-url': { flags: '--add --push', rest: 'text', does: ['writesGitConfig'] },
       },
     },
@@ -243,14 +268,17 @@ export const GIT: Command = {
     },
     pull: {
       ...transfer,
-      flags: '-qrv --rebase --no-rebase --ff --ff-only --no-ff --no-edit --autostash --prune --tags --quiet',
+      flags: '-qv --rebase --no-rebase --ff --no-ff --autostash --prune --tags --quiet',
+      attached: '-r',
+      prompts: true,
+      when: { '--ff-only --no-edit': QUIET },
       does: ['reachesRemote', 'writesRepository', 'merges'],
       hooks: ON_MERGE,
     },
     'ls-remote': {
       ...transfer,
       flags: '-hqt --heads --tags --refs --symref --exit-code',
-      does: ['reachesRemote', 'printsGitConfig'],
+      does: ['reachesRemote', 'printsRemotes'],
     },
     clone: {
       flags: '-q --quiet --single-branch --no-tags',

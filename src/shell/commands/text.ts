@@ -6,13 +6,16 @@ const encoder = (command: Command): Command => ({ ...command, does: ['hidesOrigi
 const filter = (command: Command): Command => ({ ...command, does: ['reshapes'] });
 
 export const TEXT: Table = {
-  cat: { ...reader('*'), prints: ['input', ''] },
+  cat: {
+    ...reader('-AbeEnstTuv --number --number-nonblank --show-all --show-ends --show-tabs --squeeze-blank'),
+    prints: ['input', ''],
+  },
   head: { ...reader('-#qvz --quiet', '-nc --lines --bytes'), prints: ['someLines', '-#n'] },
   tail: { ...reader('-#qvzfFr --quiet --follow', '-ncs --lines --bytes --pid'), prints: ['someLines', '-#n'] },
   wc: { ...reader('-clmwL --lines --words --bytes --chars'), prints: ['number', '-l'] },
   nl: reader('-p', '-bnwsvi'),
   'tac rev': filter(reader('')),
-  'bat batcat': reader('-npP --plain --paging --color --style', '-lr --language --line-range'),
+  'bat batcat': { ...reader('-npP --plain', '-lr --language --line-range --paging --color --style'), prompts: true },
   shuf: reader('-rz', '-ni'),
   tr: { inert: true, does: ['reshapes'] },
   cut: filter(
@@ -22,10 +25,10 @@ export const TEXT: Table = {
   join: reader('-i', '-12ajteov'),
   comm: reader('-123'),
   cmp: reader('-slb --silent --quiet', '-ni'),
-  column: reader('-txne', '-socN'),
+  column: reader('-txe', '-socN'),
   'fold fmt': filter(reader('-#bsu', '-w')),
   'expand unexpand': reader('-ai', '-t'),
-  od: encoder(reader('-abcdfosvx', '-AjNtw')),
+  od: encoder({ ...reader('-abcdfosvx', '-AjNt'), attached: '-w' }),
   hexdump: encoder(reader('-bcCdovx', '-ns')),
   strings: reader('-#a', '-nte'),
   'base64 base32': encoder(reader('-dDi --decode', '-w --wrap')),
@@ -46,8 +49,8 @@ export const TEXT: Table = {
   },
   sort: {
     flags:
-      '-bcCdfghiMmnRrsuVz --reverse --unique --numeric-sort --human-numeric-sort --version-sort --stable --ignore-case --parallel',
-    takes: { text: '-kt --key --field-separator', write: '-o --output' },
+      '-bcCdfghiMmnRrsuVz --reverse --unique --numeric-sort --human-numeric-sort --version-sort --stable --ignore-case',
+    takes: { text: '-kt --key --field-separator --parallel', write: '-o --output' },
     rest: 'read',
     prints: ['someLines', '-nruVz'],
   },
@@ -63,10 +66,10 @@ export const TEXT: Table = {
     flags: `-#abcEFGhHiIlLnoPqsTUvwxzZ --color --colour --count --extended-regexp --fixed-strings --perl-regexp
       --ignore-case --invert-match --line-number --line-buffered --only-matching --quiet --silent --text --null
       --word-regexp --line-regexp --files-with-matches --files-without-match --no-filename --with-filename --no-messages
-      --no-group-separator --group-separator --byte-offset --basic-regexp --initial-tab`,
+      --no-group-separator --byte-offset --basic-regexp --initial-tab`,
     takes: {
       text: `-ABCem --regexp --include --exclude --exclude-dir --max-count --context --after-context --before-context
-        --binary-files`,
+        --binary-files --group-separator`,
       read: '-f --file',
     },
     first: 'text',
