@@ -33,9 +33,11 @@ export async function play(door, { story, scope }) {
       if (outcome.verdict === 'allow') await conversation.observe(call, resultOf(event));
     } else if (event.answer) {
       const asked = callNamed(event.to);
-      if (asked.outcome.verdict !== 'escalate') continue;
+      const { id, verdict } = asked.outcome;
+      if (verdict === 'allow') continue;
       const before = event.answer === 'always' && (await lastingKeys());
-      await door.approvals.answer(asked.outcome.id, event.answer);
+      // A denial is no question, so the gate may reject the answer. Later calls show whether it counted.
+      await door.approvals.answer(id, event.answer).catch((error) => verdict === 'deny' || Promise.reject(error));
       if (before) asked.keys = (await lastingKeys()).filter((key) => !before.includes(key));
     } else if (event.withdraw) for (const key of callNamed(event.withdraw).keys) await door.approvals.forget(key);
   }

@@ -1,0 +1,3 @@
+import { compareHalf } from './halves.ts';
+
+compareHalf(1);
