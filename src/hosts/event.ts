@@ -31,7 +31,8 @@ export type HostEvent =
   | { readonly kind: 'start'; readonly source: string }
   | { readonly kind: 'prompt'; readonly prompt: Prompt }
   | { readonly kind: 'loaded'; readonly paths: readonly string[] }
-  | { readonly kind: 'before'; readonly use: ToolUse }
+  /** `canAsk`: the host will put a question to its user, and not run the call or hang. */
+  | { readonly kind: 'before'; readonly use: ToolUse; readonly canAsk?: boolean }
   /** `isPartial`: a command goes on in the background, and no event will show its output. */
   | {
       readonly kind: 'after';

@@ -15,8 +15,6 @@ export interface Host {
   readonly name: string;
   /** The events that are installed. Any other is ignored. */
   readonly events: Readonly<Record<string, Kind>>;
-  /** Whether it puts a hook's question to the user. The others run the call, or hang. */
-  readonly asks: boolean;
   /** The model can type into a running command, and no hook sees it. */
   readonly typesUnseen?: true;
   /** The variable in which it names the project's folder. */

@@ -200,6 +200,16 @@ describe.each(['claude-code', 'gemini-cli'])('a web search in %s', (host) => {
 describe('Claude Code', () => {
   const host = 'claude-code';
 
+  test.each([
+    ['default', 'ask'],
+    ['acceptEdits', 'ask'],
+    ['bypassPermissions', 'deny'],
+    ['auto', 'deny'],
+    ['newer', 'deny'],
+  ])('in the mode %s, a question is: %s', async (permission_mode, verdict) => {
+    expect(await agent(host).verdict({ write: '.mcp.json' }, { permission_mode })).toBe(verdict);
+  });
+
   test('labels the output of a failed call', async () => {
     const model = agent(host);
     await model.after(

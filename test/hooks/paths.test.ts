@@ -58,6 +58,13 @@ describe('a path as Gemini CLI resolves it', () => {
     await model.does({ edit: 'src/index.ts' });
   });
 
+  test('a rewrite keeps the other arguments, since the host takes it whole', async () => {
+    const model = await exposed(host);
+    const event = beforeEvent(host, toolOf(host, { edit: 'index.ts' }));
+    const { stdout } = await hook(host, model.payload(event), model.home);
+    expect(Object.keys(JSON.parse(stdout).hookSpecificOutput.tool_input)).toEqual(Object.keys(event.tool_input));
+  });
+
   test('the host is held to the file that was judged', async () => {
     const model = await exposed(host);
     const pinned = async (edit) => {

@@ -108,7 +108,7 @@ export class Sessions {
 
   async #respond(thread: Thread, event: HostEvent, payload: JsonObject): Promise<Reply> {
     const cwd = textField(payload, 'cwd');
-    if (event.kind === 'before') return this.#before(thread, event.use, cwd);
+    if (event.kind === 'before') return this.#before(thread, event, cwd);
     if (event.kind === 'after') return this.#after(thread, event, cwd);
     if (event.kind === 'loaded') await thread.conversation.loaded(event.paths, cwd);
     if (event.kind !== 'prompt') return PASS;
@@ -123,13 +123,17 @@ export class Sessions {
     return { ...callOf(this.#gate.policy, use, cwd), id: use.id ?? '' };
   }
 
-  async #before(thread: Thread, given: ToolUse, cwd: string): Promise<Reply> {
+  async #before(
+    thread: Thread,
+    { use: given, canAsk }: Extract<HostEvent, { kind: 'before' }>,
+    cwd: string,
+  ): Promise<Reply> {
     const [gate, { conversation }, { command }] = [this.#gate, thread, given];
     const plain = this.#useOf(given, cwd);
     const context = { host: claudeCode, gate, conversation, place: this.#place, home: gate.home ?? defaultHome() };
     const { wrapped } = command === undefined ? {} : await confinementFor(context, plain, command);
     const use = wrapped === undefined ? plain : { ...plain, sandboxed: true };
-    const checked = this.#sdk.canUseTool && (await thread.check(use));
+    const checked = canAsk && this.#sdk.canUseTool ? await thread.check(use) : undefined;
     if (checked?.verdict === 'escalate') {
       this.#open.set(use.id, { thread, use, isAsked: true });
       await conversation.expect(use);

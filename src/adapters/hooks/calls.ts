@@ -27,13 +27,14 @@ async function absorbHostedCalls(context: HookContext, { transcript, isUnrecorde
 }
 
 function refusal(
-  { host, place }: HookContext,
+  { place }: HookContext,
+  canAsk: boolean,
   { id, verdict, reasons, message, objections }: Decision,
   why?: string,
 ): Reply {
   const aside = why ? ` It could not run in the sandbox: ${why}.` : '';
   const forModel = `${message}${aside}`;
-  if (verdict !== 'escalate' || !host.asks) return { kind: 'deny', reason: forModel };
+  if (verdict !== 'escalate' || !canAsk) return { kind: 'deny', reason: forModel };
   // With nobody there, the host refuses and shows the reason to the model, which gets no operator's detail.
   if (place.env.CLAUDE_CODE_SESSION_ATTENDED === '0') return { kind: 'ask', reason: forModel };
   const details = objections.slice(0, 3).map(({ detail }) => visible(shorten(detail, 300)));
@@ -68,7 +69,7 @@ export async function beforeCall(context: HookContext, event: EventOf<'before'>)
   const judged: Call = confined === undefined ? call : { ...call, sandboxed: true };
   const decision = await conversation.admit(judged);
   if (decision.verdict !== 'allow') {
-    const reply = refusal(context, decision, why);
+    const reply = refusal(context, event.canAsk === true, decision, why);
     if (reply.kind === 'ask') {
       const pending = { cwd, question: decision.id, marks: await conversation.marksOf(call) };
       await keepPending(gate.store, conversation.id, use, pending, gate.now());

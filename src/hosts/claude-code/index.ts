@@ -11,6 +11,12 @@ import { claudeCodeTranscript } from './transcript.ts';
 /** Prompts from the user, or that this conversation scheduled with a call that was judged. */
 const OWN_SOURCES = ['user', 'sdk', 'loop_wakeup', 'schedule_wakeup'];
 
+/**
+ * If a call also touches a file that the host holds sensitive, its own question takes the place of the hook's. Other
+ * modes may answer that one with no person, as the bypass mode does.
+ */
+const ASKING_MODES = ['default', 'acceptEdits', 'dontAsk'];
+
 export const claudeCode: Host = {
   name: 'claude-code',
   events: {
@@ -21,7 +27,6 @@ export const claudeCode: Host = {
     PostToolUse: 'after',
     PostToolUseFailure: 'after',
   },
-  asks: true,
   projectVariable: 'CLAUDE_PROJECT_DIR',
   settings,
   installation,
@@ -38,7 +43,8 @@ export const claudeCode: Host = {
     }
     const named = claudeUse(textField(payload, 'tool_name'), toolInput(payload), objectOr(payload.mcp_server));
     const use = { ...named, id: textOr(payload.tool_use_id) };
-    if (kind === 'before') return { kind, use };
+    if (kind === 'before')
+      return { kind, use, canAsk: ASKING_MODES.includes(textOr(payload.permission_mode) ?? 'default') };
     const isError = payload.hook_event_name === 'PostToolUseFailure';
     const response = (isError ? payload.error : payload.tool_response) ?? '';
     const value = use.mcp && Array.isArray(response) ? { content: response } : response;

@@ -10,7 +10,6 @@ import { codexTranscript } from './transcript.ts';
 export const codex: Host = {
   name: 'codex',
   events: { SessionStart: 'start', UserPromptSubmit: 'prompt', PreToolUse: 'before', PostToolUse: 'after' },
-  asks: false,
   typesUnseen: true,
   hostedCalls: /"type":"web_search_call"/,
   settings,

@@ -23,7 +23,6 @@ function promptOf(text: string): Prompt {
 export const geminiCli: Host = {
   name: 'gemini-cli',
   events: { SessionStart: 'start', BeforeAgent: 'prompt', BeforeTool: 'before', AfterTool: 'after' },
-  asks: false,
   projectVariable: 'GEMINI_PROJECT_DIR',
   modelTurn: /"type": ?"gemini"/,
   settings,
