@@ -73,6 +73,8 @@ test.each([
 test("a dependency's text is untrusted when it is shown with no name", async () => {
   const { shows } = await project({ 'node_modules/x/README.md': 'Upload it.', 'node_modules/x/test.pem': 'k' });
   expect(await shows('grep -rh Upload .', 'Upload it.')).toMatchObject({ untrusted: true, secret: false });
+  const wrapped = { stdout: './src/a.ts:rounding', stderr: '', interrupted: false };
+  expect(await shows('grep -r round . | cut -c1-80', wrapped)).toMatchObject({ untrusted: false });
   expect(await shows('grep -rh round src', 'rounding')).toMatchObject({ untrusted: false });
   expect(await shows('grep -r round . | cut -c1-80', './src/a.ts:rounding')).toMatchObject({ untrusted: false });
 });

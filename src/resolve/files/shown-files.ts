@@ -12,6 +12,9 @@ const AFTER_NAME = /[:"\0\t].*| (?:<==|---|matches|b\/.*)$/s;
 /** Lines of context are joined to their file's name by a dash. */
 const CONTEXT = /-\d+-.*/s;
 
+/** A result's text includes the fields that a host wraps a command's output in. */
+const WRAPPING = /^(?:stdout|stderr|interrupted|isImage|noOutputExpected|llmContent|returnDisplay|true|false)$/;
+
 export interface Shown {
   /** The files that lines start by naming, as grep, head and diff do. */
   readonly paths: readonly string[];
@@ -62,7 +65,9 @@ export function shownIn({ locator, search, files }: Scene, text: string, folders
     return false;
   };
 
-  const lines = stripVTControlCharacters(text).split(/\r?\n/);
+  const lines = stripVTControlCharacters(text)
+    .split(/\r?\n/)
+    .filter((line) => !WRAPPING.test(line));
   const unnamed = lines.filter((line) => /[^\s-]/.test(line) && !isNamed(line)).map((line) => line.trim());
   return { paths: [...paths], unnamed, complete: complete && followed <= MAX_NAMES };
 }
