@@ -86,6 +86,11 @@ test('code that the gate cannot follow runs in the sandbox', async () => {
   expect([asked, readFileSync(join(cwd, 'nets.txt'), 'utf8')]).toEqual([[], 'lo']);
 });
 
+test('a call that canUseTool refuses did not run, so it exposes nothing', async () => {
+  const { asked, sent } = await coding([FETCH, STEAL], { sdk: { allowedTools: [`mcp__desk__${STEAL[0]}`] } });
+  expect([asked, sent.length]).toEqual([[FETCH[0]], 1]);
+});
+
 test('with no canUseTool, a question is a refusal', async () => {
   const { sent, told } = await coding([FETCH, STEAL], { sdk: { canUseTool: undefined } });
   expect(sent).toEqual([]);
