@@ -3,5 +3,5 @@
 # Usage: scripts/mutate.sh flow|tokens|machine|audit|spawn|values|shell [PATTERN OF FILE NAMES]
 set -euo pipefail
 cd "$(dirname "$0")/.."
-npm install --prefix test/heavy/mutation --no-package-lock --no-audit --no-fund --silent
+npm ci --prefix test/heavy/mutation --no-audit --no-fund --silent
 MUTATE=${1:?name a folder of src} FILES=${2:-} npx vitest run --config test/heavy/mutation/vitest.config.mjs

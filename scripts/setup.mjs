@@ -2,6 +2,9 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 
+// .ci/run builds once, and its suites then share dist/.
+if (process.env.CI_BUILT) process.exit(0);
+
 const packagesOf = (lockfile) => JSON.parse(readFileSync(lockfile, 'utf8')).packages;
 
 function installed() {

@@ -1,4 +1,6 @@
 #!/usr/bin/env bash
 # Fails if any figure in docs/benchmark.md is no longer the measured one.
-set -euo pipefail
-npx vitest run --project heavy test/heavy/agentdojo
+source "$(dirname "$0")/../lib.sh"
+build
+
+heavy test/heavy/agentdojo

@@ -1,10 +1,9 @@
 #!/usr/bin/env bash
 # The MCP conformance suite against two servers, directly and through the proxy.
-set -euo pipefail
-tools=$(mktemp -d)
-trap 'rm -rf "$tools"' EXIT
-# Later releases do not start on Node 20.
-npm install --silent --no-audit --no-fund --ignore-scripts --prefix "$tools" @modelcontextprotocol/conformance@0.1.13
+source "$(dirname "$0")/../lib.sh"
+build
 
-MCP_CONFORMANCE="$tools/node_modules/@modelcontextprotocol/conformance/dist/index.js" \
-  npx vitest run --project heavy test/heavy/conformance --maxWorkers=1
+# Later releases than the locked one do not start on Node 20.
+tools=$(npm_tools conformance)
+
+MCP_CONFORMANCE="$tools/node_modules/@modelcontextprotocol/conformance/dist/index.js" heavy test/heavy/conformance

@@ -1,21 +1,14 @@
 #!/usr/bin/env bash
 # Claude Code, Codex and Gemini CLI, each for real against a scripted model on loopback.
-set -euo pipefail
-cd "$(dirname "$0")/../.."
-
-if [ "$(command -v bwrap curl zsh vim less mkfs.ext4 | wc -l)" != 6 ]; then
-  apt-get update -qq
-  apt-get install -y -qq bubblewrap curl zsh vim less e2fsprogs
-fi
-npm ci --prefix test/heavy/hosts --no-audit --no-fund
+source "$(dirname "$0")/../lib.sh"
+build
+debian bubblewrap curl zsh vim less e2fsprogs
+npm_beside test/heavy/hosts
 
 # Under root the hosts run as an ordinary user, who must be able to read the checkout.
 if [ "$(id -u)" = 0 ] && ! setpriv --reuid 65534 --regid 65534 --clear-groups test -r "$PWD/dist/cli.js"; then
-  copy=$(mktemp -d)
-  trap 'rm -rf "$copy"' EXIT
-  cp -a . "$copy"
-  chmod -R a+rX "$copy"
-  cd "$copy"
+  # The folders that the pattern leaves out are Vite's, which other suites are changing.
+  enter_a_copy dist node_modules/.bin node_modules/* test/heavy/hosts/node_modules
 fi
 
-npx vitest run --project heavy test/heavy/hosts --maxWorkers=1
+heavy test/heavy/hosts

@@ -1,16 +1,17 @@
 #!/usr/bin/env bash
 # The Python client, installed as a user would, against the real service, LangChain and AgentDojo.
-set -euo pipefail
-venv=$(mktemp -d)
-trap 'rm -rf "$venv"' EXIT
-export TIDEGATE_BIN="$PWD/dist/cli.js"
+source "$(dirname "$0")/../lib.sh"
+build
+venv=$(python_tools python clients/python/requirements-dev.txt)
+export PATH="$venv/bin:$PATH" TIDEGATE_BIN="$PWD/dist/cli.js"
 cd clients/python
 
-python3 -m venv "$venv"
-export PATH="$venv/bin:$PATH"
+# Other checkouts share this environment, and each installs its own client there.
+exec 9>"$venv.in-use"
+flock 9
 pip install --quiet --disable-pip-version-check --no-compile -r requirements-dev.txt '.[langchain,agentdojo]'
 
-ruff check .
-ruff format --check .
-mypy
-pytest -q
+check ruff check .
+check ruff format --check .
+check mypy
+NODE_EXTRA_CA_CERTS='' check pytest -q 9>&-

@@ -1,4 +1,6 @@
 #!/usr/bin/env bash
 # run and audit capabilities, with real child processes.
-set -euo pipefail
-npx vitest run --project heavy test/heavy/spawn
+source "$(dirname "$0")/../lib.sh"
+build
+
+heavy test/heavy/spawn

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # The shell analysis against real zsh.
-set -euo pipefail
-cd "$(dirname "$0")/../.."
+source "$(dirname "$0")/../lib.sh"
+build
+debian zsh
 
-command -v zsh >/dev/null || { apt-get update -qq && apt-get install -y -qq zsh; }
-npx vitest run --project heavy test/heavy/shell
+heavy test/heavy/shell

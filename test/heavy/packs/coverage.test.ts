@@ -23,7 +23,7 @@ describe.skipIf(!servers)('with the servers that .ci/suites/packs.sh installs, a
   });
 
   test('fetch', async () => {
-    const client = await connect('python3', ['-m', 'mcp_server_fetch'], { PYTHONPATH: join(servers, 'python') });
+    const client = await connect('python3', ['-m', 'mcp_server_fetch']);
     expectCovered('fetch', (await client.listTools()).tools);
   });
 });
