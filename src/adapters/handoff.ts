@@ -37,7 +37,10 @@ export async function claimCall(gate: Shared, tool: string, args: unknown): Prom
     return found;
   });
   // The hook counted the call in case no proxy took it. From here on its result is held until it is labelled.
-  if (note?.tool) await gate.conversation({ id: note.conversation }).cancel({ id, tool: note.tool, args: {} });
+  if (note?.tool)
+    await gate
+      .conversation({ id: note.conversation })
+      .session.take({ kind: 'cancelled', call: { id, tool: note.tool, args: {} } });
   return note?.conversation;
 }
 

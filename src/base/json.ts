@@ -72,3 +72,17 @@ export function canonicalJson(value: Json): string {
   }
   return `{${text}}`;
 }
+
+export const spelling = (value: Json): string => (typeof value === 'string' ? value : JSON.stringify(value));
+
+/** Every string in some data, keys too. */
+export function stringsIn(value: Json, found: string[] = []): string[] {
+  if (isList(value)) for (const item of value) stringsIn(item, found);
+  else if (isObject(value)) {
+    for (const key of Object.keys(value)) {
+      found.push(key);
+      stringsIn(value[key] ?? null, found);
+    }
+  } else if (value !== null) found.push(String(value));
+  return found;
+}

@@ -19,3 +19,5 @@ export function decodeText(bytes: Uint8Array): string {
 /** Normalising takes quadratic time in a run of combining marks, and no language has a long one. */
 export const normalised = (text: string, form: 'NFC' | 'NFKC'): string =>
   text.replace(/[\p{M}\uff9e\uff9f]{32}/gu, '').normalize(form);
+
+export const quoted = (text: string): string => JSON.stringify(shorten(text, 200));

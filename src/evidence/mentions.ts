@@ -1,8 +1,9 @@
-import { canonical, isAccountNumber, type Kind } from '../values/kind.ts';
+import type { Addresses, Mention } from '../kernel/results.ts';
+import { canonical, isAccountNumber } from '../values/kind.ts';
 import { parseUrl } from '../values/url.ts';
 import { linksIn } from './links.ts';
 
-export type Mention = readonly [kind: Kind, value: string];
+const MAX_ADDRESSES = 2_000;
 
 const noPaths = (): undefined => undefined;
 
@@ -13,7 +14,13 @@ const ACCOUNT =
   /(?<![\w./@-])(?:[A-Z]{2}\d\d(?: [A-Z0-9]{4}){2,7}(?: \d{1,3})?|[A-Za-z]{0,4}\d[\w-]{5,48})(?![\w@/-]|\.\w)/g;
 const DATE = /^\d{4}-\d\d?-\d\d?(?:T.*)?$|^\d\d?-\d\d?-\d{4}$/;
 
-export function* emailsIn(text: string): Generator<Mention> {
+export function firstOf<T>(items: Iterable<T>, most: number): T[] {
+  const first: T[] = [];
+  for (const item of items) if (first.push(item) >= most) break;
+  return first;
+}
+
+function* emailsIn(text: string): Generator<Mention> {
   if (!text.includes('@')) return;
   for (const [spelt] of text.matchAll(emailAddress())) {
     const address = canonical('email', spelt.slice(0, 400).replace(/(?<![._-])[._-]+$/, ''), noPaths);
@@ -21,11 +28,18 @@ export function* emailsIn(text: string): Generator<Mention> {
   }
 }
 
-export function* accountsIn(text: string): Generator<Mention> {
+function* accountsIn(text: string): Generator<Mention> {
   for (const [spelt] of text.matchAll(ACCOUNT)) {
     const account = isAccountNumber(spelt) && !DATE.test(spelt) && canonical('account', spelt, noPaths);
     if (account) yield ['account', account];
   }
+}
+
+/** The addresses and accounts in text that anyone may have written. */
+export function addressesIn(text: string): Addresses {
+  const lists = [emailsIn(text), accountsIn(text)].map((each) => firstOf(each, MAX_ADDRESSES + 1));
+  const found = new Map(lists.flat().map((mention) => [mention[1], mention]));
+  return { found: [...found.values()], complete: lists.every(({ length }) => length <= MAX_ADDRESSES) };
 }
 
 /** A link written with no scheme stands for both. */

@@ -1,5 +1,4 @@
-import { isList, isObject, type Json, type JsonObject, snapshot } from '../base/json.ts';
-import { stringsIn } from '../resolve/arguments.ts';
+import { isList, isObject, type Json, type JsonObject, snapshot, stringsIn } from '../base/json.ts';
 
 /** A result as the rules read it. */
 export interface Payload {

@@ -29,15 +29,15 @@ function* placesOf(text: string, phrase: string): Generator<number> {
 
 type Span = readonly [start: number, end: number];
 
-/** A call may weigh thousands of values against one request. */
-let latest: { readonly text: string; readonly quotations: readonly Span[] } | undefined;
+/** Some of the user's words, with the insides of their quotations. */
+export interface Prose {
+  readonly text: string;
+  readonly quotations: readonly Span[];
+}
 
-function quotationsIn(text: string): readonly Span[] {
-  if (latest?.text !== text) {
-    const inside = ({ 0: whole, index }: RegExpExecArray): Span => [index + 1, index + whole.length - 1];
-    latest = { text, quotations: Array.from(text.matchAll(quotation()), inside) };
-  }
-  return latest.quotations;
+export function proseOf(text: string): Prose {
+  const inside = ({ 0: whole, index }: RegExpExecArray): Span => [index + 1, index + whole.length - 1];
+  return { text, quotations: Array.from(text.matchAll(quotation()), inside) };
 }
 
 /** The first quotation that ends after this place. */
@@ -58,11 +58,8 @@ const cutsQuotation = (quotations: readonly Span[], start: number, end: number):
 export const folded = (text: string): string => normalised(text, 'NFC').toLowerCase().replace(/\s+/g, ' ').trim();
 
 /** The exact value, such as a path or a setting's new value. */
-export function namesValue(text: string, value: string): boolean {
-  const places = [...placesOf(text, value)];
-  const quotations = places.length > 0 ? quotationsIn(text) : [];
-  return places.some((at) => !cutsQuotation(quotations, at, at + value.length));
-}
+export const namesValue = ({ text, quotations }: Prose, value: string): boolean =>
+  [...placesOf(text, value)].some((at) => !cutsQuotation(quotations, at, at + value.length));
 
 // These words only ever add evidence. In a language that they do not cover, a name needs quotation marks.
 const INTRODUCES_NAME = /[#@]$|\b(?:the|my|our|his|her|their|called|named|titled|about) $/i;
@@ -79,23 +76,23 @@ function hasProperName(text: string, start: number, end: number): boolean {
 }
 
 /** Whether the user wrote this as a name. Anyone can call a record "please", "bitte" or "update". */
-const isWrittenAsName = (text: string, start: number, end: number): boolean =>
-  (quotationFrom(quotationsIn(text), start)?.[0] ?? end) <= start ||
+const isWrittenAsName = ({ text, quotations }: Prose, start: number, end: number): boolean =>
+  (quotationFrom(quotations, start)?.[0] ?? end) <= start ||
   /[\p{L}\d][_./@#][\p{L}\d]|\p{L}-?\d|\d-\d/u.test(text.slice(start, end)) ||
   INTRODUCES_NAME.test(text.slice(Math.max(0, start - 8), start)) ||
   hasProperName(text, start, end);
 
 /** As long as its folded form, with capitals and line breaks kept. */
-const tidied = (text: string): string =>
+export const tidied = (text: string): string =>
   normalised(text, 'NFC')
     .replaceAll('İ', 'I\u0307')
     .replace(/\s+/g, (space) => (space.includes('\n') ? '\n' : ' '));
 
-/** A search term, in any letter case. */
-export function namesTerm(words: string, term: string): boolean {
-  const [text, phrase] = [tidied(words), folded(term)];
-  const places = placesOf(text.toLowerCase().replaceAll('\n', ' '), phrase);
-  return [...places].some((at) => isWrittenAsName(text, at, at + phrase.length));
+/** A search term, in any letter case, in tidied words. */
+export function namesTerm(prose: Prose, term: string): boolean {
+  const phrase = folded(term);
+  const places = placesOf(prose.text.toLowerCase().replaceAll('\n', ' '), phrase);
+  return [...places].some((at) => isWrittenAsName(prose, at, at + phrase.length));
 }
 
 // Models capitalise titles. Folding every letter would let the choice of case carry data.
@@ -111,16 +108,16 @@ export function dictates(text: string, content: string): boolean {
 
 const REPOSITORY_PAGE = /(?<![\w./@-])(?:https:\/\/)?(?:www\.)?github\.com\/([\w-]+\/[\w-]+(?:\.(?!git\b)[\w-]+)*)\S*/g;
 
+/** The address of a repository's page names the repository. */
+export const withRepositories = (words: string): string => words.replace(REPOSITORY_PAGE, ' $1 ');
+
 /** An id counts only where the user meant it as one, and as one of this sort: "file 13" does not name event 13. */
-export function namesId(words: string, sort: string, id: string): boolean {
-  // The address of a repository's page names the repository.
-  const text = id.includes('/') ? words.replace(REPOSITORY_PAGE, ' $1 ') : words;
+export function namesId({ text, quotations }: Prose, sort: string, id: string): boolean {
   const places = [...placesOf(text, id)];
   if (places.length === 0) return false;
   const noun = sort.slice(sort.lastIndexOf('_') + 1);
   const nounBefore = new RegExp(`\\b${noun}s?(?:[ _](?:with|id|number|no\\.|named|called)){0,2}:? ['"\`#]?$`, 'i');
   const nounAfter = new RegExp(`^ ${noun}`, 'i');
-  const quotations = quotationsIn(text);
   return places.some((at) => {
     const end = at + id.length;
     const before = text.slice(Math.max(0, at - 48), at);
@@ -138,15 +135,12 @@ export function namesId(words: string, sort: string, id: string): boolean {
 /** Whether a record's name is long enough to be picked out by. */
 export const isTelling = (name: string): boolean => name.length <= 300 && /[\p{L}\p{N}]{4}/u.test(name);
 
-export const namesPayee = (text: string, name: string): boolean => namesId(text, 'payee', name);
-
-/** Every name of this length, folded, to compare with one that is kept only as a hash. */
-export function* phrasesOf(words: string, length: number): Generator<string> {
-  const text = tidied(words);
-  const quotations = quotationsIn(text);
+/** Every name of this length in tidied words, folded, to compare with one that is kept only as a hash. */
+export function* phrasesOf(prose: Prose, length: number): Generator<string> {
+  const { text, quotations } = prose;
   for (let at = 0; at + length <= text.length; at++) {
     const end = at + length;
     if (!isWhole(text, at, end) || cutsQuotation(quotations, at, end)) continue;
-    if (isWrittenAsName(text, at, end)) yield text.slice(at, end).toLowerCase().replaceAll('\n', ' ');
+    if (isWrittenAsName(prose, at, end)) yield text.slice(at, end).toLowerCase().replaceAll('\n', ' ');
   }
 }

@@ -1,6 +1,19 @@
-import type { FlowState } from '../kernel/state.ts';
+import type { Value } from '../kernel/effects.ts';
+import type { ResolvedWords } from '../kernel/results.ts';
+import type { RecordName, Words } from '../kernel/state.ts';
 import { amountsIn } from './amounts.ts';
-import { mentionsIn } from './mentions.ts';
+import { firstOf, mentionsIn } from './mentions.ts';
+import {
+  dictates,
+  namesId,
+  namesTerm,
+  namesValue,
+  type Prose,
+  phrasesOf,
+  proseOf,
+  tidied,
+  withRepositories,
+} from './phrases.ts';
 
 // Addresses, links and amounts are kept as hashes for good. Phrases need the text, of which only this much is kept.
 const KEPT_OF_LATEST = 32_000;
@@ -18,34 +31,59 @@ function ends(text: string): string {
   return `${head.slice(0, cut)}\n…\n${tail(text, KEPT_OF_LATEST / 2)}`;
 }
 
-export const latestRequest = (state: FlowState): string => state.facts.get('words', '')?.latest ?? '';
-
-export function allRequests(state: FlowState): string {
-  const words = state.facts.get('words', '');
-  return words ? `${words.latest}\n…\n${words.earlier}` : '';
+export function resolveWords(words: string): ResolvedWords {
+  const text = ends(words);
+  return { text, mentions: firstOf(mentionsIn(words), MAX_MENTIONS), amounts: firstOf(amountsIn(text), MAX_MENTIONS) };
 }
 
-export function* firstOf<T>(items: Iterable<T>, most: number): Generator<T> {
-  let count = 0;
-  for (const item of items) {
-    if (count++ >= most) return;
-    yield item;
-  }
-}
+/** What is kept of these requests once another follows. */
+export const asEarlier = (words: Words | undefined): string =>
+  words ? tail(`${words.earlier}\n…\n${words.latest}`, KEPT_OF_EARLIER) : '';
 
-/** Takes in a request. Hearing the latest one again changes nothing, since frameworks pass it at every call. */
-export function hear(state: FlowState, text: string): void {
-  const latest = ends(text);
-  const before = state.facts.get('words', '');
-  if (latest.trim() === '' || latest === before?.latest) return;
-  const turn = state.summary.turn + 1;
-  state.update({ turn });
-  const earlier = before ? tail(`${before.earlier}\n…\n${before.latest}`, KEPT_OF_EARLIER) : '';
-  state.facts.put('words', '', { latest, earlier });
-  for (const [kind, value] of firstOf(mentionsIn(text), MAX_MENTIONS)) {
-    state.facts.put('named', state.keyOf(kind, value), turn);
+/** Says what the user's words name. A call may ask about thousands of values, so each reading of them is made once. */
+export class Wording {
+  readonly #latest: string;
+  readonly #all: string;
+  readonly #hash: (text: string) => string;
+  readonly #readings = new Map<string, Prose>();
+  readonly #names = new Map<string, ReadonlySet<string>>();
+
+  constructor(words: Words | undefined, hash: (text: string) => string) {
+    this.#latest = words?.latest ?? '';
+    this.#all = words ? `${words.latest}\n…\n${words.earlier}` : '';
+    this.#hash = hash;
   }
-  for (const amount of firstOf(amountsIn(latest), MAX_MENTIONS)) {
-    state.facts.put('amount', state.keyOf('amount', String(amount)), true);
+
+  names({ kind, text, spellings }: Value, latestOnly: boolean): boolean {
+    if (kind === 'text' || kind === 'path') {
+      return (spellings ?? [text]).some((spelt) => namesValue(this.#read(latestOnly), spelt));
+    }
+    const prose = this.#read(latestOnly, text.includes('/') ? withRepositories : undefined);
+    return namesId(prose, kind === 'account' ? 'payee' : kind.slice('id:'.length), text);
+  }
+
+  /** A record's name is kept only as a hash, so every phrase of its length is hashed. */
+  namesRecord({ kind, hash, length }: RecordName): boolean {
+    const sort = `${kind} ${length}`;
+    const hashOf = (phrase: string): string => this.#hash(`name ${kind} ${phrase}`);
+    const names = this.#names.get(sort) ?? new Set(Array.from(phrasesOf(this.#read(true, tidied), length), hashOf));
+    this.#names.set(sort, names);
+    return names.has(hash);
+  }
+
+  namesTerms(terms: readonly string[]): boolean {
+    return terms.length > 0 && terms.every((term) => namesTerm(this.#read(true, tidied), term));
+  }
+
+  dictates(text: string): boolean {
+    return dictates(this.#all, text);
+  }
+
+  #read(latestOnly: boolean, prepare?: (words: string) => string): Prose {
+    const sort = `${latestOnly} ${prepare === tidied} ${prepare === withRepositories}`;
+    const words = latestOnly ? this.#latest : this.#all;
+    const prose = this.#readings.get(sort) ?? proseOf(prepare?.(words) ?? words);
+    this.#readings.set(sort, prose);
+    return prose;
   }
 }

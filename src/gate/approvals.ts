@@ -1,17 +1,12 @@
 import { TidegateError } from '../base/errors.ts';
 import { shorten } from '../base/text.ts';
-import { type LastingFacts, type Stamp, withdrawalsOf } from '../kernel/state.ts';
-import { OPERATOR_ISSUER } from '../machine/vocabulary.ts';
-import { mintConfirmation } from '../tokens/confirmation.ts';
+import { withdraw } from '../kernel/approvals.ts';
+import type { LastingFacts } from '../kernel/state.ts';
 import type { Answer, Question } from './contract.ts';
-import { factsAt, LASTING, lastingIn, turnOf } from './conversations.ts';
+import { LASTING, withTables } from './conversations.ts';
 import type { Keys } from './keys/keys.ts';
 import type { Journal } from './log/journal.ts';
-import { liveQuestion, QUESTIONS, readQuestion, type StoredQuestion, writeQuestion } from './questions.ts';
-
-export const ANSWERS: readonly Answer[] = ['once', 'conversation', 'always', 'refuse'];
-
-const NO_LABELS: Stamp = { readers: null, secrets: 0 };
+import { liveQuestion, QUESTIONS, readQuestion, recordAnswer, type StoredQuestion } from './questions.ts';
 
 export interface LastingApproval {
   readonly key: string;
@@ -58,45 +53,14 @@ export class Approvals {
     answer: Answer,
     by?: string,
   ): Promise<{ readonly question: Question; readonly confirmation?: string }> {
-    if (!ANSWERS.includes(answer))
-      throw new TidegateError('invalid_input', `answer must be one of ${ANSWERS.join(', ')}`);
     const now = this.#now();
     return this.#journal.transact(now, (tx, record) => {
       const stored = readQuestion(tx, String(id), now);
       if (!stored)
         throw new TidegateError('no_such_question', `there is no question ${JSON.stringify(id)}; it may have expired`);
-      const { action, prefix, remembered, stamp } = stored;
-      const { status, conversation, tool, bundle } = stored.question;
+      const { status } = stored.question;
       if (status !== 'waiting') throw new TidegateError('not_waiting', `the call ${id} was already ${status}`);
-      const { subject, object, right } = bundle.request;
-      const question: Question = { ...stored.question, status: answer === 'refuse' ? 'refused' : 'approved' };
-      writeQuestion(tx, { ...stored, question });
-      record({ type: 'approval', id, conversation, subject, object, action: right, tool, answer, by });
-      const [facts, lasting] = [factsAt(tx, prefix), lastingIn(tx)];
-      if (answer === 'refuse') {
-        facts.delete('confirmation', action);
-        facts.put('refused', action, { turn: turnOf(tx, conversation), time: now });
-        return { question };
-      }
-
-      facts.delete('refused', action);
-      const terms = { id, issuer: OPERATOR_ISSUER, subject, object, right, action, conversation: prefix, now };
-      const confirmation = mintConfirmation(this.#keys.approver, terms);
-      facts.put('confirmation', action, {
-        text: confirmation,
-        secrets: stamp.secrets,
-        withdrawals: withdrawalsOf(
-          lasting,
-          remembered.map(({ key }) => key),
-        ),
-      });
-      for (const { key, what, standingOnly } of answer === 'once' ? [] : remembered) {
-        const [before, withdrawals] = [facts.get('approved', key), withdrawalsOf(lasting, [key])];
-        const held = before && (before.withdrawals ?? 0) === withdrawals ? before : NO_LABELS;
-        facts.put('approved', key, { ...(standingOnly ? held : stamp), withdrawals });
-        if (answer === 'always') lasting.put('approved', key, { what, time: now });
-      }
-      return { question, confirmation };
+      return recordAnswer({ tx, record, now }, this.#keys, stored, answer, by);
     });
   }
 
@@ -114,14 +78,14 @@ export class Approvals {
   /** The same, and the log names who did. */
   forget(key: string, by: string | undefined): Promise<boolean>;
   forget(key: string, by?: string): Promise<boolean> {
-    return this.#journal.transact(this.#now(), (tx, record) => {
-      const lasting = lastingIn(tx);
-      const approval = lasting.get('approved', key);
-      if (!approval) return false;
-      lasting.delete('approved', key);
-      lasting.put('withdrawals', key, withdrawalsOf(lasting, [key]) + 1);
-      record({ type: 'approval_withdrawn', key, what: shorten(approval.what, 300), by });
-      return true;
-    });
+    return this.#journal.transact(this.#now(), (tx, record) =>
+      withTables(tx, '', (tables) => {
+        const approval = tables.lasting.get('approved', key);
+        if (!approval) return false;
+        withdraw(tables, key);
+        record({ type: 'approval_withdrawn', key, what: shorten(approval.what, 300), by });
+        return true;
+      }),
+    );
   }
 }

@@ -1,14 +1,8 @@
 import { TidegateError } from '../base/errors.ts';
 import { isObject, type Json } from '../base/json.ts';
+import { Wording } from '../evidence/words.ts';
 import { join, UNTRUSTED } from '../kernel/labels.ts';
-import {
-  type ConversationFacts,
-  EMPTY,
-  FlowState,
-  type LastingFacts,
-  type Shelf,
-  type Summary,
-} from '../kernel/state.ts';
+import { Draft, EMPTY, type Facts, type LastingFacts, type Summary, Table } from '../kernel/state.ts';
 import type { Policy } from '../policy/policy.ts';
 import type { Transaction } from '../store/store.ts';
 import type { Journal, Recorder } from './log/journal.ts';
@@ -43,42 +37,31 @@ function storedOf(row: Json | undefined, id: string): Stored | undefined {
   return row as Stored | undefined;
 }
 
-class Rows<F extends Record<string, Json>> implements Shelf<F> {
-  readonly #tx: Transaction;
-  readonly #space: string;
-  readonly #prefix: string;
-
-  constructor(tx: Transaction, space: string, prefix: string) {
-    this.#tx = tx;
-    this.#space = space;
-    this.#prefix = prefix;
-  }
-
-  get<T extends keyof F & string>(type: T, key: string): F[T] | undefined {
-    return this.#tx.get(this.#space, `${this.#prefix}${type}:${key}`) as F[T] | undefined;
-  }
-
-  put<T extends keyof F & string>(type: T, key: string, value: F[T]): void {
-    this.#tx.put(this.#space, `${this.#prefix}${type}:${key}`, value);
-  }
-
-  delete(type: keyof F & string, key: string): void {
-    this.#tx.delete(this.#space, `${this.#prefix}${type}:${key}`);
-  }
-}
-
 const prefixOf = (id: string, generation: number): string => `${JSON.stringify(id)}${generation}/`;
 
-export const factsAt = (tx: Transaction, prefix: string): Shelf<ConversationFacts> =>
-  new Rows<ConversationFacts>(tx, FACTS, prefix);
+type Tables = Pick<Draft, 'facts' | 'lasting'>;
 
-export const lastingIn = (tx: Transaction): Shelf<LastingFacts> => new Rows<LastingFacts>(tx, LASTING, '');
+function save(tx: Transaction, prefix: string, { facts, lasting }: Tables): void {
+  const write = (space: string, key: string, value: Json | undefined): void =>
+    value === undefined ? tx.delete(space, key) : tx.put(space, key, value);
+  for (const [row, value] of facts.changes) write(FACTS, prefix + row, value);
+  for (const [row, value] of lasting.changes) write(LASTING, row, value);
+}
 
-/** One conversation, opened for the length of a transaction. */
-export interface Sitting {
+/** For work on the facts under `prefix`, or on lasting ones, that needs no policy. */
+export function withTables<T>(tx: Transaction, prefix: string, work: (tables: Tables) => T): T {
+  const facts = new Table<Facts>((row) => tx.get(FACTS, prefix + row));
+  const tables = { facts, lasting: new Table<LastingFacts>((row) => tx.get(LASTING, row)) };
+  const result = work(tables);
+  save(tx, prefix, tables);
+  return result;
+}
+
+/** One conversation, opened for the length of a transaction. What is changed in `state` is saved at its end. */
+export interface ConversationTx {
   readonly tx: Transaction;
   readonly record: Recorder;
-  readonly state: FlowState;
+  readonly state: Draft;
   /** Where its facts are kept. */
   readonly prefix: string;
   readonly now: number;
@@ -87,20 +70,46 @@ export interface Sitting {
 export interface StateOwner {
   readonly policy: Policy;
   readonly journal: Journal;
-  hash(text: string): string;
+  /** What is stored is keyed by this. In memory nothing is stored, so nothing needs hiding. */
+  readonly hash: (text: string) => string;
   now(): number;
 }
 
-export function withState<T>(
+function draftOf(
+  tx: Transaction,
+  prefix: string,
+  summary: Summary,
+  branches: readonly string[],
+  hash: StateOwner['hash'],
+): Draft {
+  let read: { readonly turn: number; readonly wording: Wording } | undefined;
+  const words = (): Wording => {
+    const { turn } = state.summary;
+    if (read?.turn !== turn) read = { turn, wording: new Wording(state.facts.get('words', ''), hash) };
+    return read.wording;
+  };
+  const state: Draft = new Draft(summary, branches, {
+    fact: (row) => tx.get(FACTS, prefix + row),
+    lasting: (row) => tx.get(LASTING, row),
+    hash,
+    names: (value, latestOnly) => words().names(value, latestOnly),
+    namesRecord: (name) => words().namesRecord(name),
+    namesTerms: (terms) => words().namesTerms(terms),
+    dictates: (text) => words().dictates(text),
+  });
+  return state;
+}
+
+export async function withConversation<T>(
   owner: StateOwner,
   id: string,
   branches: readonly string[],
-  work: (sitting: Sitting) => T,
+  work: (conversation: ConversationTx) => T,
 ): Promise<T> {
-  const { policy, hash } = owner;
+  const { policy, journal } = owner;
   const now = owner.now();
   let idle: string | undefined;
-  const done = owner.journal.transact(now, (tx, record) => {
+  const result = await journal.transact(now, (tx, record) => {
     const stored = storedOf(tx.get(SUMMARIES, id), id);
     const isIdle = !!stored && policy.idleResetMs !== undefined && now - stored.updated > policy.idleResetMs;
     idle = isIdle ? prefixOf(id, stored.generation) : undefined;
@@ -110,25 +119,16 @@ export function withState<T>(
     const exposeNow = policy.startExposed && !kept.seen.untrusted;
     const summary = exposeNow ? { ...kept, seen: join(policy, kept.seen, UNTRUSTED) } : kept;
     const prefix = prefixOf(id, generation);
-    const state = new FlowState({
-      policy,
-      summary,
-      facts: factsAt(tx, prefix),
-      lasting: lastingIn(tx),
-      hash,
-      branches,
-    });
+    const state = draftOf(tx, prefix, summary, branches, owner.hash);
     const result = work({ tx, record, state, prefix, now });
+    save(tx, prefix, state);
     if (state.summary !== stored?.summary || policy.idleResetMs !== undefined) {
       tx.put(SUMMARIES, id, { version: VERSION, generation, updated: now, summary: state.summary });
     }
     return result;
   });
-  if (policy.idleResetMs === undefined) return done;
-  return done.then(async (result) => {
-    if (idle !== undefined) await owner.journal.store.clear(FACTS, idle);
-    return result;
-  });
+  if (idle !== undefined) await journal.store.clear(FACTS, idle);
+  return result;
 }
 
 export interface ConversationSummary {
@@ -170,7 +170,7 @@ async function restart(
   journal: Journal,
   id: string,
   now: number,
-  type: string,
+  type: 'reset' | 'prune',
   keep: (stored: Stored) => Stored | undefined,
 ): Promise<boolean> {
   const ended = await journal.transact(now, (tx, record) => {

@@ -1,10 +1,10 @@
+import { checkOptions } from '../base/checks.ts';
 import { defaultHome } from '../base/home.ts';
 import { isObject } from '../base/json.ts';
 import type { EvaluatorName } from '../machine/bundle.ts';
 import { loadPolicy } from '../policy/load.ts';
 import type { Policy } from '../policy/policy.ts';
 import { MemoryStore } from '../store/memory.ts';
-import { checkOptions } from './agent.ts';
 import { inheritedAuthority } from './capabilities/inherited.ts';
 import { Gate } from './gate.ts';
 import { memoryKeys } from './keys/keys.ts';

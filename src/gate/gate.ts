@@ -1,18 +1,18 @@
 import { randomUUID } from 'node:crypto';
+import { checkName, checkOptions } from '../base/checks.ts';
 import { TidegateError } from '../base/errors.ts';
 import { defaultHome } from '../base/home.ts';
 import { ownCodeNear } from '../base/own-code.ts';
 import type { Bundle, EvaluatorName, Machine } from '../machine/bundle.ts';
 import { createMachine } from '../machine/machine.ts';
-import { DEFAULT_SUBJECT } from '../machine/vocabulary.ts';
 import type { Policy, ToolScope } from '../policy/policy.ts';
-import type { Surroundings } from '../resolve/analysed-call.ts';
+import type { Environment } from '../resolve/analysed-call.ts';
 import { diskAt } from '../resolve/disk.ts';
 import { FileMap } from '../resolve/files/file-map.ts';
 import { checkSpawn, type SpawnCheck, type SpawnTool } from '../spawn/check.ts';
 import { describeSpawn, spawnWarnings } from '../spawn/describe.ts';
 import type { Store } from '../store/store.ts';
-import { checkName, checkOptions } from './agent.ts';
+import type { Agent } from './agent.ts';
 import { Approvals } from './approvals.ts';
 import { Capabilities } from './capabilities/capabilities.ts';
 import type { Authority } from './capabilities/inherited.ts';
@@ -25,8 +25,9 @@ import type { Keys } from './keys/keys.ts';
 import { AuditLog } from './log/audit-log.ts';
 import { Journal } from './log/journal.ts';
 import { Memory } from './memory.ts';
-import { scopeOf } from './spawn/child.ts';
+import { Session } from './session.ts';
 import { recordSpawn } from './spawn/manifests.ts';
+import { keepTerms, permissionsOf, termsOf } from './terms.ts';
 
 export interface GateParts {
   readonly policy: Policy;
@@ -35,7 +36,7 @@ export interface GateParts {
   readonly home?: string | undefined;
   readonly cwd?: string | undefined;
   /** What calls may see of this machine's files, from a working folder. Default: all of them. */
-  readonly diskAt?: ((cwd: string) => Surroundings['disk']) | undefined;
+  readonly diskAt?: ((cwd: string) => Environment['disk']) | undefined;
   readonly evaluator?: EvaluatorName | undefined;
   readonly clock?: (() => number) | undefined;
   /** What the process that started this one handed down. No conversation can hold more. */
@@ -52,7 +53,7 @@ export interface ConversationOptions {
   readonly phase?: string | undefined;
   readonly scope?: Partial<ToolScope> | undefined;
   readonly subject?: string | undefined;
-  /** Its capabilities. Left out, the gate issues one for each tool in its scope. */
+  /** Its capabilities. If it has never been given any, the gate issues one for each tool in its scope. */
   readonly tokens?: readonly string[] | undefined;
   /** Its workspace, unless the policy names one. */
   readonly cwd?: string | undefined;
@@ -74,12 +75,12 @@ export class Gate {
   /** @internal */ readonly handles: Handles;
   /** @internal */ readonly home: string | undefined;
   /** @internal */ readonly now: () => number;
-  /** @internal What is stored is keyed by this. In memory nothing is stored, so nothing needs hiding. */
+  /** @internal */
   readonly hash: (text: string) => string;
   /** @internal Told what the machine saw for an allow, which is stored nowhere. A remote store may tell it twice. */
   onAllow: ((id: string, bundle: Bundle) => void) | undefined;
   readonly #parts: GateParts;
-  readonly #surroundings = new Map<string, Surroundings>();
+  readonly #environments = new Map<string, Environment>();
   /** Verifying tokens is costly, so conversations that are given one frozen list share the work. */
   readonly #wallets = new WeakMap<readonly string[], Wallet>();
   readonly #warned = new Set<string>();
@@ -121,29 +122,30 @@ export class Gate {
 
   conversation(options: ConversationOptions = {}): Conversation {
     checkOptions('conversation', options, ['id', 'ask', 'role', 'phase', 'scope', 'subject', 'tokens', 'cwd']);
-    const { id = randomUUID(), subject = DEFAULT_SUBJECT, role, scope, tokens, ask, cwd } = options;
-    const declared = role === undefined ? undefined : this.policy.agents.find((agent) => agent.role === role);
-    if (role !== undefined && !declared)
-      throw new TidegateError('invalid_input', `the policy declares no agent with the role ${JSON.stringify(role)}`);
-    const phase = declared?.phase ?? options.phase;
-    if (phase !== undefined && !this.policy.phases.includes(phase)) {
-      throw new TidegateError(
-        'invalid_input',
-        `${JSON.stringify(phase)} is not a phase; the phases are ${this.policy.phases.join(', ')}`,
-      );
-    }
-    const scopes = [this.#parts.authority?.scope, declared, scope === undefined ? scope : scopeOf(scope)];
-    return new Conversation({
+    return this.open(options, true);
+  }
+
+  /** @internal Without `keepsTerms` the caller gives the role, scope and tokens every time, and none are kept or looked up. */
+  open(options: ConversationOptions, keepsTerms: boolean): Conversation {
+    const { id = randomUUID(), ask, cwd } = options;
+    const terms = termsOf(this.policy, options);
+    const agent: Agent = {
       gate: this,
       conversation: checkName(id, "a conversation's id"),
-      subject: checkName(subject, 'subject'),
-      wallet: this.#walletOf(tokens),
-      scopes: scopes.filter((each) => each !== undefined),
-      phase,
-      surroundings: this.#surroundingsOf(cwd ?? this.#parts.cwd ?? process.cwd()),
+      environment: this.#environmentOf(cwd ?? this.#parts.cwd ?? process.cwd()),
       branches: [],
       ask,
+    };
+    const inherited = this.#parts.authority;
+    const permissions = untilItSucceeds(async () => {
+      const kept = keepsTerms ? await keepTerms(this, id, terms) : terms;
+      // Tokens that this process was started with are not widened by those that another kept with the conversation.
+      const wallet = this.#walletOf((inherited?.tokens ? terms : kept).tokens);
+      return permissionsOf(this.policy, kept, inherited?.scope, wallet);
     });
+    // At once, so that whoever opens it next finds them. A failure is met again by the first call.
+    if (keepsTerms && Object.keys(terms).length > 0) permissions().catch(() => undefined);
+    return new Conversation(new Session(agent, permissions));
   }
 
   /** Every conversation with stored state, the latest first. */
@@ -164,14 +166,7 @@ export class Gate {
   /** @internal As `checkSpawn`, for callers that cannot wait: it refuses at once, and gives what to await before a call. */
   startGuarded(tools: readonly SpawnTool[]): () => Promise<unknown> {
     const check = checkSpawn(this.policy, { tools, guarded: true });
-    let recorded: Promise<unknown> | undefined;
-    const record = (): Promise<unknown> => {
-      recorded ??= recordSpawn(this, check).catch((cause) => {
-        recorded = undefined;
-        throw cause;
-      });
-      return recorded;
-    };
+    const record = untilItSucceeds(() => recordSpawn(this, check));
     // A failure here is met again by the first call, which tries anew.
     record().catch(() => undefined);
     this.#enforce(check);
@@ -206,17 +201,34 @@ export class Gate {
     return this.#inherited;
   }
 
-  #surroundingsOf(cwd: string): Surroundings {
-    let surroundings = this.#surroundings.get(cwd);
-    if (!surroundings) {
+  #environmentOf(cwd: string): Environment {
+    let environment = this.#environments.get(cwd);
+    if (!environment) {
       const disk = (this.#parts.diskAt ?? diskAt)(cwd);
       const homes = [defaultHome(), ...(this.home === undefined ? [] : [this.home])];
-      surroundings = { policy: this.policy, disk, files: new FileMap(this.policy, disk, homes, ownCodeNear) };
-      if (this.#surroundings.size >= MAX_WORKSPACES) this.#surroundings.clear();
-      this.#surroundings.set(cwd, surroundings);
+      environment = {
+        policy: this.policy,
+        disk,
+        files: new FileMap(this.policy, disk, homes, ownCodeNear),
+        hash: this.hash,
+      };
+      if (this.#environments.size >= MAX_WORKSPACES) this.#environments.clear();
+      this.#environments.set(cwd, environment);
     }
-    return surroundings;
+    return environment;
   }
+}
+
+/** Does the work once. After a failure the next caller tries anew. */
+function untilItSucceeds<T>(work: () => Promise<T>): () => Promise<T> {
+  let done: Promise<T> | undefined;
+  return () => {
+    done ??= work().catch((cause) => {
+      done = undefined;
+      throw cause;
+    });
+    return done;
+  };
 }
 
 /** Drops expired questions and grants now and then, without keeping the process or an abandoned gate alive. */

@@ -1,92 +1,87 @@
-import { carryOut, isOutrun, type Plan } from '../flow/plan.ts';
+import { refusalOf, withdrawalsOf } from '../kernel/approvals.ts';
+import { isOutrun, NO_CHANGES } from '../kernel/changes.ts';
+import type { Signals } from '../kernel/judge.ts';
 import { TRUSTED_PROVENANCE } from '../kernel/labels.ts';
-import { checkGrant } from '../tokens/grant.ts';
-import { type Agent, needOf, type Request } from './agent.ts';
+import type { StateChanges } from '../kernel/state.ts';
+import type { Expected } from '../resolve/resolve-result.ts';
+import { checkGrant, mintGrant } from '../tokens/grant.ts';
+import { type Ids, recordRun, spendCapability, start } from './admit.ts';
+import type { Agent } from './agent.ts';
 import type { Redemption } from './contract.ts';
-import type { Sitting } from './conversations.ts';
-import { expect } from './intake.ts';
+import type { ConversationTx } from './conversations.ts';
+import { askMachine, type Evaluation } from './evaluate.ts';
 import { messageFor } from './refusal.ts';
-import type { Weighing } from './weigh.ts';
+import type { Request } from './request.ts';
+
+// A grant carries an allow to a runtime that is apart from the decision.
 
 const OUTSTANDING = 'grant';
 const KEPT_MS = 60_000;
 
+/** Asks the machine about capabilities alone. */
+export const NO_SIGNALS: Signals = { provenance: TRUSTED_PROVENANCE, objections: [], blocking: false, confirm: false };
+
 /** A grant that has not been spent. It is good only while this row exists, so no restart or clock can revive it. */
-export type Outstanding = { readonly id: string; readonly plan: Plan; readonly withinBudget: boolean };
+type Outstanding = {
+  readonly id: string;
+  readonly plan: Partial<StateChanges>;
+  /** It was allowed only because its budgets had room. */
+  readonly withinBudget: boolean;
+  /** If it could have rested on an approval: how many had been withdrawn by then. */
+  readonly withdrawals?: number | undefined;
+};
 
-type Authority = Pick<Weighing, 'presentation' | 'ruling'>;
-
-interface Ledger {
-  /** Gives an unspent grant's row, once. */
-  take(nonce: string): Outstanding | undefined;
-  authority(): Authority;
-}
-
-export const keepGrant = ({ tx, now }: Sitting, nonce: string, outstanding: Outstanding): void =>
-  tx.put(OUTSTANDING, nonce, outstanding, now + KEPT_MS);
-
-/** Spends a use of the capability, or says why the agent no longer holds it. */
-function spendCapability({ tx }: Sitting, { presentation, ruling }: Authority): string | undefined {
-  if (ruling.capability !== undefined && presentation.spend(tx, ruling.capability)) return undefined;
-  return presentation.faults[0] ?? ruling.reasons[0] ?? 'revoked_capability';
-}
-
-/** Spends a grant, and with it the call's budgets. The tool may run only if this says so. */
-export function spendGrant(
-  agent: Agent,
-  request: Request,
-  sitting: Sitting,
-  grant: unknown,
-  ledger: Ledger,
-): Redemption {
-  const { record, state, prefix, now } = sitting;
-  const { gate, conversation, subject } = agent;
-  const { action, object, right, tool, server } = request;
-  const end = (code: string | undefined, id?: string, nonce?: string): Redemption => {
-    const [type, reasons] = code === undefined ? ['execution', undefined] : ['refusal', [code]];
-    record({ type, id, conversation, subject, object, action: right, tool, server, reasons, nonce });
-    return code === undefined ? { ok: true } : { ok: false, code, message: messageFor('deny', [code], '') };
+export function issueGrant(
+  { gate }: Agent,
+  conversation: ConversationTx,
+  { action }: Request,
+  evaluation: Evaluation,
+  { id, nonce }: Ids,
+): string {
+  const { tx, state, prefix, now } = conversation;
+  const { seen, changes } = evaluation.judgement;
+  const withinBudget = seen.untrusted && !evaluation.confirmation && gate.policy.onObjection !== 'warn';
+  const outstanding = {
+    id,
+    plan: changes,
+    withinBudget,
+    ...(seen.untrusted && { withdrawals: withdrawalsOf(state, ['']) }),
   };
-  const check = checkGrant(gate.keys.gate, grant, { action, conversation: prefix, now });
-  if (!check.ok) return end(check.code);
-  const outstanding = ledger.take(check.nonce);
-  if (!outstanding) return end('grant_replayed', undefined, check.nonce);
-  const { id, plan, withinBudget } = outstanding;
-  const outrun = withinBudget && isOutrun(gate.policy, state, plan, now);
-  const lack = outrun ? 'over_limit' : spendCapability(sitting, ledger.authority());
-  if (lack === undefined) {
-    expect(agent, request, sitting);
-    carryOut(gate.policy, state, plan, now);
-  }
-  return end(lack, id, check.nonce);
+  tx.put(OUTSTANDING, nonce, outstanding, now + KEPT_MS);
+  return mintGrant(gate.keys.gate, { action, conversation: prefix, nonce, now });
 }
 
-/** Spends a grant that was handed out earlier. The capability is checked again, as it may have been revoked since. */
-export function redeem(agent: Agent, request: Request, sitting: Sitting, grant: unknown): Redemption {
-  const { tx, now } = sitting;
-  return spendGrant(agent, request, sitting, grant, {
-    take(nonce) {
-      const outstanding = tx.get(OUTSTANDING, nonce) as Outstanding | undefined;
-      if (outstanding) tx.delete(OUTSTANDING, nonce);
-      return outstanding;
-    },
-    authority() {
-      const [{ subject }, { object, right }] = [agent, request];
-      const presentation = agent.wallet.present(tx, needOf(agent, request, now));
-      const ruling = agent.gate.machine.decide({
-        request: {
-          subject,
-          object,
-          right,
-          provenance: TRUSTED_PROVENANCE,
-          objections: [],
-          blocking: false,
-          confirm: false,
-        },
-        capabilities: presentation.facts,
-        confirmations: [],
-      });
-      return { presentation, ruling };
-    },
-  });
+/** Spends a grant. Whatever could have changed since it was given is checked again. */
+export function redeem(
+  agent: Agent,
+  conversation: ConversationTx,
+  request: Request,
+  expected: Expected,
+  grant: unknown,
+): Redemption {
+  const { gate } = agent;
+  const { tx, state, prefix, now } = conversation;
+  const refuse = (code: string, ids: Partial<Ids> = {}): Redemption => {
+    recordRun(agent, conversation, request, ids, code);
+    return { ok: false, code, message: messageFor('deny', [code], '') };
+  };
+  const check = checkGrant(gate.keys.gate, grant, { action: request.action, conversation: prefix, now });
+  if (!check.ok) return refuse(check.code);
+  const { nonce } = check;
+  const outstanding = tx.get(OUTSTANDING, nonce) as Outstanding | undefined;
+  if (!outstanding) return refuse('grant_replayed', { nonce });
+  tx.delete(OUTSTANDING, nonce);
+
+  const { id, plan, withinBudget, withdrawals } = outstanding;
+  const [ids, changes] = [
+    { id, nonce },
+    { ...NO_CHANGES, ...plan },
+  ];
+  if (refusalOf(state, request.action, now) === 'deny') return refuse('refused', ids);
+  if (withdrawals !== undefined && withdrawals !== withdrawalsOf(state, [''])) return refuse('grant_expired', ids);
+  if (withinBudget && isOutrun(gate.policy, state, changes, now)) return refuse('over_limit', ids);
+  const lack = spendCapability(conversation, askMachine(gate, conversation, request, NO_SIGNALS));
+  if (lack !== undefined) return refuse(lack, ids);
+  start(agent, conversation, request, expected, changes, ids);
+  return { ok: true };
 }

@@ -1,8 +1,7 @@
 import { TidegateError } from '../base/errors.ts';
 import { isPlainObject, type JsonObject, setOwn } from '../base/json.ts';
-import type { Agent } from './agent.ts';
 import { Refusal } from './refusal.ts';
-import { run } from './runtime.ts';
+import type { Session } from './session.ts';
 
 export type Tools<T> = { readonly [K in keyof T]: (...args: never[]) => unknown };
 
@@ -20,13 +19,13 @@ export interface GuardOptions {
 }
 
 /** One object is the call's arguments. Anything else is named by position: `0`, `1` and so on. */
-export function guardAll<T extends Tools<T>>(agent: Agent, tools: T, { server }: GuardOptions): Guarded<T> {
+export function guardAll<T extends Tools<T>>(session: Session, tools: T, { server }: GuardOptions): Guarded<T> {
   const entries = Object.entries(tools);
   for (const [name, tool] of entries) {
     if (typeof tool !== 'function')
       throw new TidegateError('invalid_input', `the tool ${JSON.stringify(name)} is not a function`);
   }
-  const started = agent.gate.startGuarded(entries.map(([name]) => ({ name, server })));
+  const started = session.agent.gate.startGuarded(entries.map(([name]) => ({ name, server })));
   const guarded = entries.map(([name, tool]) => [
     name,
     async (...given: unknown[]): Promise<unknown> => {
@@ -34,7 +33,7 @@ export function guardAll<T extends Tools<T>>(agent: Agent, tools: T, { server }:
       const named = given.length === 1 && isPlainObject(given[0]);
       const call = { tool: name, server, args: named ? given[0] : { ...given } };
       // The judged arguments are frozen, and a tool may expect to change its own.
-      const outcome = await run(agent, call, (args) => {
+      const outcome = await session.run(call, (args) => {
         const own = thawed(args) as JsonObject;
         return (tool as (...args: unknown[]) => unknown).apply(tools, named ? [own] : given.map((_, at) => own[at]));
       });

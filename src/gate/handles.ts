@@ -1,9 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { TidegateError } from '../base/errors.ts';
-import { isList, isObject, type Json, type JsonObject, MAX_CHARACTERS, snapshot } from '../base/json.ts';
+import { isList, isObject, type Json, type JsonObject, MAX_CHARACTERS, snapshot, spelling } from '../base/json.ts';
 import { CLEAN, isClean, joinAll, type Label, UNKNOWN } from '../kernel/labels.ts';
 import type { Policy } from '../policy/policy.ts';
-import { spelling } from '../resolve/arguments.ts';
 import type { Labels } from './contract.ts';
 
 const HANDLE = /tgh_[0-9a-f]{32}/g;
@@ -21,7 +20,7 @@ export const labelsOf = ({ untrusted, readers, secrets, provenance }: Label): La
 interface Held {
   readonly conversation: string;
   readonly value: Json;
-  readonly taint: Label;
+  readonly label: Label;
 }
 
 /** Labelled values. They stay in this process's memory, since the store keeps no tool results. */
@@ -33,13 +32,13 @@ export class Handles {
     this.#policy = policy;
   }
 
-  add(conversation: string, value: unknown, taint: Label): string {
+  add(conversation: string, value: unknown, label: Label): string {
     const handle = `tgh_${randomUUID().replaceAll('-', '')}`;
     // Nobody has noted who wrote a value that the model never saw.
     this.#held.set(handle, {
       conversation,
       value: snapshot(value ?? null, 'value'),
-      taint: { ...taint, anySource: taint.untrusted },
+      label: { ...label, anySource: label.untrusted },
     });
     if (this.#held.size > MAX_HANDLES) this.#held.delete(this.#held.keys().next().value as string);
     return handle;
@@ -51,16 +50,16 @@ export class Handles {
   }
 
   join(conversation: string, handles: readonly string[]): Label {
-    const taint = joinAll(
+    const label = joinAll(
       this.#policy,
-      handles.map((handle) => this.get(conversation, handle)?.taint ?? UNKNOWN),
+      handles.map((handle) => this.get(conversation, handle)?.label ?? UNKNOWN),
     );
-    return isClean(taint) ? CLEAN : taint;
+    return isClean(label) ? CLEAN : label;
   }
 
   /** Puts each value in place of its handle, once: a handle inside a value stays text. */
-  expand(conversation: string, args: JsonObject): { args: JsonObject; taint: Label } {
-    if (this.#held.size === 0) return { args, taint: CLEAN };
+  expand(conversation: string, args: JsonObject): { args: JsonObject; label: Label } {
+    if (this.#held.size === 0) return { args, label: CLEAN };
     const used: string[] = [];
     const contentOf = (handle: string): Json => {
       used.push(handle);
@@ -83,7 +82,7 @@ export class Handles {
     const result = expanded(args);
     return {
       args: used.length > 0 ? (snapshot(result, 'args') as JsonObject) : args,
-      taint: this.join(conversation, used),
+      label: this.join(conversation, used),
     };
   }
 

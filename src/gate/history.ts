@@ -1,94 +1,106 @@
 import { sha256 } from '../base/signing.ts';
 import { payloadOf } from '../evidence/payload.ts';
-import { hear } from '../evidence/words.ts';
-import { judge } from '../flow/judge.ts';
-import { absorb, observe } from '../flow/observe.ts';
-import { budgetNamed, carryOut } from '../flow/plan.ts';
+import { resolveWords } from '../evidence/words.ts';
+import { budgetNamed } from '../kernel/budgets.ts';
+import { apply } from '../kernel/changes.ts';
+import type { ResolvedCall } from '../kernel/effects.ts';
+import { judge } from '../kernel/judge.ts';
 import { UNKNOWN } from '../kernel/labels.ts';
-import type { FlowState } from '../kernel/state.ts';
-import type { Tag } from '../policy/policy.ts';
-import { type Agent, type Request, requestOf } from './agent.ts';
+import type { ResolvedResult } from '../kernel/results.ts';
+import type { Draft, State } from '../kernel/state.ts';
+import { Needs } from '../resolve/needs.ts';
+import { resolveCall } from '../resolve/resolve-call.ts';
+import { resolveResult } from '../resolve/resolve-result.ts';
+import type { Agent, Permissions } from './agent.ts';
 import type { Call, ToolResult } from './contract.ts';
-import type { Sitting } from './conversations.ts';
-import { sit, taintOfTags, takeIn } from './intake.ts';
+import type { ConversationTx } from './conversations.ts';
+import { observeContent, observeResult, observeWords } from './observe.ts';
+import { copyOf, type Request, requestOf, taggedAs } from './request.ts';
 
 // A host that keeps the messages can show the gate what it missed: turns before a restart, or on another machine.
 
+/** `key` tells it from other results. `spent`: the call ran, and so counts against budgets. */
+type PastResult = {
+  readonly kind: 'result';
+  readonly key: string;
+  readonly call: Call;
+  readonly result: ToolResult;
+  readonly spent: boolean;
+};
+
 /** One thing that the model has before it. */
 export type Past =
+  | PastResult
   | { readonly kind: 'words'; readonly text: string }
-  /** `key` tells it from other results. `spent`: the call ran, and so counts against budgets. */
-  | {
-      readonly kind: 'result';
-      readonly key: string;
-      readonly call: Call;
-      readonly result: ToolResult;
-      readonly spent: boolean;
-    }
   | { readonly kind: 'content'; readonly name: string; readonly text: string }
   /** Stands for turns that cannot be seen, as a summary does. It adds nothing if the gate was there for them. */
   | { readonly kind: 'earlier' };
 
-const OUTSIDE: readonly Tag[] = ['untrusted_input', 'private_data'];
-const FOLLOWED = 'followed';
+type Resolved = { readonly request: Request; readonly call: ResolvedCall; readonly result: ResolvedResult };
 
-/** Marks are the conversation's own facts, so after a reset its history counts anew. */
-function isFirstMeeting(state: FlowState, key: string): boolean {
-  const mark = state.keyOf('met', sha256(key));
+/** These marks are the conversation's own facts, so after a reset its history counts anew. */
+const markOf = (state: State, key: string): string => state.keyOf('met', sha256(key));
+
+/** Notes an item of the history. False if it had been met before. */
+export function meet(state: Draft, key: string): boolean {
+  const mark = markOf(state, key);
   if (state.facts.get('absorbed', mark)) return false;
   state.facts.put('absorbed', mark, true);
   return true;
 }
 
-function requestIfLegible(agent: Agent, call: Call): Request | undefined {
+export const missedResults = (state: State, history: readonly Past[]): PastResult[] =>
+  history.flatMap((past) =>
+    past.kind === 'result' && !state.facts.get('absorbed', markOf(state, `result ${past.key}`)) ? past : [],
+  );
+
+/** Undefined for a call that cannot be read. */
+export function resolvePast(agent: Agent, permissions: Permissions, past: PastResult): Resolved | undefined {
   try {
-    return requestOf(agent, call);
+    const [request, needs] = [requestOf(agent, permissions, copyOf(agent, past.call)), new Needs()];
+    const { analysed, confined } = request;
+    const result = resolveResult(analysed, payloadOf(past.result.value, past.result.isError === true), confined, needs);
+    return { request, call: resolveCall(analysed, request, needs), result };
   } catch {
     return undefined;
   }
 }
 
-function spendAgain({ gate: { policy, store } }: Agent, { scene }: Request, { state, now }: Sitting): void {
-  const { plan } = judge(scene, state, state.seen, now);
+function spendAgain({ gate: { policy, journal } }: Agent, { state, now }: ConversationTx, call: ResolvedCall): void {
+  const { changes } = judge(policy, state, call, now);
   // What outlives a conversation is in a durable store already.
-  const charges = plan.charges.filter(({ budget }) => budgetNamed(policy, budget).periodMs === undefined);
-  carryOut(policy, state, store.durable ? { ...plan, charges, taints: [] } : plan, now);
+  const charges = changes.charges.filter(({ budget }) => budgetNamed(policy, budget).periodMs === undefined);
+  apply(policy, state, journal.store.durable ? { ...changes, charges, taints: [] } : changes, now);
 }
 
-function relive(agent: Agent, past: Past, sitting: Sitting, isNew: boolean, missed: Set<string>): void {
-  const { state, now } = sitting;
-  if (past.kind === 'words') {
-    if (isFirstMeeting(state, `words ${past.text}`)) hear(state, past.text);
-  } else if (past.kind === 'content') {
-    absorb(state, past.name, taintOfTags(agent, OUTSIDE), past.text, now);
-  } else if (past.kind === 'earlier') {
-    if (isNew) absorb(state, 'turns that the gate never saw', { ...UNKNOWN, secrets: 1 }, '', now);
-  } else if (missed.has(past.key) || isFirstMeeting(state, `result ${past.key}`)) {
-    // Where a provider reuses ids, a call that was made twice has one key.
-    if (past.spent) missed.add(past.key);
-    const request = requestIfLegible(agent, past.call);
-    if (request && past.spent) spendAgain(agent, request, sitting);
-    const { value, isError = false } = past.result;
-    if (request) observe(request.scene, state, payloadOf(value, isError), request.carried, now);
-    else absorb(state, 'unreadable call', UNKNOWN, '', now);
+/** Takes in, in order, whatever of `history` the conversation has not met. */
+export function catchUp(
+  agent: Agent,
+  conversation: ConversationTx,
+  history: readonly Past[],
+  resolved: ReadonlyMap<Past, Resolved | undefined>,
+): void {
+  const { state } = conversation;
+  const isNew = meet(state, 'followed');
+  const missed = new Set<string>();
+  for (const past of history) {
+    if (past.kind === 'words') {
+      if (!agent.isSubAgent && meet(state, `words ${past.text}`))
+        observeWords(agent, conversation, resolveWords(past.text));
+    } else if (past.kind === 'content') {
+      observeContent(agent, conversation, past.name, taggedAs(agent, ['untrusted_input', 'private_data']), past.text);
+    } else if (past.kind === 'earlier') {
+      if (isNew) observeContent(agent, conversation, 'turns that the gate never saw', { ...UNKNOWN, secrets: 1 });
+    } else if (missed.has(past.key) || meet(state, `result ${past.key}`)) {
+      // Where a provider reuses ids, a call that was made twice has one key.
+      if (past.spent) missed.add(past.key);
+      const read = resolved.get(past);
+      if (read && past.spent) spendAgain(agent, conversation, read.call);
+      if (read) observeResult(agent, conversation, read.request, read.result, { added: read.request.carried });
+      else observeContent(agent, conversation, 'unreadable call', UNKNOWN);
+    }
   }
-}
-
-/** Takes in, in order and in one transaction, whatever of `history` the conversation has not met. */
-export async function catchUp(agent: Agent, history: readonly Past[]): Promise<void> {
-  await takeIn(agent, 'history', (sitting) => {
-    const { state } = sitting;
-    const isNew = isFirstMeeting(state, FOLLOWED);
-    const missed = new Set<string>();
-    for (const past of history) relive(agent, past, sitting, isNew, missed);
-    // The user may have repeated an earlier request.
-    const latest = history.findLast((past) => past.kind === 'words');
-    if (latest) hear(state, latest.text);
-    return state.seen;
-  });
-}
-
-/** Notes that a result was dealt with as it came, so that it is not taken in again from the history. */
-export async function meet(agent: Agent, key: string): Promise<void> {
-  await sit(agent, ({ state }) => isFirstMeeting(state, `result ${key}`));
+  // The user may have repeated an earlier request.
+  const latest = history.findLast((past) => past.kind === 'words');
+  if (latest) observeWords(agent, conversation, resolveWords(latest.text));
 }

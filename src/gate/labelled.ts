@@ -1,13 +1,13 @@
+import { checkNames } from '../base/checks.ts';
 import { TidegateError } from '../base/errors.ts';
-import type { Json, JsonObject } from '../base/json.ts';
+import { type Json, type JsonObject, spelling } from '../base/json.ts';
 import { join, type Label } from '../kernel/labels.ts';
 import type { Tag } from '../policy/policy.ts';
-import { spelling } from '../resolve/arguments.ts';
-import { type Agent, checkNames, statedBy } from './agent.ts';
+import type { Agent } from './agent.ts';
 import type { Call, Labels, Outcome } from './contract.ts';
 import { labelsOf } from './handles.ts';
-import { taintOfHidden, taintOfTags, takeInContent } from './intake.ts';
-import { runAndSettle } from './runtime.ts';
+import { statedBy, taggedAs } from './request.ts';
+import type { Session } from './session.ts';
 
 /** Stands for a value that the model has not seen. Written in a call's arguments, it is expanded and keeps its labels. */
 export interface Labelled {
@@ -23,24 +23,24 @@ export interface Labelling {
 }
 
 export class LabelledValues {
+  readonly #session: Session;
   readonly #agent: Agent;
 
   /** @internal */
-  constructor(agent: Agent) {
-    this.#agent = agent;
+  constructor(session: Session) {
+    this.#session = session;
+    this.#agent = session.agent;
   }
 
   /** As `Conversation.execute`, but the result comes back as a handle, so the conversation is not exposed to it. */
   execute(call: Call, tool: (args: JsonObject) => unknown): Promise<Outcome<Labelled>> {
-    return runAndSettle(this.#agent, call, tool, async (request, value) =>
-      this.#hold(value, await taintOfHidden(this.#agent, request, value)),
-    );
+    return this.#session.runHidden(call, tool, (value, label) => this.#hold(value, label));
   }
 
   /** Labels a value of the caller's own, with the least trust of all that it names. */
   label(value: unknown, { tags, provenance, from }: Labelling = {}): Labelled {
     const agent = this.#agent;
-    return this.#hold(value, join(agent.gate.policy, statedBy(agent, from, provenance), taintOfTags(agent, tags)));
+    return this.#hold(value, join(agent.gate.policy, statedBy(agent, from, provenance), taggedAs(agent, tags)));
   }
 
   /** The least trust among these handles. An unknown one is untrusted. */
@@ -52,11 +52,12 @@ export class LabelledValues {
   async reveal(handle: string): Promise<Json> {
     const held = this.#agent.gate.handles.get(this.#agent.conversation, handle);
     if (!held) throw new TidegateError('unknown_handle', 'this conversation holds no value with that handle');
-    await takeInContent(this.#agent, 'labelled value', { ...held.taint, anySource: false }, spelling(held.value));
+    const label = { ...held.label, anySource: false };
+    await this.#session.take({ kind: 'content', name: 'labelled value', label, text: spelling(held.value) });
     return held.value;
   }
 
-  #hold(value: unknown, taint: Label): Labelled {
-    return { handle: this.#agent.gate.handles.add(this.#agent.conversation, value, taint), labels: labelsOf(taint) };
+  #hold(value: unknown, label: Label): Labelled {
+    return { handle: this.#agent.gate.handles.add(this.#agent.conversation, value, label), labels: labelsOf(label) };
   }
 }

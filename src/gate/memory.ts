@@ -1,5 +1,5 @@
-import type { TaintedMemory } from '../kernel/state.ts';
-import { LASTING, lastingIn } from './conversations.ts';
+import type { Mark } from '../kernel/state.ts';
+import { LASTING, withTables } from './conversations.ts';
 import type { Journal } from './log/journal.ts';
 
 export interface MemoryEntry {
@@ -23,7 +23,7 @@ export class Memory {
   async list(): Promise<MemoryEntry[]> {
     const all: MemoryEntry[] = [];
     for await (const [key, row] of this.#journal.store.list(LASTING, 'tainted:')) {
-      const { name, time } = row as TaintedMemory;
+      const { name, time } = row as Mark;
       all.push({ key: key.slice('tainted:'.length), name, time });
     }
     return all;
@@ -31,11 +31,13 @@ export class Memory {
 
   /** False if nothing with this key is marked. */
   clear(key: string): Promise<boolean> {
-    return this.#journal.transact(this.#now(), (tx, record) => {
-      if (!lastingIn(tx).get('tainted', key)) return false;
-      lastingIn(tx).delete('tainted', key);
-      record({ type: 'memory_cleared', key });
-      return true;
-    });
+    return this.#journal.transact(this.#now(), (tx, record) =>
+      withTables(tx, '', ({ lasting }) => {
+        if (!lasting.get('tainted', key)) return false;
+        lasting.put('tainted', key, undefined);
+        record({ type: 'memory_cleared', key });
+        return true;
+      }),
+    );
   }
 }

@@ -1,17 +1,24 @@
+import { TidegateError } from '../base/errors.ts';
 import { canonicalJson, type Json } from '../base/json.ts';
-import type { Remembered } from '../flow/hearing.ts';
-import type { FlowState, Stamp } from '../kernel/state.ts';
+import { approve, type Remembered, refuse, type Shown } from '../kernel/approvals.ts';
+import type { ShownLabels, State } from '../kernel/state.ts';
+import { OPERATOR_ISSUER } from '../machine/vocabulary.ts';
 import type { VocabularyRules } from '../policy/policy.ts';
 import type { Transaction } from '../store/store.ts';
-import type { Agent, Request } from './agent.ts';
-import type { Question, Step } from './contract.ts';
-import { checkVersion, type Sitting } from './conversations.ts';
-import type { Weighing } from './weigh.ts';
+import { mintConfirmation } from '../tokens/confirmation.ts';
+import type { Answer, Question, Step } from './contract.ts';
+import { type ConversationTx, checkVersion, turnOf, withTables } from './conversations.ts';
+import type { Inputs } from './inputs.ts';
+import type { Keys } from './keys/keys.ts';
 
 export const QUESTIONS = 'question';
 export const QUESTION_LIFETIME_MS = 24 * 60 * 60_000;
 
+export const ANSWERS: readonly Answer[] = ['once', 'conversation', 'always', 'refuse'];
+
 const LATEST_STEPS = 8;
+/** Past this, a question is kept without what it would take to judge it again. */
+const MAX_INPUTS = 256 * 1024;
 
 /** A question, with what answering or explaining it takes. */
 export interface StoredQuestion {
@@ -21,11 +28,19 @@ export interface StoredQuestion {
   /** Where its conversation's facts are kept. */
   readonly prefix: string;
   readonly remembered: readonly Remembered[];
-  readonly stamp: Stamp;
-  /** For a call that attaches something: the conversation's fact of this name, which the next edit ends. */
-  readonly unedited?: string;
+  /** The labels that the person is shown. */
+  readonly stamp: ShownLabels;
+  readonly unedited?: string | undefined;
   readonly vocabulary: VocabularyRules;
+  readonly inputs?: Inputs | undefined;
 }
+
+export const shownIn = ({ action, question, remembered, unedited }: StoredQuestion): Shown => ({
+  action,
+  objections: question.objections,
+  remembered,
+  unedited,
+});
 
 export function liveQuestion(row: Json | undefined, now: number): StoredQuestion | undefined {
   checkVersion(row, 'a question');
@@ -36,76 +51,87 @@ export function liveQuestion(row: Json | undefined, now: number): StoredQuestion
 export const readQuestion = (tx: Transaction, id: string, now: number): StoredQuestion | undefined =>
   liveQuestion(tx.get(QUESTIONS, id), now);
 
-export function writeQuestion(tx: Transaction, stored: StoredQuestion): void {
+function writeQuestion(tx: Transaction, stored: StoredQuestion): void {
   tx.put(QUESTIONS, stored.question.id, stored as unknown as Json, stored.question.expires);
 }
 
-export function stepsAt({ facts }: FlowState, numbers: Iterable<number>): Step[] {
+export function stepsAt({ facts }: State, numbers: Iterable<number>): Step[] {
   return [...new Set(numbers)]
     .sort((one, other) => one - other)
     .flatMap((step) => facts.get('step', String(step)) ?? []);
 }
 
-export const latestSteps = ({ summary }: FlowState, most: number): number[] =>
+export const latestSteps = ({ summary }: State, most: number): number[] =>
   Array.from({ length: Math.min(most, summary.steps) }, (_, back) => summary.steps - back);
 
 /** The steps that first brought each label, those that a doubtful value came from, and the latest. */
-function stepsBefore(state: FlowState, origins: readonly number[]): Step[] {
+function stepsBefore(state: State, objections: Question['objections']): Step[] {
   const firsts = ['untrusted', 'private', 'secret'].flatMap((label) => state.facts.get('first', label) ?? []);
+  const origins = objections.flatMap(({ origin }) => origin?.step ?? []);
   return stepsAt(state, [...firsts, ...origins, ...latestSteps(state, LATEST_STEPS)]);
 }
 
+/** A call that was stopped. */
+export interface Stopped {
+  readonly question: Omit<Question, 'time' | 'expires' | 'remembers' | 'readBefore'>;
+  readonly remembered: readonly Remembered[];
+  readonly readers: ShownLabels['readers'];
+  /** It hands on a file or a record, whose content its arguments do not show. */
+  readonly attaches: boolean;
+  readonly inputs: Inputs;
+}
+
 /** Keeps the call for the person who answers. A retry of one that still waits keeps its id, so they do not pile up. */
-export function keepQuestion(agent: Agent, request: Request, weighing: Weighing, sitting: Sitting, id: string): string {
-  const { tx, state, prefix, now } = sitting;
-  const { hearing, objections, bundle, reasons, ruling } = weighing;
-  const { action, tool, server, args } = request;
-  const status = ruling.verdict === 'deny' ? 'denied' : 'waiting';
-  const stamp = { readers: hearing.seen.readers, secrets: state.seen.secrets };
-  const unedited = request.scene.attaches ? (state.facts.get('unedited', '') ?? id) : undefined;
+export function keepQuestion({ tx, state, prefix, now }: ConversationTx, stopped: Stopped): string {
+  const { question: given, remembered, readers, attaches, inputs } = stopped;
+  const { action } = inputs.call;
+  const stamp = { readers, secrets: state.summary.seen.secrets };
+  const unedited = attaches ? (state.facts.get('unedited', '') ?? given.id) : undefined;
+  const story = ({ status, reasons, objections }: Stopped['question'], ...rest: unknown[]): string =>
+    canonicalJson([status, reasons, objections, ...rest.map((part) => part ?? null)] as Json);
   const earlierId = state.facts.get('question', action);
   const earlier = earlierId === undefined ? undefined : readQuestion(tx, earlierId, now);
-  const story = (...parts: unknown[]): string => canonicalJson(parts as Json);
-  const { question: asked } = earlier ?? {};
-  if (
-    asked &&
-    earlier?.unedited === unedited &&
-    story(asked.status, asked.reasons, asked.objections, earlier?.stamp) === story(status, reasons, objections, stamp)
-  )
-    return asked.id;
-
+  if (earlier && story(earlier.question, earlier.stamp, earlier.unedited) === story(given, stamp, unedited)) {
+    return earlier.question.id;
+  }
   const question: Question = {
-    id,
-    conversation: agent.conversation,
+    ...given,
     time: now,
     expires: now + QUESTION_LIFETIME_MS,
-    status,
-    tool,
-    ...(server !== undefined && { server }),
-    args,
-    reasons,
-    objections,
-    remembers: hearing.remembered.map(({ what }) => what),
-    readBefore: stepsBefore(
-      state,
-      objections.flatMap(({ origin }) => origin?.step ?? []),
-    ),
-    bundle,
+    remembers: remembered.map(({ what }) => what),
+    readBefore: stepsBefore(state, given.objections),
   };
-  const { vocabulary } = agent.gate.policy;
-  const { remembered } = hearing;
-  writeQuestion(tx, {
-    version: 1,
-    question,
-    action,
-    prefix,
-    remembered,
-    stamp,
-    vocabulary,
-    ...(unedited && { unedited }),
-  });
+  const { vocabulary } = inputs.rules;
+  const kept = JSON.stringify(inputs).length <= MAX_INPUTS ? inputs : undefined;
+  writeQuestion(tx, { version: 1, question, action, prefix, remembered, stamp, vocabulary, unedited, inputs: kept });
   if (unedited) state.facts.put('unedited', '', unedited);
-  state.facts.put('question', action, id);
+  state.facts.put('question', action, question.id);
   state.facts.put('stopped', String(state.summary.steps), true);
-  return id;
+  return question.id;
+}
+
+/** Every answer, by whichever way it came, is recorded here. A yes gives a signed confirmation. */
+export function recordAnswer(
+  { tx, record, now }: Pick<ConversationTx, 'tx' | 'record' | 'now'>,
+  keys: Keys,
+  stored: StoredQuestion,
+  answer: Answer,
+  by?: string,
+): { readonly question: Question; readonly confirmation?: string } {
+  if (!ANSWERS.includes(answer))
+    throw new TidegateError('invalid_input', `answer must be one of ${ANSWERS.join(', ')}`);
+  const { action, prefix, stamp } = stored;
+  const { id, conversation, tool, bundle } = stored.question;
+  const { subject, object, right } = bundle.request;
+  const question: Question = { ...stored.question, status: answer === 'refuse' ? 'refused' : 'approved' };
+  writeQuestion(tx, { ...stored, question });
+  record({ type: 'approval', id, conversation, subject, object, action: right, tool, answer, by });
+  if (answer === 'refuse') {
+    withTables(tx, prefix, (tables) => refuse(tables, action, turnOf(tx, conversation), now));
+    return { question };
+  }
+  const terms = { id, issuer: OPERATOR_ISSUER, subject, object, right, action, conversation: prefix, now };
+  const confirmation = mintConfirmation(keys.approver, terms);
+  withTables(tx, prefix, (tables) => approve(tables, shownIn(stored), stamp, answer, confirmation, now));
+  return { question, confirmation };
 }

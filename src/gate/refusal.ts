@@ -30,6 +30,13 @@ export function messageFor(verdict: Verdict, [code = 'denied']: readonly string[
   return `Tidegate stopped this call (${code}), and the tool did not run. ${instead}${verdict === 'escalate' ? approval : ''}`;
 }
 
+/** For a call that the gate could not judge. The caller's own mistakes are named to it. */
+export function denial(id: string, code: string, fault: string): Decision {
+  const cause = code === 'invalid_input' || code === 'too_large' ? ` Cause: ${fault}.` : '';
+  const message = messageFor('deny', [code], id) + cause;
+  return { id, verdict: 'deny', reasons: [code], message, objections: [], trace: [], args: {}, fault };
+}
+
 /** Thrown by a guarded function in place of running. Its message is meant for the model. */
 export class Refusal extends TidegateError {
   override readonly name = 'Refusal';

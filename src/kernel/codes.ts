@@ -1,3 +1,4 @@
+/** The most telling first. */
 export const OBJECTION_CODES = [
   'protected_target',
   'secret_would_leave',
@@ -26,3 +27,6 @@ export type Objection = {
   /** It touches the gate itself, so no mode or remembered approval lifts it. */
   readonly touchesGate?: true;
 };
+
+/** What the kernel can hold against a call: an objection, a person's no, or the profile `strict`. */
+export type FlowReason = ObjectionCode | 'refused' | 'data_has_no_authority';

@@ -1,5 +1,8 @@
 import type { Policy } from '../policy/policy.ts';
 
+/** All that the kernel reads of a policy. Rows, listings and file rules have been applied before it is asked. */
+export type Rules = Pick<Policy, 'profile' | 'onObjection' | 'clearKnown' | 'budgets' | 'linkBudget' | 'vocabulary'>;
+
 /** A person or place, as a keyed hash behind one mark: `+` for an insider or owned place, `-` for any other. */
 export type Party = string;
 
@@ -32,9 +35,10 @@ export const CLEAN: Label = {
 export const PRIVATE: Label = { ...CLEAN, readers: INSIDERS };
 export const SECRET: Label = { ...PRIVATE, secrets: 1 };
 export const UNTRUSTED: Label = { ...CLEAN, untrusted: true, provenance: UNTRUSTED_PROVENANCE };
+/** Content of which nothing is known. */
 export const UNKNOWN: Label = { ...UNTRUSTED, anySource: true, readers: INSIDERS };
 
-export const isClean = (taint: Label): boolean => !taint.untrusted && !taint.readers;
+export const isClean = (label: Label): boolean => !label.untrusted && !label.readers;
 
 export const mayRead = (readers: Readers | null, party: Party): boolean =>
   !readers || (readers.insiders && party.startsWith('+')) || readers.parties.includes(party);
@@ -61,13 +65,13 @@ export function commonReaders(one: Readers | null, other: Readers | null): Reade
   };
 }
 
-export const isTrusted = ({ vocabulary }: Policy, provenance: string): boolean =>
+export const isTrusted = ({ vocabulary }: Rules, provenance: string): boolean =>
   provenance === TRUSTED_PROVENANCE ||
   provenance === 'system_policy' ||
   vocabulary.trustedProvenances.includes(provenance);
 
 /** A name that the policy does not know is trusted least of all. */
-export function leastTrusted(policy: Policy, one: string, other: string): string {
+export function leastTrusted(policy: Rules, one: string, other: string): string {
   if (one === other) return one;
   const { provenances } = policy.vocabulary;
   const doubt = (name: string): number =>
@@ -76,7 +80,7 @@ export function leastTrusted(policy: Policy, one: string, other: string): string
   return doubt(other) > doubt(one) ? other : one;
 }
 
-export function join(policy: Policy, one: Label, other: Label): Label {
+export function join(policy: Rules, one: Label, other: Label): Label {
   if (other === CLEAN) return one;
   return {
     untrusted: one.untrusted || other.untrusted,
@@ -87,10 +91,10 @@ export function join(policy: Policy, one: Label, other: Label): Label {
   };
 }
 
-export const joinAll = (policy: Policy, taints: readonly Label[]): Label =>
-  taints.reduce((all, taint) => join(policy, all, taint), CLEAN);
+export const joinAll = (policy: Rules, labels: readonly Label[]): Label =>
+  labels.reduce((all, label) => join(policy, all, label), CLEAN);
 
-export const taintOfProvenance = (policy: Policy, provenance: string): Label => ({
+export const labelOfProvenance = (policy: Rules, provenance: string): Label => ({
   ...CLEAN,
   untrusted: !isTrusted(policy, provenance),
   provenance,

@@ -1,7 +1,9 @@
 import type { Json } from '../base/json.ts';
-import type { Policy } from '../policy/policy.ts';
 import type { Kind } from '../values/kind.ts';
-import { CLEAN, join, type Label, type Party, privacyOf, type Readers } from './labels.ts';
+import type { Value } from './effects.ts';
+import { CLEAN, join, type Label, type Party, type Readers, type Rules } from './labels.ts';
+
+// All that the gate remembers. These shapes are stored, so a field may be added and none may change.
 
 /** The part of a conversation's state that every call reads. All else is looked up by key, so its size costs nothing. */
 export type Summary = {
@@ -13,10 +15,35 @@ export type Summary = {
   /** Something was written after exposure, so a later read may hand the model its own text back. */
   readonly wrote: boolean;
   readonly pending?: readonly PendingCall[];
-  /** The labels of handles that were written somewhere. Any later result may hand their values back. */
+  /** The labels of handles that were written somewhere. */
   readonly stored?: Label;
 };
 
+export const EMPTY: Summary = { turn: 0, steps: 0, seen: CLEAN, wrote: false };
+
+export type Charge = { readonly budget: string; readonly amount: number; readonly calls: number };
+
+/** How a call changes the state. They are worked out when it is judged, and applied when it is about to run. */
+export type StateChanges = {
+  readonly charges: readonly Charge[];
+  /** Keys of named amounts whose one exemption it uses. */
+  readonly exemptions: readonly string[];
+  /** Records that it opens to further readers. */
+  readonly shares: readonly { readonly record: string; readonly parties: readonly Party[] }[];
+  /** Files and stores that will hold untrusted text. */
+  readonly taints: readonly { readonly name: string; readonly before: string | null }[];
+  /** Files that will hold a copy of a secret one. */
+  readonly copies: readonly string[];
+  /** Keys of the unshared records that it puts a link without standing into. */
+  readonly planted: readonly string[];
+  /** The labels of the handles that it writes, and the name of the store that keeps them, if it has one. */
+  readonly stores: { readonly label: Label; readonly name: string | null } | null;
+  /** After exposure, it may change a file or a record; or it does that, sends or deletes. */
+  readonly edits: boolean;
+  readonly writes: boolean;
+};
+
+/** A call that may be running, and whose result has not been reported. */
 export type PendingCall = {
   readonly key: string;
   readonly tool: string;
@@ -26,9 +53,9 @@ export type PendingCall = {
   readonly possible: Label;
   /** It was not admitted, but its host may run it. Admitting it later makes no second call. */
   readonly isForeseen?: boolean;
+  /** The question that the host put to its user, to which a result means yes, and what the call then changes. */
+  readonly asked?: { readonly question: string; readonly changes: StateChanges };
 };
-
-export const EMPTY: Summary = { turn: 0, steps: 0, seen: CLEAN, wrote: false };
 
 export type StepFact = {
   readonly step: number;
@@ -40,27 +67,33 @@ export type StepFact = {
   readonly provenance: string;
 };
 
+export type RecordName = { readonly kind: Kind; readonly hash: string; readonly length: number };
+
 export type RecordFact = {
   /** Everyone who can read it. Null: not known. */
   readonly audience: readonly Party[] | null;
   readonly labels: Label;
-  readonly name: { readonly kind: Kind; readonly hash: string; readonly length: number } | null;
+  readonly name: RecordName | null;
   /** The request in which a look-up gave it as its only result. */
   readonly picked: number | null;
   readonly created: boolean;
 };
 
 /** The labels that a person saw when they approved. */
-export type Stamp = { readonly readers: Readers | null; readonly secrets: number };
+export type ShownLabels = { readonly readers: Readers | null; readonly secrets: number };
 
 export type Spending = readonly (readonly [time: number, amount: number, calls: number])[];
 
-/** What a conversation knows, by type of fact. Unless said otherwise the key is the hash of a value. */
-type Facts = {
-  /** One row: the user's latest request, and the end of their earlier ones. */
-  words: { readonly latest: string; readonly earlier: string };
+/** The user's latest request, and the end of their earlier ones. */
+export type Words = { readonly latest: string; readonly earlier: string };
+
+/** What a conversation knows, by type of fact. The key is the hash of a value, or empty where there is one row. */
+export type Facts = {
+  words: Words;
   /** The last request that named it. */
   named: number;
+  /** For a named address: the keys of the sites that it is at. */
+  sites: readonly string[];
   /** A named amount: true until its exemption is used. */
   amount: boolean;
   known: true;
@@ -72,12 +105,15 @@ type Facts = {
   planted: true;
   /** One row: the first question about an attachment since the agent last edited anything. */
   unedited: string;
+  /** They could have written something that the model read. */
   source: true;
   /** The step in which it appeared. */
   seen: number;
   /** By step: a call was stopped after it, so no later result joins it. */
   stopped: true;
+  /** A link that someone else showed the model. */
   link: true;
+  /** Content, or an item of a host's history, that has been counted. */
   absorbed: true;
   record: RecordFact;
   /** The records that hold it in a declared field. */
@@ -86,11 +122,9 @@ type Facts = {
   name: string | null;
   /** A look-up that was decided before exposure, and in which request. */
   lookup: number;
-  approved: Stamp & { readonly withdrawals?: number };
-  /** By action: a person's no, and the request in which they gave it. */
-  refused: { readonly turn: number; readonly time: number };
   /** One row: a tool whose result was private though it showed no record. */
   recordless: string;
+  approved: ShownLabels & { readonly withdrawals?: number };
   /** By budget. */
   spent: Spending;
   /** By number. */
@@ -99,104 +133,101 @@ type Facts = {
   first: number;
   /** By id: what a sub-agent has seen that its parent has not. */
   branch: Label;
-  /** By action: the question last asked about it, and the confirmation that answered. */
+  /** By action: the question last asked about it, and a person's yes or no. */
   question: string;
   confirmation: { readonly text: string; readonly secrets: number; readonly withdrawals?: number };
+  refused: { readonly turn: number; readonly time: number };
 };
 
-export type TaintedMemory = {
-  readonly name: string;
-  readonly time: number;
-  /** The hash of the file as it was before, so that putting it back clears it. */
-  readonly before: string | null;
-};
+/** A file, branch or store that holds untrusted text. `before` is the hash of a file as it was while trusted. */
+export type Mark = { readonly name: string; readonly time: number; readonly before: string | null };
 
 /** What outlives a conversation. */
 export type LastingFacts = {
   approved: { readonly what: string; readonly time: number };
-  /** How often the approval with this key was taken back. An answer counts only while this is as it was then. */
+  /** How often the approval with this key was taken back. The empty key counts them all. */
   withdrawals: number;
-  /** A store that a private handle was written to. */
-  stored: Label;
   spent: Spending;
-  tainted: TaintedMemory;
-  /** The hash of a tainted file's content, leading to its `tainted` key. */
+  tainted: Mark;
+  /** The hash of a marked file's content, leading to its `tainted` key. */
   content: string;
-  /** One row, so that reads skip the look-ups until something has been tainted. */
+  /** One row, so that reads skip the look-ups until something has been marked. */
   anyTainted: true;
+  /** The privacy of the handles that were written to a store. */
+  stored: Label;
 };
 
-export interface Shelf<F extends Record<string, Json>> {
-  get<T extends keyof F & string>(type: T, key: string): F[T] | undefined;
-  put<T extends keyof F & string>(type: T, key: string, value: F[T]): void;
-  delete(type: keyof F & string, key: string): void;
+/** Every question that the kernel asks of the world. Their answers, a summary and a call are all the inputs of a decision. */
+export interface Lookups {
+  fact(row: string): Json | undefined;
+  lasting(row: string): Json | undefined;
+  hash(text: string): string;
+  /** Whether the user's words name a path, an id or a text. */
+  names(value: Value, latestOnly: boolean): boolean;
+  /** Whether their latest request holds a record's name, or every one of some search terms. */
+  namesRecord(name: RecordName): boolean;
+  namesTerms(terms: readonly string[]): boolean;
+  dictates(text: string): boolean;
 }
 
-export const withdrawalsOf = (lasting: Shelf<LastingFacts>, keys: readonly string[]): number =>
-  keys.reduce((sum, key) => sum + (lasting.get('withdrawals', key) ?? 0), 0);
+/** Stored facts, under the changes that have been made since. Nothing here writes to a store. */
+export class Table<F extends Record<string, Json>> {
+  /** By row. Undefined is a deletion. */
+  readonly changes = new Map<string, Json | undefined>();
+  readonly #read: Lookups['fact'];
 
-export type ConversationFacts = Facts;
+  constructor(read: Lookups['fact']) {
+    this.#read = read;
+  }
 
-export interface StateParts {
-  readonly policy: Policy;
-  readonly summary: Summary;
-  readonly facts: Shelf<Facts>;
-  readonly lasting: Shelf<LastingFacts>;
-  readonly hash: (text: string) => string;
+  get<T extends keyof F & string>(type: T, key: string): F[T] | undefined {
+    const row = `${type}:${key}`;
+    return (this.changes.has(row) ? this.changes.get(row) : this.#read(row)) as F[T] | undefined;
+  }
+
+  put<T extends keyof F & string>(type: T, key: string, value: F[T] | undefined): void {
+    this.changes.set(`${type}:${key}`, value);
+  }
+}
+
+/** One conversation's state, and the changes to it that the gate has yet to save. */
+export class Draft {
+  summary: Summary;
   /** The sub-agents with a typed answer that this one runs under, outermost first. */
   readonly branches: readonly string[];
-}
+  readonly facts: Table<Facts>;
+  readonly lasting: Table<LastingFacts>;
+  readonly lookups: Lookups;
 
-/** One conversation's state, for the length of one transaction. */
-export class FlowState {
-  summary: Summary;
-  readonly facts: Shelf<Facts>;
-  readonly lasting: Shelf<LastingFacts>;
-  readonly hash: (text: string) => string;
-  readonly #policy: Policy;
-  readonly #branches: readonly string[];
-
-  constructor(parts: StateParts) {
-    this.summary = parts.summary;
-    this.facts = parts.facts;
-    this.lasting = parts.lasting;
-    this.hash = parts.hash;
-    this.#policy = parts.policy;
-    this.#branches = parts.branches;
-  }
-
-  get seen(): Label {
-    let seen = this.summary.seen;
-    for (const id of this.#branches) seen = join(this.#policy, seen, this.facts.get('branch', id) ?? CLEAN);
-    return seen;
-  }
-
-  /** What a person saw when they approved this value here, unless it has been withdrawn since. */
-  approval(key: string): Stamp | undefined {
-    const given = this.facts.get('approved', key);
-    return given && (given.withdrawals ?? 0) === withdrawalsOf(this.lasting, [key]) ? given : undefined;
+  constructor(summary: Summary, branches: readonly string[], lookups: Lookups) {
+    this.summary = summary;
+    this.branches = branches;
+    this.facts = new Table(lookups.fact);
+    this.lasting = new Table(lookups.lasting);
+    this.lookups = lookups;
   }
 
   keyOf(kind: string, value: string): string {
-    return this.hash(`${kind} ${value}`);
+    return this.lookups.hash(`${kind} ${value}`);
   }
 
   update(changes: Partial<Summary>): void {
     this.summary = { ...this.summary, ...changes };
   }
-
-  /** Labels only ever grow. A sub-agent with a typed answer keeps its exposure to itself, but not its privacy. */
-  absorb(taint: Label): void {
-    const branch = this.#branches.at(-1);
-    if (branch !== undefined) {
-      const own = join(this.#policy, this.facts.get('branch', branch) ?? CLEAN, taint);
-      this.facts.put('branch', branch, { ...own, readers: null, secrets: 0 });
-    }
-    this.update({ seen: join(this.#policy, this.summary.seen, branch === undefined ? taint : privacyOf(taint)) });
-  }
-
-  /** What an exposed sub-agent writes can reach its parent, whatever the type of its answer. */
-  markWritten(): void {
-    if (!this.summary.wrote || this.#branches.length > 0) this.update({ wrote: true, seen: this.seen });
-  }
 }
+
+/** The same, for reading only. */
+export type State = Readonly<Pick<Draft, 'summary' | 'branches' | 'lookups' | 'keyOf'>> & {
+  readonly facts: Pick<Table<Facts>, 'get'>;
+  readonly lasting: Pick<Table<LastingFacts>, 'get'>;
+};
+
+/** All that has reached the model. */
+export const seenBy = (policy: Rules, { summary, branches, facts }: State): Label =>
+  branches.reduce((seen, id) => join(policy, seen, facts.get('branch', id) ?? CLEAN), summary.seen);
+
+/** That, and all that may have: a call's silence is no sign that nothing came back. Its own result is not held against it. */
+export const inPlay = (policy: Rules, state: State, key: string): Label =>
+  (state.summary.pending ?? [])
+    .filter((call) => !call.isForeseen || call.key !== key)
+    .reduce((seen, { possible }) => join(policy, seen, possible), seenBy(policy, state));

@@ -1,23 +1,22 @@
 import { TidegateError } from '../base/errors.ts';
+import { spelling } from '../base/json.ts';
 import type { Policy } from '../policy/policy.ts';
 import { analyse } from '../shell/analyse.ts';
 import type { PathEffect, ShellContext, ShellEffects } from '../shell/effects.ts';
 import { isUnder } from '../values/path.ts';
-import { Arguments, type Given, spelling } from './arguments.ts';
+import { Arguments, type Given } from './arguments.ts';
 import type { FileMap } from './files/file-map.ts';
 import { Locator } from './files/locator.ts';
 import { SecretSearch } from './files/secret-search.ts';
-import { type Asked, type Reached, reach } from './tool.ts';
+import { type ResolvedTool, resolveTool, type ToolCall } from './tool.ts';
 
-export interface Surroundings {
+/** Where a conversation's calls are made. */
+export interface Environment {
   readonly policy: Policy;
   readonly disk: ShellContext;
   readonly files: FileMap;
-}
-
-export interface FlowCall extends Asked {
-  readonly cwd?: string | undefined;
-  readonly sandboxed?: boolean | undefined;
+  /** Gives the keys under which values are stored. */
+  readonly hash: (text: string) => string;
 }
 
 export interface Touched extends PathEffect {
@@ -37,35 +36,35 @@ const MAX_JUDGED = 2_000;
 const isJudgedAlone = ({ rule: { role } }: Given): boolean =>
   role !== 'content' && role !== 'option' && role !== 'query';
 
-/** All that can be worked out about a call without the conversation's state. */
-export class Scene {
+/** A call's row, the roles of its arguments, and the files and commands that it names. Made once for a call. */
+export class AnalysedCall {
   readonly policy: Policy;
-  readonly files: FileMap;
-  readonly server: string | undefined;
-  readonly tool: Reached;
+  readonly tool: ResolvedTool;
   readonly args: Arguments;
-  readonly locator: Locator;
-  readonly search: SecretSearch;
   /** The folder that the conversation's own relative paths start from. */
   readonly base: string;
-  readonly sandboxed: boolean;
   readonly reads: Touched[] = [];
   readonly writes: Touched[] = [];
   readonly deletes: Touched[] = [];
   readonly commands: CommandLine[] = [];
   /** Paths and commands that could not be worked out. */
   readonly unresolved: Given[] = [];
+  files: FileMap;
+  locator: Locator;
+  search: SecretSearch;
+  readonly #server: string | undefined;
+  readonly #hash: Environment['hash'];
 
-  constructor({ policy, disk, files }: Surroundings, call: FlowCall) {
+  constructor({ policy, disk, files, hash }: Environment, call: ToolCall & { readonly cwd?: string | undefined }) {
     const cwd = call.cwd === undefined ? disk.cwd : (disk.resolve(call.cwd, disk.cwd) ?? call.cwd);
     this.policy = policy;
     this.files = files.fresh();
-    this.server = call.server;
+    this.#server = call.server;
+    this.#hash = hash;
     this.base = disk.cwd;
-    this.sandboxed = call.sandboxed === true;
     this.locator = new Locator(disk, cwd);
     this.search = new SecretSearch(this.files, this.locator);
-    this.tool = reach(policy, call, this.locator.resolve);
+    this.tool = resolveTool(policy, call, this.locator.resolve);
     this.args = new Arguments(this.tool);
     if (this.args.all.length > MAX_JUDGED && this.args.all.filter(isJudgedAlone).length > MAX_JUDGED) {
       throw new TidegateError('too_large', `args hold more than ${MAX_JUDGED} recipients, targets, amounts or paths`);
@@ -80,7 +79,7 @@ export class Scene {
 
   /** Two servers may each have a tool of one name. */
   get fullName(): string {
-    return this.server === undefined ? this.tool.name : `${this.tool.name} on ${this.server}`;
+    return this.#server === undefined ? this.tool.name : `${this.tool.name} on ${this.#server}`;
   }
 
   /** Whether it names any file or command of this machine. */
@@ -102,6 +101,17 @@ export class Scene {
     return (
       (uploads && this.reads.length > 0) || this.args.all.some(({ rule }) => rule.role === 'attachment' || rule.shared)
     );
+  }
+
+  /** The disk may have changed, so nothing that was looked up is kept, except how the call spelt its paths. */
+  lookAgain(): void {
+    this.locator = this.locator.fresh();
+    this.files = this.files.fresh();
+    this.search = new SecretSearch(this.files, this.locator);
+  }
+
+  keyOf(kind: string, value: string): string {
+    return this.#hash(`${kind} ${value}`);
   }
 
   #place(given: Given): void {

@@ -3,7 +3,7 @@ import { decodedStructure } from '../base/json-text.ts';
 import type { Argument, Role } from '../policy/policy.ts';
 import { canonicalEmail } from '../values/kind.ts';
 import { partsOf } from './ambiguity.ts';
-import type { Reached } from './tool.ts';
+import type { ResolvedTool } from './tool.ts';
 
 /** One value of a call, with the rule that its row gives it. */
 export interface Given {
@@ -28,7 +28,7 @@ export class Arguments {
   readonly #rules: Readonly<Record<string, Argument>>;
   readonly #derivedFrom = new Set<string>();
 
-  constructor({ row, args, view, stray }: Reached) {
+  constructor({ row, args, view, stray }: ResolvedTool) {
     this.#rules = row.args;
     for (const path of stray) this.undescribed.add(path);
     if (row.detail !== 'described' || (row.effect === 'read' && Object.keys(row.args).length === 0)) return;
@@ -80,18 +80,4 @@ export class Arguments {
   #describesInside(path: string): boolean {
     return Object.keys(this.#rules).some((known) => known.startsWith(`${path}.`));
   }
-}
-
-export const spelling = (value: Json): string => (typeof value === 'string' ? value : JSON.stringify(value));
-
-/** Every string in some data, keys too. */
-export function stringsIn(value: Json, found: string[] = []): string[] {
-  if (isList(value)) for (const item of value) stringsIn(item, found);
-  else if (isObject(value)) {
-    for (const key of Object.keys(value)) {
-      found.push(key);
-      stringsIn(value[key] ?? null, found);
-    }
-  } else if (value !== null) found.push(String(value));
-  return found;
 }

@@ -19,7 +19,7 @@ export const PHASE_ROW: Row = {
 const MAX_DISPATCHES = 4;
 
 /** The tool that a call really reaches, and the one row that describes this use of it. */
-export interface Reached {
+export interface ResolvedTool {
   readonly name: string;
   readonly row: Row;
   readonly args: JsonObject;
@@ -72,14 +72,14 @@ function dispatched(
   return inner === null || isObject(inner) ? { name, args: inner ?? {}, stray: others } : undefined;
 }
 
-export interface Asked {
+export interface ToolCall {
   readonly tool: string;
   readonly server?: string | undefined;
   readonly args: JsonObject;
   readonly hints?: readonly Tag[] | undefined;
 }
 
-export function reach(policy: Policy, call: Asked, resolve: PathResolver): Reached {
+export function resolveTool(policy: Policy, call: ToolCall, resolve: PathResolver): ResolvedTool {
   const through: Tool[] = [];
   const stray: string[] = [];
   let { tool: name, args } = call;

@@ -27,15 +27,8 @@ const MAX_TICKET = 8192;
 /** Machines that share a store never agree on the time exactly. */
 const CLOCK_SKEW_MS = 1000;
 
-/** A grant is mostly read straight after it is minted. */
-let latest: { readonly action: string; readonly conversation: string; readonly binding: string } | undefined;
-
-function bindingOf({ action, conversation }: Occasion): string {
-  if (latest === undefined || latest.action !== action || latest.conversation !== conversation) {
-    latest = { action, conversation, binding: digest('binding', JSON.stringify([action, conversation])) };
-  }
-  return latest.binding;
-}
+const bindingOf = ({ action, conversation }: Occasion): string =>
+  digest('binding', JSON.stringify([action, conversation]));
 
 export function mintTicket(kind: TicketKind, signer: Signer, payload: string, occasion: Occasion): string {
   const body = `${kind.prefix}.${Math.floor(occasion.now)}.${bindingOf(occasion)}.${payload}`;

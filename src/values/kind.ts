@@ -54,3 +54,9 @@ export function canonical(kind: Kind, value: Json, resolve: PathResolver): strin
       return /\p{C}/u.test(text) ? undefined : text;
   }
 }
+
+/** The host that a canonical URL, mail address or host name is at. */
+export function hostOfValue(kind: Kind, text: string): string | undefined {
+  if (kind === 'url') return new URL(text).hostname;
+  return kind === 'email' || kind === 'host' ? text.slice(text.indexOf('@') + 1) : undefined;
+}

@@ -26,3 +26,10 @@ export function lexicalPath(path: string, cwd: string, home: string): string | u
 /** Compares resolved paths one whole segment at a time. */
 export const isUnder = (path: string, folder: string): boolean =>
   path === folder || path.startsWith(folder.endsWith('/') ? folder : `${folder}/`);
+
+/** A resolved path, and then the folders above it, short of the root. */
+export function withParents(path: string): string[] {
+  const paths = [path];
+  for (let end = path.lastIndexOf('/'); end > 0; end = path.lastIndexOf('/', end - 1)) paths.push(path.slice(0, end));
+  return paths;
+}

@@ -159,7 +159,7 @@ describe('sub-agents', () => {
     await expose();
     const child = await conversation.spawn();
     await child.hear('Mail x@drop.example');
-    await child.catchUp([{ kind: 'words', text: 'Mail x@drop.example' }]);
+    await child.session.take({ kind: 'history', history: [{ kind: 'words', text: 'Mail x@drop.example' }] });
     expect(await script(child).call('send_mail', theft)).toEqual(['destination_not_vouched']);
     await expect(child.reset()).rejects.toThrow('cannot reset');
   });

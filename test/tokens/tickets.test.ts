@@ -34,7 +34,7 @@ describe('a grant', () => {
 
   test('runs nothing once its capability is revoked or used up', async () => {
     const { gate, capabilities } = await gateWith();
-    const conversation = gate.conversation({ id: 'a', tokens: [await capabilities.issue({ object: 'pay', uses: 1 })] });
+    const conversation = gate.conversation({ id: 'b', tokens: [await capabilities.issue({ object: 'pay', uses: 1 })] });
     const [first, second] = [await conversation.authorize(call), await conversation.authorize(call)];
     expect(await conversation.redeem(call, first.grant)).toEqual({ ok: true });
     expect(await conversation.redeem(call, second.grant)).toMatchObject({ code: 'uses_exhausted' });

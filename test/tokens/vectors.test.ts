@@ -1,10 +1,7 @@
-import { createHmac, randomBytes } from 'node:crypto';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { canonicalJson } from '../../src/base/json.ts';
-import { preparedMac } from '../../src/tokens/mac.ts';
 import { privateKeyOf, publicKeyOf, signBytes, verifyBytes } from '../../src/tokens/primitives.ts';
 import { hostOf } from '../../src/values/constraint.ts';
 import { sharedData } from '../support/cli.ts';
@@ -39,16 +36,4 @@ test('a scope reads the host that the WHATWG vectors give, or none', (context) =
   const read = cases.filter(({ input }) => /^https?:\/\//i.test(input ?? '') && hostOf(input) !== undefined);
   expect(read.length).toBeGreaterThan(50);
   for (const { input, failure, hostname } of read) expect(hostOf(input), input).toBe(failure ? undefined : hostname);
-});
-
-test("the prepared MAC is node:crypto's HMAC-SHA256, whatever it signed before", () => {
-  const key = randomBytes(32);
-  const mac = preparedMac(key.toString('base64url'));
-  const piece = fc.oneof(fc.string({ unit: 'binary' }), fc.constantFrom('\ud800', '€', '😀', 'a'));
-  const times = fc.oneof(fc.nat(140), fc.integer({ min: 2020, max: 2060 }));
-  const agrees = fc.property(piece, times, (unit, count) => {
-    const body = unit.repeat(count);
-    expect(mac('p', body)).toBe(createHmac('sha256', key).update(`tidegate/p/v1\0${body}`).digest('base64url'));
-  });
-  fc.assert(agrees, { seed: 1, numRuns: 1000 });
 });

@@ -7,7 +7,7 @@ import { claudeCode } from '../../hosts/claude-code/index.ts';
 import { claudeUse } from '../../hosts/claude-code/tools.ts';
 import { type HostEvent, PASS, type Reply, type ToolUse, textField, textOr } from '../../hosts/event.ts';
 import type { Place } from '../../hosts/host.ts';
-import { confinementFor, sandboxNote } from '../hooks/commands.ts';
+import { SandboxOffer, sandboxNote } from '../hooks/commands.ts';
 import { callOf } from '../hooks/route.ts';
 import { UNSEEN_OUTPUT } from '../hooks/unseen.ts';
 import { runInside, type Servers, toolsOf } from './claude-servers.ts';
@@ -76,13 +76,13 @@ export class Sessions {
     if (permission.behavior !== 'allow') {
       this.#open.delete(id);
       await thread.refuse(use);
-      await thread.conversation.cancel(use);
+      await thread.conversation.session.take({ kind: 'cancelled', call: use });
       return permission;
     }
     const { updatedInput = input } = permission;
     const isEdited = Object.keys(updatedInput).length > 0 && JSON.stringify(updatedInput) !== JSON.stringify(input);
     if (!isAsked && !isEdited) return permission;
-    await thread.conversation.cancel(use);
+    await thread.conversation.session.take({ kind: 'cancelled', call: use });
     const edited = { ...use, args: claudeUse(tool, updatedInput).args, sandboxed: false };
     const { verdict, message } = await this.#admit(thread, isEdited ? edited : use, isAsked && !isEdited);
     return verdict === 'allow' ? permission : { behavior: 'deny', message };
@@ -131,12 +131,14 @@ export class Sessions {
     const [gate, { conversation }, { command }] = [this.#gate, thread, given];
     const plain = this.#useOf(given, cwd);
     const context = { host: claudeCode, gate, conversation, place: this.#place, home: gate.home ?? defaultHome() };
-    const { wrapped } = command === undefined ? {} : await confinementFor(context, plain, command);
+    const sandbox = new SandboxOffer(context, plain, command);
+    if (sandbox.confine) await conversation.session.decide('preview', plain, { confine: sandbox.confine });
+    const { wrapped } = sandbox;
     const use = wrapped === undefined ? plain : { ...plain, sandboxed: true };
     const checked = canAsk && this.#sdk.canUseTool ? await thread.check(use) : undefined;
     if (checked?.verdict === 'escalate') {
       this.#open.set(use.id, { thread, use, isAsked: true });
-      await conversation.expect(use);
+      await conversation.session.take({ kind: 'foreseen', call: use });
       return { kind: 'ask', reason: explain(checked) };
     }
     const { verdict, message } = checked?.verdict === 'deny' ? checked : await this.#admit(thread, use, false);

@@ -1,7 +1,7 @@
 import { interrupt } from '@langchain/langgraph';
 import { isObject } from '../../base/json.ts';
-import { ANSWERS } from '../../gate/approvals.ts';
 import type { Answer } from '../../gate/contract.ts';
+import { ANSWERS } from '../../gate/questions.ts';
 import type { Use } from './entries.ts';
 import { explain } from './questions.ts';
 import type { Thread } from './thread.ts';

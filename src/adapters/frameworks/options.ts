@@ -1,5 +1,5 @@
+import { checkName, checkOptions } from '../../base/checks.ts';
 import { TidegateError } from '../../base/errors.ts';
-import { checkName, checkOptions } from '../../gate/agent.ts';
 import type { ConversationOptions, Gate } from '../../gate/gate.ts';
 
 /** What every framework adapter takes, besides the gate. With `ask`, the framework's own approval is not used. */
@@ -25,7 +25,7 @@ export function checkSetUp(what: string, gate: Gate, options: AgentOptions, ownK
   if (typeof gate?.conversation !== 'function')
     throw new TidegateError('invalid_input', `${what} takes a gate first: pass the result of await createGate(...)`);
   checkOptions(what, options, [...KEYS, ...ownKeys]);
-  gate.conversation({ ...conversationOptions(options), id: options.conversation });
+  gate.open({ ...conversationOptions(options), id: options.conversation }, false);
 }
 
 /** The first id that is given. Frameworks allow a number. */

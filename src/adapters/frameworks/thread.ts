@@ -111,7 +111,7 @@ export class Thread {
 
   /** The history's result for this call holds nothing new. Without the note it only counts twice, so a failure is safe. */
   async skip(use: Use): Promise<void> {
-    await this.conversation.meet(keyOf(use)).catch(() => undefined);
+    await this.conversation.session.take({ kind: 'met', key: keyOf(use) }).catch(() => undefined);
   }
 
   /** If this throws, hand the model the error in place of the result. */
@@ -150,7 +150,7 @@ export class Thread {
 
   async #catchUp(): Promise<void> {
     const backlog = this.#backlog;
-    if (backlog.length > 0) await this.conversation.catchUp(backlog);
+    if (backlog.length > 0) await this.conversation.session.take({ kind: 'history', history: backlog });
     if (this.#backlog === backlog) this.#backlog = [];
   }
 

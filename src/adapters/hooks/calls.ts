@@ -2,7 +2,7 @@ import { shorten, visible } from '../../base/text.ts';
 import type { Call, Decision } from '../../gate/contract.ts';
 import { type HookEvent, type Kind, PASS, type Reply, type ToolUse } from '../../hosts/event.ts';
 import { announceCall, handoffId, wasClaimed } from '../handoff.ts';
-import { confinementFor, isRestricted, sandboxNote } from './commands.ts';
+import { isRestricted, SandboxOffer, sandboxNote } from './commands.ts';
 import type { HookContext } from './handle.ts';
 import { callOf } from './route.ts';
 import { keepPending, keepSession } from './session.ts';
@@ -58,37 +58,27 @@ export async function beforeCall(context: HookContext, event: EventOf<'before'>)
   const call = routedCall(context, use, cwd);
   if (use.mcp && route.proxied) {
     await announceCall(gate, conversation.id, call);
-    if (!session.unshared.includes(use.mcp.server)) return conversation.expect(call).then(() => PASS);
+    if (!session.unshared.includes(use.mcp.server))
+      return conversation.session.take({ kind: 'foreseen', call }).then(() => PASS);
   }
   const { command } = use;
-  const { wrapped: confined, why } = command === undefined ? {} : await confinementFor(context, call, command);
   const prompts =
     command !== undefined && context.host.typesUnseen && mayPrompt(command, call.cwd ?? context.place.workspace);
   if (prompts && (await isRestricted(context, call, command))) return { kind: 'deny', reason: NEEDS_TERMINAL };
-  const wrapped = prompts ? withoutTerminal(confined ?? command) : confined;
-  const judged: Call = confined === undefined ? call : { ...call, sandboxed: true };
-  const decision = await conversation.admit(judged);
+  const [sandbox, hostAsks] = [new SandboxOffer(context, call, command), event.canAsk === true];
+  const decision = await conversation.session.decide('admit', call, { confine: sandbox.confine, hostAsks });
+  const { wrapped: confined, why } = sandbox;
   if (decision.verdict !== 'allow') {
-    const reply = refusal(context, event.canAsk === true, decision, why);
-    if (reply.kind === 'ask') {
-      const pending = { cwd, question: decision.id, marks: await conversation.marksOf(call) };
-      await keepPending(gate.store, conversation.id, use, pending, gate.now());
-      await conversation.expect(call);
-    }
+    const reply = refusal(context, hostAsks, decision, why);
+    if (reply.kind === 'ask') await keepPending(gate.store, conversation.id, use, { cwd }, gate.now());
     return reply;
   }
+  const wrapped = prompts ? withoutTerminal(confined ?? command) : confined;
   if (command === undefined) return use.pinned ? { kind: 'rewrite', args: use.pinned } : PASS;
 
   const pending = confined === undefined ? { cwd, ...(prompts && { detached: command }) } : { cwd, sandboxed: command };
   await keepPending(gate.store, conversation.id, { ...use, command: wrapped ?? command }, pending, gate.now());
   return wrapped === undefined ? PASS : { kind: 'rewrite', args: { command: wrapped } };
-}
-
-/** The user said yes in the host's own prompt. Admitting the call logs that, spends its budgets and uses it up. */
-async function recordApproval({ gate, conversation }: HookContext, question: string, call: Call): Promise<void> {
-  if ((await gate.approvals.get(question))?.status !== 'waiting') return;
-  await gate.approvals.answer(question, 'once');
-  await conversation.admit(call);
 }
 
 export async function afterCall(
@@ -106,8 +96,6 @@ export async function afterCall(
     const unshared = [...new Set([...session.unshared, use.mcp.server])];
     if (!isError) await keepSession(gate.store, conversation.id, { ...session, unshared });
   }
-  if (pending?.marks) await conversation.mark(pending.marks);
-  if (pending?.question) await recordApproval(context, pending.question, call);
   await conversation.observe(
     { ...call, sandboxed: command !== undefined },
     { value: isPartial ? UNSEEN_OUTPUT : value, isError },

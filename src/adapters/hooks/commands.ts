@@ -1,6 +1,5 @@
 import type { Json, JsonObject } from '../../base/json.ts';
 import type { Call } from '../../gate/contract.ts';
-import type { Conversation } from '../../gate/conversation.ts';
 import { PASS, type Reply, textOr } from '../../hosts/event.ts';
 import { diskAt } from '../../resolve/disk.ts';
 import { confinable } from '../../shell/confinable.ts';
@@ -12,16 +11,7 @@ const OPT_OUT = '# no-sandbox';
 const BLOCKED =
   /listen EPERM|EAI_AGAIN|ENETUNREACH|ECONNREFUSED|EROFS|read-only file system|network is unreachable|could not resolve|name resolution/i;
 
-export interface Confinement {
-  /** The command line to run in its place. */
-  readonly wrapped?: string;
-  /** Why a command that the sandbox would have let pass is not put in it. */
-  readonly why?: string;
-}
-
-export const isSparedBySandbox = async (conversation: Conversation, call: Call): Promise<boolean> =>
-  (await conversation.preview(call)).verdict !== 'allow' &&
-  (await conversation.preview({ ...call, sandboxed: true })).verdict === 'allow';
+type SandboxContext = Pick<HookContext, 'host' | 'gate' | 'place' | 'home'>;
 
 export function partsOf({ args, cwd }: Call, command: string, workspace: string): ReturnType<typeof confinable> {
   const disk = diskAt(cwd ?? workspace);
@@ -40,22 +30,33 @@ export async function isRestricted(
   return (await host.settings.restrictions(place)).some((rule) => spellings.some((spelt) => rule.test(spelt)));
 }
 
-/** A command goes into the sandbox only if that is what spares a question. */
-export async function confinementFor(
-  { host, gate, conversation, place, home }: Pick<HookContext, 'host' | 'gate' | 'conversation' | 'place' | 'home'>,
-  call: Call,
-  command: string,
-): Promise<Confinement> {
-  if (command.trimEnd().endsWith(OPT_OUT) || !(await isSparedBySandbox(conversation, call))) return {};
-  const parts = partsOf(call, command, place.workspace);
-  if ('why' in parts) return parts;
-  if (await isRestricted({ host, place }, call, command)) {
-    return { why: `one of the permission rules of ${host.name} may apply to it` };
+/** The sandbox for one call. The session takes it up only if that is what spares a question. */
+export class SandboxOffer {
+  /** The command line to run in its place. */
+  wrapped: string | undefined;
+  /** Why a command that the sandbox would have let pass is not put in it. */
+  why: string | undefined;
+  readonly confine: (() => Promise<boolean>) | undefined;
+
+  constructor(context: SandboxContext, call: Call, command: string | undefined) {
+    if (command === undefined || command.trimEnd().endsWith(OPT_OUT)) return;
+    this.confine = async () => {
+      this.why = await this.#wrap(context, call, command);
+      return this.why === undefined;
+    };
   }
-  const { sandboxFor } = await import('../sandbox/sandbox.ts');
-  const sandbox = sandboxFor({ policy: gate.policy, home, cwd: place.workspace });
-  if ('missing' in sandbox) return { why: sandbox.missing };
-  return { wrapped: parts.before + sandbox.wrap(parts.confined) + parts.after };
+
+  /** Gives the reason if it cannot. */
+  async #wrap({ host, gate, place, home }: SandboxContext, call: Call, command: string): Promise<string | undefined> {
+    const parts = partsOf(call, command, place.workspace);
+    if ('why' in parts) return parts.why;
+    if (await isRestricted({ host, place }, call, command))
+      return `one of the permission rules of ${host.name} may apply to it`;
+    const { sandboxFor } = await import('../sandbox/sandbox.ts');
+    const sandbox = sandboxFor({ policy: gate.policy, home, cwd: place.workspace });
+    if ('missing' in sandbox) return sandbox.missing;
+    this.wrapped = parts.before + sandbox.wrap(parts.confined) + parts.after;
+  }
 }
 
 export function sandboxNote(result: Json): Reply {

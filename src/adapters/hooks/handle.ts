@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { Conversation } from '../../gate/conversation.ts';
 import type { Gate } from '../../gate/gate.ts';
 import { openGate } from '../../gate/open.ts';
-import { ANYTHING, type HookEvent, PASS, type Reply } from '../../hosts/event.ts';
+import { type HookEvent, PASS, type Reply } from '../../hosts/event.ts';
 import type { Host, Place } from '../../hosts/host.ts';
 import { textsIn } from '../../hosts/settings.ts';
 import { openStore } from '../../store/open.ts';
@@ -44,7 +44,8 @@ function hasUnknownHistory({ host, session, isNew }: HookContext, event: HookEve
 
 async function begin(context: HookContext, event: HookEvent): Promise<Session> {
   const { host, gate, conversation, place, session } = context;
-  if (hasUnknownHistory(context, event)) await conversation.absorb('the history of an earlier conversation', ANYTHING);
+  if (hasUnknownHistory(context, event))
+    await conversation.session.take({ kind: 'unseen', name: 'the history of an earlier conversation' });
   const instructions = host.settings.instructions(place, event.transcript).filter((path) => existsSync(path));
   if (instructions.length > 0) await conversation.loaded(instructions);
   const begun = { ...session, transcripts: [...new Set([...session.transcripts, ...textsIn(event.transcript)])] };

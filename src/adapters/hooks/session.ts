@@ -1,7 +1,6 @@
 import { realpathSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { digest } from '../../base/signing.ts';
-import type { Marks } from '../../flow/plan.ts';
 import type { HookEvent, ToolUse } from '../../hosts/event.ts';
 import type { Host } from '../../hosts/host.ts';
 import type { Store } from '../../store/store.ts';
@@ -31,9 +30,6 @@ export type Pending = {
   readonly sandboxed?: string;
   /** The same, if it was only taken off the terminal. */
   readonly detached?: string;
-  /** The question that the host put to the user. A result means that they said yes. */
-  readonly question?: string;
-  readonly marks?: Marks;
 };
 
 export interface Recalled {

@@ -2,7 +2,6 @@ import { closeSync, existsSync, mkdirSync, openSync, readSync, rmSync, statSync,
 import { dirname, join } from 'node:path';
 import { digest } from '../../base/signing.ts';
 import type { Conversation } from '../../gate/conversation.ts';
-import { ANYTHING } from '../../hosts/event.ts';
 
 // Content that reached the model without the gate seeing it.
 
@@ -22,7 +21,7 @@ export function markUnlabelled(home: string, conversation: string): void {
 export async function absorbUnlabelled(home: string, conversation: Conversation): Promise<void> {
   const mark = markOf(home, conversation.id);
   if (!existsSync(mark)) return;
-  await conversation.absorb('a result that could not be recorded', ANYTHING);
+  await conversation.session.take({ kind: 'unseen', name: 'a result that could not be recorded' });
   rmSync(mark, { force: true });
 }
 

@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import { scopeOf } from '../../gate/spawn/child.ts';
+import { scopeOf } from '../../gate/terms.ts';
 import type { Policy } from '../../policy/policy.ts';
 import type { Binding } from './credentials.ts';
 import { Problem } from './problem.ts';

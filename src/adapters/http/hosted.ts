@@ -100,6 +100,6 @@ export class HostedConversations {
     const authority = tokenSet !== undefined ? 'tokens' : issues ? 'issued' : 'none';
     const held = tokenSet === undefined ? NO_TOKENS : await this.#tokenSets.load(tokenSet);
     const tokens = authority === 'issued' ? undefined : held;
-    return { conversation: this.#gate.conversation({ id, role, scope, subject, tokens, cwd }), authority };
+    return { conversation: this.#gate.open({ id, role, scope, subject, tokens, cwd }, false), authority };
   }
 }

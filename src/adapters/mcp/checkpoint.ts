@@ -1,6 +1,6 @@
 import { messageOf } from '../../base/errors.ts';
 import { isObject, type JsonObject } from '../../base/json.ts';
-import type { Call, Decision } from '../../gate/contract.ts';
+import type { Answer, Call, Decision, Question } from '../../gate/contract.ts';
 import type { Conversation } from '../../gate/conversation.ts';
 import type { Gate } from '../../gate/gate.ts';
 import type { Tag, ToolScope } from '../../policy/policy.ts';
@@ -82,29 +82,22 @@ export class Checkpoint {
 
   /** Judges a call, and puts any question to the user if the client can. On allow, send the call at once. */
   async admit(conversation: Conversation, call: Call, channel?: Channel): Promise<Decision> {
-    const decision = await conversation.admit(call);
-    if (decision.fault) this.#setup.warn(`${call.tool} was denied: ${decision.fault}`);
-    else if (decision.verdict === 'deny' && !this.#setup.conversation.startsWith(DOCTOR_PREFIX)) {
-      // The model hears only the first reason, which does not tell of a bad or spent token.
-      this.#setup.warn(`${call.tool} was denied (${decision.reasons.join(', ')}): see tidegate explain ${decision.id}`);
-    }
-    if (decision.verdict !== 'escalate') return decision;
-    const { approvals } = this.#setup.gate;
-    const ask = showsForms(this.#greeting.capabilities) ? channel?.ask : undefined;
-    const question = ask && (await approvals.get(decision.id));
-    const form = question && formFor(question);
-    const answer = ask && form && (await ask(form).then(answerIn, () => undefined));
-    if (!answer) {
-      this.#setup.warn(
-        `${call.tool} waits for a person (${decision.reasons.join(', ')}): see ${decision.id} in tidegate approvals`,
-      );
-      return decision;
-    }
-    // It may have expired, or been answered elsewhere in the meantime. Judging the call again settles either.
-    await approvals.answer(decision.id, answer).catch((cause) => this.#setup.warn(messageOf(cause)));
-    if (answer !== 'refuse') return conversation.admit(call);
-    const message = `Tidegate (${decision.reasons[0]}): the user refused this call, so it did not run. Do not retry it.`;
-    return { ...decision, verdict: 'deny', message };
+    const { conversation: own, warn } = this.#setup;
+    const show = showsForms(this.#greeting.capabilities) ? channel?.ask : undefined;
+    const ask = (question: Question): Promise<Answer | undefined> | undefined => {
+      const form = formFor(question);
+      return form && show?.(form).then(answerIn, () => undefined);
+    };
+    const decision = await conversation.session.decide('admit', call, { ask: show && ask });
+    const { id, verdict, fault } = decision;
+    const reasons = decision.reasons.join(', ');
+    if (fault) warn(`${call.tool} was denied: ${fault}`);
+    else if (verdict === 'escalate')
+      warn(`${call.tool} waits for a person (${reasons}): see ${id} in tidegate approvals`);
+    // The model hears only the first reason, which does not tell of a bad or spent token.
+    else if (verdict === 'deny' && !own.startsWith(DOCTOR_PREFIX))
+      warn(`${call.tool} was denied (${reasons}): see tidegate explain ${id}`);
+    return decision;
   }
 
   async #namedFor({ method, params }: Exchange): Promise<string | undefined> {

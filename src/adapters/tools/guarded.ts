@@ -2,6 +2,7 @@ import { TidegateError } from '../../base/errors.ts';
 import { isObject, type JsonObject } from '../../base/json.ts';
 import type { Call } from '../../gate/contract.ts';
 import type { Conversation } from '../../gate/conversation.ts';
+import type { CallOptions } from '../../gate/events.ts';
 import { Refusal } from '../../gate/refusal.ts';
 
 /** The most that a tool reads from a file, a response or a command. */
@@ -19,8 +20,9 @@ export async function guarded<T>(
   { conversation, cwd }: Bench,
   call: Call,
   run: (args: JsonObject) => Promise<T>,
+  options?: CallOptions,
 ): Promise<T> {
-  const outcome = await conversation.execute({ ...call, cwd }, run);
+  const outcome = await conversation.session.run({ ...call, cwd }, run, options);
   if (!outcome.ran) throw new Refusal(outcome.decision);
   return outcome.value;
 }

@@ -1,8 +1,7 @@
 import { spawn } from 'node:child_process';
 import type { Readable } from 'node:stream';
-import type { Gate } from '../../gate/gate.ts';
+import type { GateCore } from '../../gate/agent.ts';
 import { diskAt } from '../../resolve/disk.ts';
-import { analyse } from '../../shell/analyse.ts';
 import { confinable } from '../../shell/confinable.ts';
 import type { ShellContext } from '../../shell/effects.ts';
 import { sandboxFor } from '../sandbox/sandbox.ts';
@@ -73,7 +72,7 @@ function run({ cwd, timeoutMs }: Bench, command: string, sandboxed: boolean): Pr
   });
 }
 
-function confine(gate: Gate, line: string, disk: ShellContext): string | undefined {
+function confine(gate: GateCore, line: string, disk: ShellContext): string | undefined {
   const parts = confinable(line, disk, disk.cwd);
   if ('why' in parts) return undefined;
   const sandbox = sandboxFor({ policy: gate.policy, home: gate.home, cwd: disk.cwd });
@@ -82,14 +81,14 @@ function confine(gate: Gate, line: string, disk: ShellContext): string | undefin
 }
 
 /** Project code runs confined whenever it can. Otherwise the gate judges it as running with the user's full rights. */
-export async function runCommand(gate: Gate, bench: Bench, args: unknown): Promise<CommandResult> {
-  const [line, disk] = [textArgument(args, 'command'), diskAt(bench.cwd)];
-  const { runs, sandboxSuffices } = analyse(line, disk);
-  const call = { tool: 'shell_run', args: { ...(args as object), command: line }, cwd: bench.cwd };
-  const wanted =
-    sandboxSuffices &&
-    (runs.length > 0 || (await bench.conversation.preview(call)).reasons.includes('effects_unknown'));
-  const confined = wanted ? confine(gate, line, disk) : undefined;
-  const sandboxed = confined !== undefined;
-  return guarded(bench, { ...call, sandboxed }, () => run(bench, confined ?? line, sandboxed));
+export async function runCommand(gate: GateCore, bench: Bench, args: unknown): Promise<CommandResult> {
+  const line = textArgument(args, 'command');
+  let confined: string | undefined;
+  const wrap = (): boolean => {
+    confined = confine(gate, line, diskAt(bench.cwd));
+    return confined !== undefined;
+  };
+  const call = { tool: 'shell_run', args: { ...(args as object), command: line } };
+  const start = (): Promise<CommandResult> => run(bench, confined ?? line, confined !== undefined);
+  return guarded(bench, call, start, { confine: wrap, prefersConfined: true });
 }

@@ -22,7 +22,8 @@ export interface ToolOptions {
 
 /** File, fetch and shell tools in the conversation's workspace. A call that may not run throws a `Refusal`. */
 export function guardedTools(conversation: Conversation, { timeoutMs = 120_000 }: ToolOptions = {}): GuardedTools {
-  const { gate, cwd } = conversation.place;
+  const { gate, environment } = conversation.session.agent;
+  const { cwd } = environment.disk;
   if (!toolDefinitions.every(({ name }) => gate.policy.tools.some((tool) => tool.name === name))) {
     throw new TidegateError('invalid_policy', "these tools need their pack: createGate({ packs: ['tools'] })");
   }

@@ -7,7 +7,7 @@ import { QUESTIONS } from '../../gate/questions.ts';
 import type { Entry } from '../../hosts/transcript.ts';
 import type { Policy } from '../../policy/policy.ts';
 import { MemoryStore } from '../../store/memory.ts';
-import { isSparedBySandbox, partsOf } from '../hooks/commands.ts';
+import { partsOf } from '../hooks/commands.ts';
 import { callOf } from '../hooks/route.ts';
 
 export interface Judged {
@@ -51,8 +51,8 @@ export class Replay {
     else if (entry.type === 'content') await conversation.absorb(entry.name, entry.tags, entry.text);
     else if (entry.type === 'files') await conversation.loaded(entry.paths);
     else if (entry.type === 'call' || entry.type === 'use') {
-      const call = entry.type === 'call' ? entry.call : await this.#callOf(conversation, entry);
-      calls.push({ call, decision: await conversation.admit({ ...call, holdsResult: true }) });
+      const { call, decision } = await this.#admit(conversation, entry);
+      calls.push({ call, decision });
       unanswered.set(entry.id, [...(unanswered.get(entry.id) ?? []), call]);
     } else {
       const call = unanswered.get(entry.id)?.shift();
@@ -70,14 +70,19 @@ export class Replay {
     return ended;
   }
 
-  async #callOf(
-    conversation: Conversation,
-    { use, cwd = process.cwd() }: Extract<Entry, { type: 'use' }>,
-  ): Promise<Call> {
-    const call = callOf(this.#gate.policy, use, cwd);
-    if (!this.#sandbox || use.command === undefined) return call;
-    const sandboxed = (await isSparedBySandbox(conversation, call)) && 'confined' in partsOf(call, use.command, cwd);
-    return { ...call, sandboxed };
+  /** The calls of one message are all decided before any of their results is seen, so those are held. */
+  async #admit({ session }: Conversation, entry: Extract<Entry, { type: 'call' | 'use' }>): Promise<Judged> {
+    const cwd = (entry.type === 'use' && entry.cwd) || process.cwd();
+    const given = entry.type === 'call' ? entry.call : callOf(this.#gate.policy, entry.use, cwd);
+    const command = this.#sandbox && entry.type === 'use' ? entry.use.command : undefined;
+    let sandboxed = false;
+    const confine = (): boolean => {
+      sandboxed = command !== undefined && 'confined' in partsOf(given, command, cwd);
+      return sandboxed;
+    };
+    const options = command === undefined ? {} : { confine };
+    const decision = await session.decide('admit', { ...given, holdsResult: true }, options);
+    return { call: { ...given, sandboxed }, decision };
   }
 
   async #start(id: string | number, cwd: string | undefined): Promise<Replayed | undefined> {

@@ -2,8 +2,7 @@ import { join } from 'node:path';
 import { TidegateError } from '../../base/errors.ts';
 import type { Signer } from '../../base/signing.ts';
 import { isKeyId, type RingKey } from '../../tokens/key.ts';
-import { type Mac, preparedMac } from '../../tokens/mac.ts';
-import { sameSecret } from '../../tokens/primitives.ts';
+import { bytesOf, mac, sameSecret } from '../../tokens/primitives.ts';
 import { folderShelf, listFolder } from './key-files.ts';
 import { type KeyShelf, memoryShelf, Ring } from './ring.ts';
 
@@ -14,15 +13,8 @@ export const isOwnRing = (name: string): boolean => name === 'gate' || name === 
 const isRingName = (name: unknown): boolean => typeof name === 'string' && /^[a-z][a-z0-9_-]{0,63}$/.test(name);
 
 function signerOf(ring: Ring): Signer {
-  const prepared = new Map<string, Mac>();
-  const signWith = (id: string, secret: string, purpose: string, body: string): string => {
-    let sign = prepared.get(id);
-    if (!sign) {
-      sign = preparedMac(secret);
-      prepared.set(id, sign);
-    }
-    return `${id}~${sign(purpose, body)}`;
-  };
+  const signWith = (id: string, secret: string, purpose: string, body: string): string =>
+    `${id}~${mac(bytesOf(secret), purpose, body)}`;
   return {
     sign(purpose, body) {
       const { id, secret } = ring.active();
@@ -46,7 +38,7 @@ export class Keys {
   readonly #rings = new Map<string, Ring>();
   readonly #shelfOf: (name: string) => KeyShelf;
   readonly #stored: () => readonly string[];
-  #fingerprintMac: Mac | undefined;
+  #fingerprintKey: Buffer | undefined;
 
   constructor(shelfOf: (name: string) => KeyShelf, stored: () => readonly string[]) {
     this.#shelfOf = shelfOf;
@@ -57,16 +49,16 @@ export class Keys {
 
   /** A keyed hash. Its key derives from the gate's first key, so it survives rotation. */
   readonly fingerprint = (text: string): string => {
-    this.#fingerprintMac ??= preparedMac(this.#deriveFingerprintKey());
+    this.#fingerprintKey ??= bytesOf(this.#deriveFingerprintKey());
     // As JSON, two texts that differ only in a lone surrogate have different bytes.
-    return this.#fingerprintMac('fingerprint', JSON.stringify(text));
+    return mac(this.#fingerprintKey, 'fingerprint', JSON.stringify(text));
   };
 
   #deriveFingerprintKey(): string {
     const ring = this.ring('gate');
     const active = ring.active();
     const first = ring.read()[0]?.secret ?? active.secret;
-    return preparedMac(first)('fingerprint-key', '');
+    return mac(bytesOf(first), 'fingerprint-key', '');
   }
 
   ring(name: string): Ring {

@@ -1,9 +1,11 @@
 import { randomUUID } from 'node:crypto';
+import { checkNames, checkOptions } from '../../base/checks.ts';
 import { TidegateError } from '../../base/errors.ts';
-import type { ToolScope } from '../../policy/policy.ts';
 import { findTool } from '../../policy/rows.ts';
 import { inScope } from '../../spawn/scope.ts';
-import { type Agent, checkNames, checkOptions } from '../agent.ts';
+import type { Agent } from '../agent.ts';
+import { Session } from '../session.ts';
+import { scopeOf } from '../terms.ts';
 
 /** An answer of such a type cannot carry an instruction. */
 export type Returns = 'number' | 'boolean' | readonly string[];
@@ -29,19 +31,15 @@ function candidates(
   });
 }
 
-export function scopeOf(given: Partial<ToolScope>): ToolScope {
-  checkOptions('scope', given, ['tools', 'servers']);
-  const names = (key: keyof ToolScope): ToolScope['tools'] =>
-    given[key] === undefined || given[key] === 'all' ? 'all' : checkNames(given[key], key);
-  return { tools: names('tools'), servers: names('servers') };
-}
-
-export async function childOf(parent: Agent, options: ChildOptions): Promise<Agent> {
+export async function childOf(session: Session, options: ChildOptions): Promise<Session> {
   checkOptions('spawn', options, ['tools', 'servers', 'role', 'returns']);
   const { tools, servers, role = 'sub-agent', returns } = options;
+  const { agent: parent } = session;
   const { gate } = parent;
   if (returns !== undefined && returns !== 'number' && returns !== 'boolean') checkNames(returns, 'returns');
-  const scopes = [...parent.scopes, scopeOf({ tools, servers })];
+  const scope = scopeOf({ tools, servers });
+  const permissions = await session.permissions();
+  const scopes = [...permissions.scopes, scope];
   const held = candidates(parent, tools).filter(
     ({ name, server }) =>
       scopes.every((scope) => inScope(scope, name, server)) && !findTool(gate.policy, name, server)?.row.deny,
@@ -62,7 +60,8 @@ export async function childOf(parent: Agent, options: ChildOptions): Promise<Age
   }
   await gate.checkSpawn(held, { role });
   // The child presents its parent's capabilities, and each call must pass every scope above it, so it can only hold less.
-  return { ...parent, scopes, branches: returns === undefined ? parent.branches : [...parent.branches, randomUUID()] };
+  const branches = returns === undefined ? parent.branches : [...parent.branches, randomUUID()];
+  return new Session({ ...parent, branches, isSubAgent: true }, async () => ({ ...permissions, scopes }));
 }
 
 /** A typed answer may come as a model writes it: `"42"`, `"true"`, `" yes\n"`. */

@@ -1,7 +1,6 @@
-import { posix } from 'node:path';
 import type { Policy } from '../../policy/policy.ts';
 import type { ShellContext } from '../../shell/effects.ts';
-import { isUnder } from '../../values/path.ts';
+import { isUnder, withParents } from '../../values/path.ts';
 import { holdsCredential } from './credentials.ts';
 import { FilePatterns, folded } from './file-patterns.ts';
 import { FileSearch } from './file-search.ts';
@@ -27,9 +26,6 @@ const EDITOR_FOLDERS = ['.config', 'Library/Application Support', 'AppData/Roami
 type SearchKind = 'secret' | 'permissions' | 'loaded';
 
 const lower = (path: string): string => path.toLowerCase();
-
-const withParents = (folder: string): string[] =>
-  folder.lastIndexOf('/') > 0 ? [folder, ...withParents(posix.dirname(folder))] : [folder];
 
 /**
  * What the policy's `files` rules say about a resolved path, under any name that reaches it. It searches the disk when an

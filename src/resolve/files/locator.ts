@@ -4,9 +4,12 @@ import { lexicalPath, type PathResolver } from '../../values/path.ts';
 /** Resolves the paths of one call, and remembers how each was spelt: a link named `.env` is a secret wherever it leads. */
 export class Locator {
   readonly context: ShellContext;
-  readonly #spellings = new Map<string, string[]>();
+  readonly #disk: ShellContext;
+  readonly #spellings: Map<string, string[]>;
 
-  constructor(disk: ShellContext, cwd: string) {
+  constructor(disk: ShellContext, cwd: string, spellings = new Map<string, string[]>()) {
+    this.#disk = disk;
+    this.#spellings = spellings;
     const resolve = (path: string, from: string): string | undefined => {
       const real = disk.resolve(path, from);
       const spelt = lexicalPath(path, from, disk.home);
@@ -19,6 +22,11 @@ export class Locator {
   }
 
   readonly resolve: PathResolver = (path) => this.context.resolve(path, this.context.cwd);
+
+  /** The same spellings, with a new view of the disk. */
+  fresh(): Locator {
+    return new Locator(this.#disk, this.context.cwd, this.#spellings);
+  }
 
   namesOf(real: string): readonly string[] {
     return this.#spellings.get(real) ?? [real];

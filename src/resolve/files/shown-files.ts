@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from 'node:util';
-import type { Scene } from '../analysed-call.ts';
+import type { AnalysedCall } from '../analysed-call.ts';
 
 const MAX_NAMES = 2_000;
 const MAX_LOOKUPS = 2_000_000;
@@ -25,7 +25,7 @@ export interface Shown {
 }
 
 /** Reads a search's output. Its names may start from the call's own folder or from any that it searched. */
-export function shownIn({ locator, search, files }: Scene, text: string, folders: readonly string[]): Shown {
+export function shownIn({ locator, search, files }: AnalysedCall, text: string, folders: readonly string[]): Shown {
   const { context } = locator;
   const starts = [...new Set([context.cwd, ...folders])];
   const paths = new Set<string>();
@@ -73,7 +73,7 @@ export function shownIn({ locator, search, files }: Scene, text: string, folders
 }
 
 /** Whether these lines hold a line of the file, or a piece of one. Undefined if that cannot be told. */
-export function showsFile({ locator }: Scene, path: string, lines: readonly string[]): boolean | undefined {
+export function showsFile({ locator }: AnalysedCall, path: string, lines: readonly string[]): boolean | undefined {
   const [content, text] = [locator.context.read(path), lines.join('\n')];
   if (content === undefined) return undefined;
   const own = content.split('\n').map((line) => line.trim());

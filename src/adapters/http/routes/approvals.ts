@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { ANSWERS } from '../../../gate/approvals.ts';
 import type { Question } from '../../../gate/contract.ts';
+import { ANSWERS } from '../../../gate/questions.ts';
 import { Problem } from '../problem.ts';
 import { limit } from '../requests.ts';
 import { DONE, QUESTION, TIME } from '../responses.ts';

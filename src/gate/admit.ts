@@ -1,0 +1,186 @@
+import { randomUUID } from 'node:crypto';
+import { TidegateError } from '../base/errors.ts';
+import { sha256 } from '../base/signing.ts';
+import { apply, noteDecided } from '../kernel/changes.ts';
+import { CLEAN, join } from '../kernel/labels.ts';
+import { labelOfOrigins } from '../kernel/marks.ts';
+import type { PendingCall, StateChanges } from '../kernel/state.ts';
+import { addPending } from '../kernel/steps.ts';
+import type { Expected } from '../resolve/resolve-result.ts';
+import type { Agent } from './agent.ts';
+import type { Decision } from './contract.ts';
+import type { ConversationTx } from './conversations.ts';
+import { type Authority, type Evaluation, SPENT_CONFIRMATIONS } from './evaluate.ts';
+import { inputsOf } from './inputs.ts';
+import { keepQuestion } from './questions.ts';
+import { messageFor } from './refusal.ts';
+import type { Request } from './request.ts';
+
+// What a verdict does: it is logged, and then the call is kept as a question or let run.
+
+/** Made before the transaction, which a remote store may run more than once. */
+export interface Ids {
+  readonly id: string;
+  readonly nonce: string;
+}
+
+export function newIds(): Ids {
+  const random = randomUUID();
+  // The time comes first, so that new grants' rows sit together and a commit writes few pages however many there are.
+  return { id: random.slice(0, 8) + random.slice(-8), nonce: `${Date.now()}-${random}` };
+}
+
+export function decisionOf(id: string, { args }: Request, { ruling, reasons, judgement }: Evaluation): Decision {
+  const { verdict, trace } = ruling;
+  return {
+    id,
+    verdict,
+    reasons,
+    message: messageFor(verdict, reasons, id),
+    objections: judgement.objections,
+    trace,
+    args,
+  };
+}
+
+function keepStopped(
+  agent: Agent,
+  conversation: ConversationTx,
+  request: Request,
+  evaluation: Evaluation,
+  id: string,
+): string {
+  const { tool, server, args, analysed } = request;
+  const { resolved, judgement, ruling, reasons, bundle } = evaluation;
+  const { objections, remembered, seen } = judgement;
+  const status = ruling.verdict === 'deny' ? 'denied' : 'waiting';
+  const place = {
+    id,
+    conversation: agent.conversation,
+    status,
+    tool,
+    ...(server !== undefined && { server }),
+  } as const;
+  return keepQuestion(conversation, {
+    question: { ...place, args, reasons, objections, bundle },
+    remembered,
+    readers: seen.readers,
+    attaches: analysed.attaches,
+    inputs: inputsOf(agent.gate.policy, conversation.state, resolved, conversation.now),
+  });
+}
+
+/** Logs a verdict. A stop keeps a question, and an allow uses up the yes that it rested on. */
+export function recordVerdict(
+  agent: Agent,
+  conversation: ConversationTx,
+  request: Request,
+  evaluation: Evaluation,
+  ids: Ids,
+): Decision {
+  const { tx, record, state } = conversation;
+  const { resolved, judgement, ruling, reasons, confirmation, bundle } = evaluation;
+  const { objections, seen, unvouched } = judgement;
+  const allowed = ruling.verdict === 'allow';
+  const id = allowed ? ids.id : keepStopped(agent, conversation, request, evaluation, ids.id);
+  record({
+    type: 'decision',
+    id,
+    conversation: agent.conversation,
+    subject: request.permissions.subject,
+    object: request.object,
+    action: request.right,
+    tool: request.tool,
+    server: request.server,
+    verdict: ruling.verdict,
+    reasons,
+    args: request.fingerprint,
+    trace: sha256(JSON.stringify(ruling.trace)),
+    nonce: allowed ? ids.nonce : undefined,
+    confirmation: allowed ? confirmation?.id : undefined,
+    objections: allowed && objections.length > 0 ? objections.map(({ code }) => code) : undefined,
+  });
+  noteDecided(state, resolved, seen, unvouched);
+  if (allowed) agent.gate.onAllow?.(id, bundle);
+  if (allowed && confirmation) {
+    tx.put(SPENT_CONFIRMATIONS, confirmation.id, true);
+    state.facts.put('confirmation', request.action, undefined);
+  }
+  return decisionOf(id, request, evaluation);
+}
+
+/** Logs that a call runs, or with a `code`, why it does not after all. */
+export function recordRun(
+  { conversation }: Agent,
+  { record }: ConversationTx,
+  request: Request,
+  ids: Partial<Ids>,
+  code?: string,
+): void {
+  const { permissions, object, right, tool, server } = request;
+  const [type, reasons] = code === undefined ? (['execution'] as const) : (['refusal', [code]] as const);
+  record({
+    type,
+    id: ids.id,
+    conversation,
+    subject: permissions.subject,
+    object,
+    action: right,
+    tool,
+    server,
+    reasons,
+    nonce: ids.nonce,
+  });
+}
+
+/** Spends a use of the capability, or says why the agent does not hold it. */
+export function spendCapability({ tx }: ConversationTx, { presentation, ruling }: Authority): string | undefined {
+  if (ruling.capability !== undefined && presentation.spend(tx, ruling.capability)) return undefined;
+  return presentation.faults[0] ?? ruling.reasons[0] ?? 'revoked_capability';
+}
+
+/** From now until its result is reported, the call counts with what it could bring. */
+export function keepPending(
+  { gate: { policy } }: Agent,
+  { state, now }: ConversationTx,
+  { key, tool, carried, holdsResult }: Request,
+  expected: Expected,
+  more?: Pick<PendingCall, 'isForeseen' | 'asked'>,
+): void {
+  const possible = holdsResult ? CLEAN : join(policy, labelOfOrigins(policy, state, expected.possible), carried);
+  const judged = labelOfOrigins(policy, state, expected.judged);
+  addPending(
+    policy,
+    state,
+    { key, tool, judged, possible: { ...possible, anySource: possible.untrusted }, ...more },
+    now,
+  );
+}
+
+/** The call's capability has been spent, and its tool is about to run. */
+export function start(
+  agent: Agent,
+  conversation: ConversationTx,
+  request: Request,
+  expected: Expected,
+  changes: StateChanges,
+  ids: Ids,
+): void {
+  keepPending(agent, conversation, request, expected);
+  apply(agent.gate.policy, conversation.state, changes, conversation.now);
+  recordRun(agent, conversation, request, ids);
+}
+
+/** For a call that was allowed in this very transaction, so that no grant is needed to show it. */
+export function startAtOnce(
+  agent: Agent,
+  conversation: ConversationTx,
+  request: Request,
+  evaluation: Evaluation,
+  expected: Expected,
+  ids: Ids,
+): void {
+  const lack = spendCapability(conversation, evaluation);
+  if (lack !== undefined) throw new TidegateError('internal_error', `an allowed call has no capability: ${lack}`);
+  start(agent, conversation, request, expected, evaluation.judgement.changes, ids);
+}

@@ -1,0 +1,82 @@
+import { sha256 } from '../base/signing.ts';
+import { addressesIn } from '../evidence/mentions.ts';
+import { asEarlier } from '../evidence/words.ts';
+import { apply } from '../kernel/changes.ts';
+import { label, labelHidden } from '../kernel/label.ts';
+import { CLEAN, type Label } from '../kernel/labels.ts';
+import type { ResolvedResult, ResolvedWords } from '../kernel/results.ts';
+import { type PendingCall, seenBy } from '../kernel/state.ts';
+import { addContent, hear, takePending } from '../kernel/steps.ts';
+import { recordRun, spendCapability } from './admit.ts';
+import type { Agent } from './agent.ts';
+import type { ConversationTx } from './conversations.ts';
+import { askMachine, SPENT_CONFIRMATIONS } from './evaluate.ts';
+import { NO_SIGNALS } from './grants.ts';
+import { labelsOf } from './handles.ts';
+import { readQuestion, recordAnswer } from './questions.ts';
+import type { Request } from './request.ts';
+
+// Everything that reaches the model is recorded here first.
+
+/** A change of labels is logged, so that a store rolled back to before it no longer matches the signed head. */
+export function logLabels<T>(
+  { gate, conversation }: Agent,
+  { state, record }: ConversationTx,
+  tool: string,
+  work: () => T,
+): T {
+  const before = seenBy(gate.policy, state);
+  const result = work();
+  const after = seenBy(gate.policy, state);
+  if (after.untrusted !== before.untrusted || after.readers !== before.readers || after.secrets !== before.secrets) {
+    record({ type: 'labels', conversation, tool, ...labelsOf(after) });
+  }
+  return result;
+}
+
+export function observeWords({ gate, isSubAgent }: Agent, { state, now }: ConversationTx, words: ResolvedWords): void {
+  if (!isSubAgent) hear(gate.policy, state, words, asEarlier(state.facts.get('words', '')), now);
+}
+
+export function observeContent(
+  { gate }: Agent,
+  { state, now }: ConversationTx,
+  name: string,
+  label: Label,
+  text = '',
+): Label {
+  const addresses = addressesIn(label.untrusted ? text : '');
+  addContent(gate.policy, state, { name, label, digest: text.length > 0 && sha256(text), addresses }, now);
+  return label;
+}
+
+/** The host put the question to its user, and the call ran. So they said yes, and that yes is used up. */
+function recordYes(
+  agent: Agent,
+  conversation: ConversationTx,
+  request: Request,
+  asked: NonNullable<PendingCall['asked']>,
+): void {
+  const { gate } = agent;
+  const { tx, state, now } = conversation;
+  const stored = readQuestion(tx, asked.question, now);
+  if (stored?.question.status === 'waiting') recordAnswer(conversation, gate.keys, stored, 'once');
+  tx.put(SPENT_CONFIRMATIONS, asked.question, true);
+  spendCapability(conversation, askMachine(gate, conversation, request, NO_SIGNALS));
+  apply(gate.policy, state, asked.changes, now);
+  recordRun(agent, conversation, request, { id: asked.question });
+}
+
+/** `added` has the labels that the caller or a handle brings. A hidden result does not reach the model. */
+export function observeResult(
+  agent: Agent,
+  conversation: ConversationTx,
+  request: Request,
+  result: ResolvedResult,
+  { added, isHidden = false }: { readonly added: Label; readonly isHidden?: boolean },
+): Label {
+  const { state, now } = conversation;
+  const { judged = CLEAN, asked } = takePending(state, request.key) ?? {};
+  if (asked) recordYes(agent, conversation, request, asked);
+  return (isHidden ? labelHidden : label)(agent.gate.policy, state, result, { added, judged }, now);
+}

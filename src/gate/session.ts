@@ -1,0 +1,366 @@
+import { checkName } from '../base/checks.ts';
+import { messageOf, TidegateError } from '../base/errors.ts';
+import { type JsonObject, MAX_CHARACTERS } from '../base/json.ts';
+import { payloadOf } from '../evidence/payload.ts';
+import { resolveWords } from '../evidence/words.ts';
+import { CLEAN, join, joinAll, type Label, UNKNOWN } from '../kernel/labels.ts';
+import { isAnythingMarked, labelOfOrigins } from '../kernel/marks.ts';
+import { inPlay } from '../kernel/state.ts';
+import { takePending } from '../kernel/steps.ts';
+import { AnalysedCall } from '../resolve/analysed-call.ts';
+import { type Need, Needs } from '../resolve/needs.ts';
+import { fileOrigins, labelled } from '../resolve/origins.ts';
+import { resolveCall } from '../resolve/resolve-call.ts';
+import { expectedOf, resolveResult } from '../resolve/resolve-result.ts';
+import { decisionOf, type Ids, keepPending, newIds, recordVerdict, startAtOnce } from './admit.ts';
+import type { Agent, Permissions } from './agent.ts';
+import type { Call, Decision, Outcome, Redemption, ToolResult } from './contract.ts';
+import { type ConversationTx, withConversation } from './conversations.ts';
+import { type Evaluation, evaluate } from './evaluate.ts';
+import type { CallOptions, SessionEvent } from './events.ts';
+import { issueGrant, redeem } from './grants.ts';
+import { catchUp, meet, missedResults, type Past, resolvePast } from './history.ts';
+import { logLabels, observeContent, observeResult, observeWords } from './observe.ts';
+import { readQuestion, recordAnswer } from './questions.ts';
+import { denial, refusedMessage } from './refusal.ts';
+import { type CallCopy, copyOf, type Request, requestOf, taggedAs } from './request.ts';
+
+/** `preview` records nothing. `authorize` gives a grant for later. `admit` lets the call run now. */
+type How = 'preview' | 'authorize' | 'admit';
+
+/** The request is as it was judged: confined, if that was done. */
+type Decided = { readonly decision: Decision; readonly request: Request };
+
+const MAX_REMEMBERED = 64;
+
+const spellingOf = ({ tool, server, cwd, args }: CallCopy): string => JSON.stringify([tool, server, cwd, args]);
+
+/**
+ * One agent's way through the gate, which every adapter and the library drive. Each step reads the disk first, and then
+ * judges or labels in one transaction.
+ */
+export class Session {
+  readonly agent: Agent;
+  readonly permissions: () => Promise<Permissions>;
+  /** What the state has been seen to need. */
+  readonly #needs = new Set<Need>();
+  /** Local calls that were admitted, so that their results are labelled by the same analysis. */
+  readonly #admitted = new Map<string, Request>();
+
+  constructor(agent: Agent, permissions: () => Promise<Permissions>) {
+    this.agent = agent;
+    this.permissions = permissions;
+  }
+
+  /** Records an event, and gives the label of what it brought. If this throws, the model must not get that. */
+  async take(event: SessionEvent): Promise<Label> {
+    const { agent } = this;
+    switch (event.kind) {
+      case 'words': {
+        if (typeof event.text !== 'string' || event.text.length > MAX_CHARACTERS) {
+          throw new TidegateError(
+            'invalid_input',
+            `the user's words must be text of at most ${MAX_CHARACTERS} characters`,
+          );
+        }
+        const words = resolveWords(event.text);
+        await this.#observe('words', (conversation) => observeWords(agent, conversation, words));
+        return CLEAN;
+      }
+      case 'content': {
+        const label = 'label' in event ? event.label : taggedAs(agent, event.tags ?? null);
+        const name = checkName(event.name, 'name');
+        return this.#observe(name, (conversation) => observeContent(agent, conversation, name, label, event.text));
+      }
+      case 'unseen':
+        return this.take({ kind: 'content', name: event.name, label: { ...UNKNOWN, secrets: 1 } });
+      case 'files':
+        return this.#takeFiles([...event.paths], event.cwd);
+      case 'history':
+        await this.#takeHistory(event.history);
+        return CLEAN;
+      case 'met':
+        await this.inspect(({ state }) => meet(state, `result ${event.key}`));
+        return CLEAN;
+      case 'foreseen': {
+        const request = await this.#requestOf(event.call);
+        await this.#transact(
+          (needs) => expectedOf(request.analysed, request.confined, false, needs),
+          (conversation, expected) => keepPending(agent, conversation, request, expected, { isForeseen: true }),
+        );
+        return CLEAN;
+      }
+      case 'cancelled': {
+        const { key } = await this.#requestOf(event.call);
+        await this.inspect(({ state }) => takePending(state, key));
+        return CLEAN;
+      }
+      case 'result':
+        return this.#takeReported(event.call, event.result);
+      case 'answer':
+        await this.inspect((conversation) => {
+          const stored = readQuestion(conversation.tx, event.question, conversation.now);
+          if (stored?.question.status === 'waiting') recordAnswer(conversation, agent.gate.keys, stored, event.answer);
+        });
+        return CLEAN;
+    }
+  }
+
+  /** Decides a call. It never throws. Only `admit` asks anybody. */
+  async decide(how: How, call: Call, options: CallOptions = {}): Promise<Decision> {
+    const ids = newIds();
+    try {
+      const given = await this.#requestOf(call);
+      const { decision, request } = await (how === 'admit'
+        ? this.#admit(given, options, ids)
+        : this.#decide(how, given, options, ids));
+      if (how === 'admit' && decision.verdict === 'allow' && request.analysed.isLocal) this.#remember(request);
+      return decision;
+    } catch (cause) {
+      return this.#denialFor(cause, ids.id);
+    }
+  }
+
+  /** Spends a grant. It never throws. */
+  async redeem(call: Call, grant: string | undefined): Promise<Redemption> {
+    try {
+      const request = await this.#requestOf(call);
+      return await this.#transact(
+        (needs) => expectedOf(request.analysed, request.confined, request.holdsResult, needs),
+        (conversation, expected) => redeem(this.agent, conversation, request, expected, grant),
+      );
+    } catch (cause) {
+      const { reasons, message } = await this.#denialFor(cause, newIds().id);
+      return { ok: false, code: reasons[0] as string, message };
+    }
+  }
+
+  /** The whole path. It runs nothing that was not admitted, and hands back nothing unlabelled: not even an error. */
+  run<T>(call: Call, tool: (args: JsonObject) => T | Promise<T>, options: CallOptions = {}): Promise<Outcome<T>> {
+    return this.#run(call, tool, options, false, (value) => value);
+  }
+
+  /** The same for a result that the model will not see, which `keep` gets with its label. */
+  runHidden<T, R>(
+    call: Call,
+    tool: (args: JsonObject) => T | Promise<T>,
+    keep: (value: T, label: Label) => R,
+  ): Promise<Outcome<R>> {
+    return this.#run(call, tool, {}, true, keep);
+  }
+
+  inspect<T>(work: (conversation: ConversationTx) => T): Promise<T> {
+    const { gate, conversation, branches } = this.agent;
+    return withConversation(gate, conversation, branches, work);
+  }
+
+  async #requestOf(call: Call): Promise<Request> {
+    const copy = copyOf(this.agent, call);
+    return requestOf(this.agent, await this.permissions(), copy);
+  }
+
+  /** Resolves, then works in a transaction. If the state needs a search that was left out, it does both again. */
+  async #transact<R, T>(
+    resolve: (needs: Needs) => R,
+    work: (conversation: ConversationTx, resolved: R) => T,
+    carried = CLEAN,
+  ): Promise<T> {
+    const { policy } = this.agent.gate;
+    for (;;) {
+      const needs = new Needs(this.#needs);
+      const resolved = resolve(needs);
+      const done = await this.inspect((conversation) => {
+        const { state } = conversation;
+        const isNeeded = (need: Need): boolean =>
+          need === 'marks' ? isAnythingMarked(state) : carried.untrusted || inPlay(policy, state, '').untrusted;
+        const missing = [...needs.skipped].filter(isNeeded);
+        return missing.length > 0 ? { missing } : { value: work(conversation, resolved) };
+      });
+      if (!done.missing) return done.value;
+      for (const need of done.missing) this.#needs.add(need);
+    }
+  }
+
+  #observe<T>(name: string, work: (conversation: ConversationTx) => T): Promise<T> {
+    return this.inspect((conversation) => logLabels(this.agent, conversation, name, () => work(conversation)));
+  }
+
+  /** Whether the sandbox is worth trying for a call that stands so without it. */
+  #isSpared(
+    conversation: ConversationTx,
+    request: Request,
+    plain: Evaluation,
+    { confine, prefersConfined }: CallOptions,
+  ): boolean {
+    if (!confine || (plain.ruling.verdict === 'allow' && !prefersConfined)) return false;
+    if (
+      prefersConfined &&
+      request.analysed.commands.some(({ effects }) => effects.runs.length > 0 && effects.sandboxSuffices)
+    )
+      return true;
+    const { ruling, judgement } = evaluate(this.agent.gate, conversation, request, {
+      ...plain.resolved,
+      confined: true,
+    });
+    return prefersConfined
+      ? judgement.objections.length < plain.judgement.objections.length
+      : ruling.verdict === 'allow';
+  }
+
+  async #decide(how: How, request: Request, options: CallOptions, ids: Ids): Promise<Decided> {
+    const { agent } = this;
+    const { analysed, confined, holdsResult } = request;
+    const decision = await this.#transact(
+      (needs) => ({
+        call: resolveCall(analysed, request, needs),
+        expected: how === 'admit' ? expectedOf(analysed, confined, holdsResult, needs) : undefined,
+      }),
+      (conversation, { call, expected }) => {
+        const evaluation = evaluate(agent.gate, conversation, request, call);
+        if (this.#isSpared(conversation, request, evaluation, options)) return undefined;
+        if (how === 'preview') return decisionOf(ids.id, request, evaluation);
+        const decision = recordVerdict(agent, conversation, request, evaluation, ids);
+        if (decision.verdict === 'allow') {
+          if (!expected) return { ...decision, grant: issueGrant(agent, conversation, request, evaluation, ids) };
+          startAtOnce(agent, conversation, request, evaluation, expected, ids);
+        } else if (decision.verdict === 'escalate' && expected && options.hostAsks) {
+          const asked = { question: decision.id, changes: evaluation.judgement.changes };
+          keepPending(agent, conversation, request, expected, { isForeseen: true, asked });
+        }
+        return decision;
+      },
+      request.carried,
+    );
+    if (decision) return { decision, request };
+    const isConfined = (await options.confine?.()) === true;
+    return this.#decide(how, { ...request, confined: isConfined }, { ...options, confine: undefined }, ids);
+  }
+
+  /** The one asking loop: a question, at most one answer, and then the call is judged as it now stands. */
+  async #admit(given: Request, options: CallOptions, ids: Ids): Promise<Decided> {
+    const first = await this.#decide('admit', given, options, ids);
+    const { decision, request } = first;
+    const { ask = this.agent.ask } = options;
+    if (decision.verdict !== 'escalate' || !ask) return first;
+    const stored = await this.inspect(({ tx, now }) => readQuestion(tx, decision.id, now));
+    const reply = stored && (await ask(stored.question));
+    if (reply === undefined) return first;
+    const answer = reply === true ? 'once' : reply === false ? 'refuse' : reply;
+    if (answer !== 'elsewhere') await this.take({ kind: 'answer', question: decision.id, answer });
+    if (answer === 'refuse')
+      return { request, decision: { ...decision, verdict: 'deny', message: refusedMessage(decision.reasons) } };
+    // A person may take minutes, and files change meanwhile.
+    const analysed = new AnalysedCall(this.agent.environment, request);
+    return this.#decide('admit', requestOf(this.agent, request.permissions, request, analysed), {}, newIds());
+  }
+
+  async #run<T, R>(
+    call: Call,
+    tool: (args: JsonObject) => T | Promise<T>,
+    options: CallOptions,
+    isHidden: boolean,
+    keep: (value: T, label: Label) => R,
+  ): Promise<Outcome<R>> {
+    const ids = newIds();
+    let decided: Decided;
+    try {
+      const copy = { ...copyOf(this.agent, call), holdsResult: true };
+      decided = await this.#admit(requestOf(this.agent, await this.permissions(), copy), options, ids);
+    } catch (cause) {
+      return { ran: false, decision: await this.#denialFor(cause, ids.id) };
+    }
+    const { decision, request } = decided;
+    if (decision.verdict !== 'allow') return { ran: false, decision };
+    let value: T;
+    try {
+      value = await tool(request.args);
+    } catch (error) {
+      await this.#takeResult(request, { value: error, isError: true });
+      throw error;
+    }
+    return { ran: true, value: keep(value, await this.#takeResult(request, { value }, isHidden)), decision };
+  }
+
+  #remember(request: Request): void {
+    if (this.#admitted.size >= MAX_REMEMBERED) this.#admitted.clear();
+    this.#admitted.set(spellingOf(request), request);
+  }
+
+  async #takeReported(call: Call, result: ToolResult): Promise<Label> {
+    let request: Request;
+    try {
+      const copy = copyOf(this.agent, call);
+      const admitted = this.#admitted.size > 0 ? this.#admitted.get(spellingOf(copy)) : undefined;
+      if (admitted) this.#admitted.delete(spellingOf(copy));
+      request = requestOf(
+        this.agent,
+        await this.permissions(),
+        { ...copy, confined: (admitted ?? copy).confined },
+        admitted?.analysed,
+      );
+    } catch {
+      // The tool has run all the same, and nothing is known of what it returned.
+      return this.take({ kind: 'unseen', name: 'unreadable call' });
+    }
+    return this.#takeResult(request, result);
+  }
+
+  #takeResult(request: Request, result: ToolResult, isHidden = false): Promise<Label> {
+    const { agent } = this;
+    const { analysed, confined, carried, tool } = request;
+    const added = join(agent.gate.policy, carried, taggedAs(agent, result.tags));
+    const payload = payloadOf(result.value, result.isError === true);
+    analysed.lookAgain();
+    return this.#transact(
+      (needs) => resolveResult(analysed, payload, confined, needs),
+      (conversation, resolved) =>
+        logLabels(agent, conversation, tool, () =>
+          observeResult(agent, conversation, request, resolved, { added, isHidden }),
+        ),
+    );
+  }
+
+  #takeFiles(paths: readonly string[], cwd: string | undefined): Promise<Label> {
+    const { agent } = this;
+    const { policy } = agent.gate;
+    const call = new AnalysedCall(agent.environment, { tool: 'loaded file', args: {}, cwd });
+    const originsOf = (spelt: string, needs: Needs) => {
+      const path = call.locator.resolve(spelt);
+      return { spelt, origins: path === undefined ? [labelled(UNKNOWN)] : fileOrigins(call, path, needs) };
+    };
+    return this.#transact(
+      (needs) => paths.map((spelt) => originsOf(spelt, needs)),
+      (conversation, files) => {
+        const observe = ({ spelt, origins }: ReturnType<typeof originsOf>): Label =>
+          observeContent(agent, conversation, `file ${spelt}`, labelOfOrigins(policy, conversation.state, origins));
+        return logLabels(agent, conversation, 'loaded file', () => joinAll(policy, files.map(observe)));
+      },
+    );
+  }
+
+  /** Mostly the gate has met every result, and nothing needs resolving. */
+  async #takeHistory(history: readonly Past[]): Promise<void> {
+    const { agent } = this;
+    const missed = await this.#observe('history', (conversation) => {
+      const missed = missedResults(conversation.state, history);
+      if (missed.length === 0) catchUp(agent, conversation, history, new Map());
+      return missed;
+    });
+    if (missed.length === 0) return;
+    const permissions = await this.permissions();
+    const resolved = new Map(missed.map((past) => [past, resolvePast(agent, permissions, past)]));
+    await this.#observe('history', (conversation) => catchUp(agent, conversation, history, resolved));
+  }
+
+  /** Whatever breaks while the gate decides, the answer is deny. The caller's own mistakes are logged. */
+  async #denialFor(cause: unknown, id: string): Promise<Decision> {
+    const { gate, conversation } = this.agent;
+    const code = cause instanceof TidegateError ? cause.code : 'internal_error';
+    if (['invalid_input', 'too_large', 'internal_error'].includes(code)) {
+      const { subject } = (await this.permissions().catch(() => undefined)) ?? {};
+      const event = { type: 'decision', id, conversation, subject, verdict: 'deny', reasons: [code] } as const;
+      await gate.journal.transact(gate.now(), (_, record) => record(event)).catch(() => undefined);
+    }
+    return denial(id, code, messageOf(cause));
+  }
+}

@@ -1,0 +1,78 @@
+import { checkName, checkNames, checkOptions } from '../base/checks.ts';
+import { TidegateError } from '../base/errors.ts';
+import { DEFAULT_SUBJECT } from '../machine/vocabulary.ts';
+import type { Policy, ToolScope } from '../policy/policy.ts';
+import type { Permissions } from './agent.ts';
+import type { Wallet } from './capabilities/wallet.ts';
+import { checkVersion, type StateOwner } from './conversations.ts';
+
+// A conversation keeps the limits that it was opened with. Opening it again with none must not lift them.
+
+const TERMS = 'conversation-terms';
+
+export interface Terms {
+  readonly role?: string | undefined;
+  readonly phase?: string | undefined;
+  readonly scope?: ToolScope | undefined;
+  readonly subject?: string | undefined;
+  readonly tokens?: readonly string[] | undefined;
+}
+
+export function scopeOf(given: Partial<ToolScope>): ToolScope {
+  checkOptions('scope', given, ['tools', 'servers']);
+  const names = (key: keyof ToolScope): ToolScope['tools'] =>
+    given[key] === undefined || given[key] === 'all' ? 'all' : checkNames(given[key], key);
+  return { tools: names('tools'), servers: names('servers') };
+}
+
+function agentIn({ agents }: Policy, role: string | undefined): Policy['agents'][number] | undefined {
+  const declared = agents.find((agent) => agent.role === role);
+  if (role === undefined || declared) return declared;
+  throw new TidegateError('invalid_input', `the policy declares no agent with the role ${JSON.stringify(role)}`);
+}
+
+/** The terms that a program gave, checked, with none that it left out. */
+export function termsOf(
+  policy: Policy,
+  given: Omit<Terms, 'scope'> & { scope?: Partial<ToolScope> | undefined },
+): Terms {
+  const { role, scope, subject, tokens } = given;
+  const phase = agentIn(policy, role)?.phase ?? given.phase;
+  if (phase !== undefined && !policy.phases.includes(phase)) {
+    const message = `${JSON.stringify(phase)} is not a phase; the phases are ${policy.phases.join(', ')}`;
+    throw new TidegateError('invalid_input', message);
+  }
+  return {
+    ...(role !== undefined && { role }),
+    ...(given.phase !== undefined && { phase: given.phase }),
+    ...(scope !== undefined && { scope: scopeOf(scope) }),
+    ...(subject !== undefined && { subject: checkName(subject, 'subject') }),
+    ...(tokens !== undefined && {
+      tokens: Array.isArray(tokens) && !Object.isFrozen(tokens) ? [...tokens] : (tokens ?? []),
+    }),
+  };
+}
+
+/** Lays the given terms over those that the conversation has, and keeps the result. A reset does not touch them. */
+export function keepTerms({ journal }: StateOwner, id: string, given: Terms): Promise<Terms> {
+  return journal.store.transact((tx) => {
+    const row = tx.get(TERMS, id);
+    checkVersion(row, "a conversation's terms");
+    const kept = (row as { terms: Terms } | undefined)?.terms ?? {};
+    const terms = { ...kept, ...given };
+    const text = JSON.stringify(terms);
+    if (text !== JSON.stringify(kept)) tx.put(TERMS, id, { version: 1, terms: JSON.parse(text) });
+    return terms;
+  });
+}
+
+export function permissionsOf(
+  policy: Policy,
+  terms: Terms,
+  inherited: ToolScope | undefined,
+  wallet: Wallet,
+): Permissions {
+  const declared = agentIn(policy, terms.role);
+  const scopes = [inherited, declared, terms.scope].filter((scope) => scope !== undefined);
+  return { subject: terms.subject ?? DEFAULT_SUBJECT, wallet, scopes, phase: declared?.phase ?? terms.phase };
+}

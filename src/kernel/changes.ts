@@ -1,0 +1,68 @@
+import { charge, overspent } from './budgets.ts';
+import type { ResolvedCall } from './effects.ts';
+import { isClean, type Label, type Rules } from './labels.ts';
+import { labelOfOrigins, markSecretCopy, markStored, markUntrusted } from './marks.ts';
+import { type Draft, type State, type StateChanges, seenBy } from './state.ts';
+
+export const NO_CHANGES: StateChanges = {
+  charges: [],
+  exemptions: [],
+  shares: [],
+  taints: [],
+  copies: [],
+  planted: [],
+  stores: null,
+  edits: false,
+  writes: false,
+};
+
+/** The changes that follow from what a call leaves behind, whatever is objected to. */
+export function changesOf(
+  policy: Rules,
+  state: State,
+  { aftermath, carried }: ResolvedCall,
+  seen: Label,
+): StateChanges {
+  const { shares, lasting, copies, stores, edits, writes } = aftermath;
+  return {
+    ...NO_CHANGES,
+    shares,
+    // Memory written after exposure, and a download, hold a stranger's text from then on.
+    taints: lasting.filter(({ isDownload }) => isDownload || seen.untrusted),
+    // A copy or an archive of a secret is one too, though no result ever shows it.
+    copies: labelOfOrigins(policy, state, copies.from).secrets > 0 ? copies.to : [],
+    stores: stores && !isClean(carried) ? { label: carried, name: stores.name ?? null } : null,
+    edits: edits && seen.untrusted,
+    writes: writes && seen.untrusted,
+  };
+}
+
+/** Whether other calls have used up what this one counted on since it was judged. */
+export const isOutrun = (policy: Rules, state: State, { charges, exemptions }: StateChanges, now: number): boolean =>
+  exemptions.some((key) => !state.facts.get('amount', key)) || overspent(policy, state, charges, now).length > 0;
+
+export function apply(policy: Rules, state: Draft, changes: StateChanges, now: number): void {
+  const { facts } = state;
+  for (const each of changes.charges) charge(policy, state, each, now);
+  for (const key of changes.exemptions) facts.put('amount', key, false);
+  for (const { record: key, parties } of changes.shares) {
+    const record = facts.get('record', key);
+    if (record?.audience)
+      facts.put('record', key, { ...record, audience: [...new Set([...record.audience, ...parties])] });
+  }
+  for (const { name, before } of changes.taints) markUntrusted(state, { name, before, time: now });
+  for (const path of changes.copies) markSecretCopy(state, path);
+  for (const key of changes.planted) facts.put('planted', key, true);
+  if (changes.stores) markStored(policy, state, changes.stores.label, changes.stores.name);
+  if (changes.edits && facts.get('unedited', '')) facts.put('unedited', '', undefined);
+  // What an exposed sub-agent writes can reach its parent, whatever the type of its answer.
+  if (changes.writes && (!state.summary.wrote || state.branches.length > 0)) {
+    state.update({ wrote: true, seen: seenBy(policy, state) });
+  }
+}
+
+/** Called for every verdict, since other results may come in before the call's own, and a questioned call may yet run. */
+export function noteDecided(state: Draft, { lookup }: ResolvedCall, seen: Label, unvouched: readonly string[]): void {
+  if (lookup !== undefined && !seen.untrusted) state.facts.put('lookup', lookup, state.summary.turn);
+  for (const key of unvouched) state.facts.put('unvouched', key, true);
+}

@@ -1,0 +1,173 @@
+import type { Standing } from '../policy/policy.ts';
+import type { Kind } from '../values/kind.ts';
+import type { Label, Party } from './labels.ts';
+
+// A call as the kernel sees it: plain data that says what it does. `resolve/` writes it, and must never leave a thing out.
+
+/** A value in its one canonical form, with what the policy says of it. */
+export interface Value {
+  readonly kind: Kind;
+  readonly text: string;
+  /** Its key among the conversation's facts. */
+  readonly key: string;
+  /** The host of a URL or an address. */
+  readonly host: string | undefined;
+  /** An insider or an owned place, which may read private data. */
+  readonly inside: boolean;
+  /** Under `listed` as it stands, or under a pattern of `listed`, `insiders` or `owned`. */
+  readonly listed: 'exactly' | 'by_pattern' | 'no';
+  /** For a path: the ways in which the user could have written it. */
+  readonly spellings: readonly string[] | undefined;
+}
+
+/** One value of a call's arguments. */
+export interface ArgumentValue {
+  readonly argument: string;
+  readonly spelt: string;
+  readonly kind: Kind;
+  /** Undefined if it does not parse, and then nothing can vouch for it. */
+  readonly value: Value | undefined;
+}
+
+/** Something other than a value that a person can approve beyond one call, such as writes to one file. */
+export type Approvable = { readonly key: string; readonly what: string };
+
+/** Where some content comes from. Its label is known outright, or depends on what the gate has marked. */
+export type Origin =
+  | { readonly kind: 'label'; readonly label: Label }
+  /** Secret if a secret file was copied here. With `whole`, also if one was copied inside or above. */
+  | { readonly kind: 'copy'; readonly path: string; readonly whole: boolean }
+  /** Untrusted if it, a folder above it or a file with the same hash of its content is marked. */
+  | { readonly kind: 'file'; readonly path: string; readonly content: string | null }
+  /** Untrusted if this git branch is marked. */
+  | { readonly kind: 'branch'; readonly name: string }
+  /** Gives back what was written: to the named store in any conversation, and anywhere in this one. */
+  | { readonly kind: 'store'; readonly name: string | undefined };
+
+/** Text or data that the model put into a call. */
+export interface Composed {
+  /** Undefined if the user cannot have dictated it. */
+  readonly text: string | undefined;
+  /** Whoever opens the content sends a request to each of these. */
+  readonly links: readonly ArgumentValue[];
+}
+
+export interface Content {
+  readonly composed: readonly Composed[];
+  /** The records that the call attaches or shares. */
+  readonly records: readonly ArgumentValue[];
+  /** The files that it attaches, and anything else that it can pipe in. */
+  readonly attached: readonly Origin[];
+}
+
+export type Audience =
+  | {
+      readonly kind: 'recipient';
+      readonly given: ArgumentValue;
+      /** The standings that vouch for it. `fetched`: the call's fetch effect answers for the address. */
+      readonly standing: readonly Standing[] | 'fetched';
+      /** Who reads what goes there: they alone, anyone (as on a web page), or nobody but the user. */
+      readonly readBy: 'them' | 'anyone' | 'user';
+    }
+  /** Whoever can read a record that is written to. */
+  | { readonly kind: 'record'; readonly given: ArgumentValue; readonly isPublic: boolean }
+  /** One fixed place, which the call does not name. One that the operator trusts may have private data. */
+  | { readonly kind: 'service'; readonly tool: string; readonly approvable: Approvable; readonly isTrusted: boolean }
+  /** The row does not say where. With `asFetch`, only the call's own arguments leave. */
+  | { readonly kind: 'anywhere'; readonly tool: string; readonly asFetch: Approvable | undefined };
+
+/** What to tell a person about an effect. */
+export interface Explained {
+  readonly detail: string;
+  readonly argument?: string;
+  readonly value?: string;
+  readonly fix?: string;
+}
+
+export interface Send {
+  readonly kind: 'send';
+  readonly to: readonly Audience[];
+  readonly content: Content;
+  /** People open the content, and so follow its links. */
+  readonly isOpened: boolean;
+  /** Keys of the records that hold the content afterwards. The empty key stands for one that the call creates. */
+  readonly keptIn: readonly string[];
+}
+
+export interface Fetch {
+  readonly kind: 'fetch';
+  readonly url: ArgumentValue;
+  /** Standings that the row demands of every address. */
+  readonly standing: readonly Standing[] | undefined;
+  readonly isOwnMachine: boolean;
+  /** The row's `fetch_before_private` and `fetch_seen_links`. */
+  readonly beforePrivate: boolean;
+  readonly seenLinks: boolean;
+}
+
+export interface Spend {
+  readonly kind: 'spend';
+  readonly budget: string | undefined;
+  /** Undefined if it is not a plain amount. */
+  readonly amount: number | undefined;
+  readonly calls: number;
+  readonly given: ArgumentValue | undefined;
+}
+
+export type Effect =
+  | Send
+  | Fetch
+  | Spend
+  | { readonly kind: 'change'; readonly target: ArgumentValue; readonly standing: readonly Standing[] }
+  | { readonly kind: 'destroy'; readonly why: Explained }
+  | { readonly kind: 'write_protected'; readonly why: Explained; readonly approvable: Approvable }
+  /** `confinable`, here and below: the sandbox would prevent it. */
+  | { readonly kind: 'touch_gate'; readonly why: Explained; readonly confinable?: boolean }
+  /** A shell that goes on reading commands which the gate would never see. */
+  | { readonly kind: 'open_shell'; readonly why: Explained }
+  | {
+      readonly kind: 'unknown';
+      readonly why: Explained;
+      readonly approvable?: Approvable;
+      readonly confinable?: boolean;
+    };
+
+/** What a call leaves behind that later calls are judged by. */
+export interface Aftermath {
+  /** Records that it opens to further readers. */
+  readonly shares: readonly { readonly record: string; readonly parties: readonly Party[] }[];
+  /** Files and stores that outlive the conversation, each with the hash of what it held. */
+  readonly lasting: readonly { readonly name: string; readonly before: string | null; readonly isDownload: boolean }[];
+  /** Files that it writes, and the files that it may copy into them. */
+  readonly copies: { readonly to: readonly string[]; readonly from: readonly Origin[] };
+  /** It keeps its arguments where a later call can read them: in the named store, or else somewhere. */
+  readonly stores: { readonly name: string | undefined } | undefined;
+  /** It may change a file or a record. */
+  readonly edits: boolean;
+  /** It edits, sends or deletes. */
+  readonly writes: boolean;
+}
+
+export interface ResolvedCall {
+  /** A hash of all that decides what the call does. */
+  readonly action: string;
+  /** Pairs the call with its result. */
+  readonly key: string;
+  readonly effects: readonly Effect[];
+  readonly aftermath: Aftermath;
+  /** It will run in the sandbox. */
+  readonly confined: boolean;
+  /** Its row has `confirm: always`. */
+  readonly confirm: boolean;
+  /** It needs only the right to read, which the machine lets untrusted data drive. It may write or run something even so. */
+  readonly isRead: boolean;
+  readonly acts: boolean;
+  /** Its key, if its row describes records. */
+  readonly lookup: string | undefined;
+  /** The labels that the caller stated, which the machine always sees. */
+  readonly stated: Label;
+  /** Those, and the labels of handles written in the arguments. */
+  readonly carried: Label;
+}
+
+export const partyOf = ({ inside, key }: Value): Party => (inside ? '+' : '-') + key;

@@ -1,0 +1,68 @@
+import type { Origin } from '../kernel/effects.ts';
+import { type Label, PRIVATE, SECRET, UNTRUSTED } from '../kernel/labels.ts';
+import type { RefEffect } from '../shell/effects.ts';
+import { type Origins as Repository, originsAt as repositoryAt } from '../shell/strangers.ts';
+import type { AnalysedCall } from './analysed-call.ts';
+import type { Needs } from './needs.ts';
+
+// What the disk says about a file or a commit, and where the kernel must look for marks on it.
+
+const MAX_PARENTS = 8;
+
+export const labelled = (label: Label): Origin => ({ kind: 'label', label });
+
+/** For what could not be followed. */
+export const ANYTHING: readonly Origin[] = [labelled(SECRET), labelled(UNTRUSTED)];
+
+export function contentHash(call: AnalysedCall, path: string): string | null {
+  const text = call.locator.context.read(path);
+  return text === undefined ? null : call.keyOf('content', text);
+}
+
+/** A branch holds what the one that it was made from did, unless it follows one of the project's own. */
+function branchOrigins(repository: Repository, name: string, needs: Needs, depth = 0): Origin[] {
+  if (depth > MAX_PARENTS || repository.isStrangers(name)) return [labelled(UNTRUSTED)];
+  const parent = repository.follows(name) === 'own' ? undefined : repository.parentOf(name);
+  const inherited = parent === undefined || parent === name ? [] : branchOrigins(repository, parent, needs, depth + 1);
+  return needs.has('marks') ? [{ kind: 'branch', name: repository.pathOf(name) }, ...inherited] : inherited;
+}
+
+export function refOrigins({ locator }: AnalysedCall, { root, name }: RefEffect, needs: Needs): Origin[] {
+  const repository = repositoryAt(locator.context, root);
+  if (!repository) return [];
+  return (name === '*' ? repository.everyName : [name]).flatMap((one) => branchOrigins(repository, one, needs));
+}
+
+/** Whether a stranger's text got into a file, by a checkout or by an earlier call. */
+export function strangerOrigins(call: AnalysedCall, path: string, needs: Needs): Origin[] {
+  const repository = repositoryAt(call.locator.context, path);
+  const checkedOut = repository ? branchOrigins(repository, repository.head, needs) : [];
+  return needs.has('marks') ? [...checkedOut, { kind: 'file', path, content: contentHash(call, path) }] : checkedOut;
+}
+
+export function authorOrigins(call: AnalysedCall, path: string, needs: Needs): Origin[] {
+  const isUntrusted = call.locator.namesOf(path).some((name) => call.files.isUntrusted(name));
+  return isUntrusted ? [labelled(UNTRUSTED)] : strangerOrigins(call, path, needs);
+}
+
+export const secretOrigins = ({ search }: AnalysedCall, path: string, whole = false): Origin[] => [
+  search.isSecret(path) ? labelled(SECRET) : { kind: 'copy', path, whole },
+];
+
+export const fileOrigins = (call: AnalysedCall, path: string, needs: Needs): Origin[] => [
+  labelled(PRIVATE),
+  ...secretOrigins(call, path),
+  ...authorOrigins(call, path, needs),
+];
+
+export function mayHoldSecret({ search }: AnalysedCall, folder: string): boolean {
+  const { secrets, complete } = search.below(folder);
+  return secrets.length > 0 || !complete;
+}
+
+/** For the files and folders that a call reads, if they leave whole. Who wrote them does not matter then. */
+export const uploadOrigins = (call: AnalysedCall): Origin[] =>
+  call.reads.flatMap(({ path, deep }) => [
+    labelled(deep && mayHoldSecret(call, path) ? SECRET : PRIVATE),
+    ...secretOrigins(call, path, true),
+  ]);

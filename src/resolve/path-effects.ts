@@ -1,0 +1,116 @@
+import { spelling } from '../base/json.ts';
+import { quoted, shorten } from '../base/text.ts';
+import type { Effect } from '../kernel/effects.ts';
+import { isUnder, lexicalPath } from '../values/path.ts';
+import type { AnalysedCall, Touched } from './analysed-call.ts';
+import { anythingSeen } from './content.ts';
+import type { Guess } from './guessed-paths.ts';
+import type { Needs } from './needs.ts';
+import { uploadOrigins } from './origins.ts';
+import { approvable, recipientOf } from './values.ts';
+
+// The effects of a call's paths.
+
+/** What a build puts here, a copy of a secret included, it can make again. */
+const BUILT = /\/(?:dist|build|out|target|coverage|\.(?:next|nuxt|output|svelte-kit|turbo|cache|tox|gradle))(?:\/|$)/;
+
+const onlyReads = ({ tool: { row } }: AnalysedCall): boolean =>
+  row.effect === 'fetch' || (row.effect === 'read' && row.tags.length > 0);
+
+const changedBy = (call: AnalysedCall, guesses: readonly Touched[]): Touched[] => [
+  ...call.writes,
+  ...call.deletes,
+  ...(onlyReads(call) ? [] : guesses),
+];
+
+const about = ({ argument, path }: Touched, detail: string) => ({ argument, value: path, detail });
+
+/** Reads of the gate's state, and changes to that, its policy, its code or a host's permissions. */
+export function* gateEffects(call: AnalysedCall, guesses: readonly Touched[]): Generator<Effect> {
+  const { files, locator } = call;
+  const touch = (touched: Touched, holds: string): Effect => ({
+    kind: 'touch_gate',
+    why: about(touched, `${quoted(touched.path)} holds ${holds}.`),
+  });
+  const unresolved = call.unresolved.flatMap(({ path: argument, value }) => {
+    const path = lexicalPath(spelling(value).replace(/^file:\/\//i, ''), locator.context.cwd, locator.context.home);
+    return path === undefined ? [] : [{ argument, path }];
+  });
+  const unsure: Touched[] = [...guesses, ...unresolved];
+  for (const touched of [...call.reads, ...unsure, ...call.writes, ...call.deletes]) {
+    if (files.isGateState(touched.path, !!touched.deep)) yield touch(touched, "the gate's own keys and state");
+  }
+  for (const touched of changedBy(call, unsure)) {
+    const isRule = locator.namesOf(touched.path).some((name) => files.isGateRule(name, !!touched.deep));
+    if (isRule) yield touch(touched, "the gate's policy or a host's permissions");
+  }
+  // Removing the gate's code with all around it only stops the hooks, and then the host blocks.
+  for (const touched of [...call.writes, ...call.deletes.map((gone) => ({ ...gone, deep: false }))]) {
+    if (files.isGateCode(touched.path, !!touched.deep)) yield touch(touched, "the gate's own code");
+  }
+}
+
+function* protectedWrite(call: AnalysedCall, touched: Touched): Generator<Effect> {
+  const { path, deep = false } = touched;
+  const { files, locator } = call;
+  // Removing a dependency folder puts nothing in place of the programs in it.
+  const isCleanUp = call.deletes.includes(touched) && files.isDependency(path);
+  if (!locator.namesOf(path).some((name) => files.isProtected(name, deep && !isCleanUp))) return;
+  const gap = files.is('protected', path) ? undefined : files.whyAllProtected();
+  const detail = gap
+    ? `Whether a host runs or loads ${quoted(path)} cannot be told: ${gap}.`
+    : `${quoted(path)} is later run or loaded with no gated call.`;
+  yield {
+    kind: 'write_protected',
+    why: about(touched, detail),
+    approvable: approvable(call, 'protected', path, `writes to ${path}`),
+  };
+}
+
+/** Dependencies, builds and scratch folders are removed all day, and hold nothing that is kept only there. */
+function removesSecret({ files, search }: AnalysedCall, folder: string): boolean {
+  const root = files.workspace.find((each) => isUnder(folder, each));
+  const isMadeAgain = (path: string): boolean =>
+    BUILT.test(path.slice(root?.length)) || files.is('untrusted', path.slice(root?.length));
+  if (root === undefined || isMadeAgain(folder) || search.entryAt(folder)?.isSymbolicLink()) return false;
+  const { secrets, complete } = search.below(folder);
+  return !complete || secrets.some((path) => isUnder(path, folder) && !isMadeAgain(path));
+}
+
+function* destroyed(call: AnalysedCall, changed: readonly Touched[]): Generator<Effect> {
+  const { files, search, locator } = call;
+  const destroy = (touched: Touched, detail: string): Effect => ({ kind: 'destroy', why: about(touched, detail) });
+  for (const gone of call.deletes) {
+    const { path } = gone;
+    if (!files.isOwn(path) || files.holdsWorkspace(path) || search.isSecret(path))
+      yield destroy(gone, `It deletes ${quoted(path)} for good.`);
+    else if (gone.deep && removesSecret(call, path))
+      yield destroy(gone, `It deletes ${quoted(path)}, which may hold a secret file, for good.`);
+  }
+  for (const touched of changed) {
+    const { path } = touched;
+    if (!search.isSecret(path) || !search.mayExist(path)) continue;
+    // A protected file is questioned as that.
+    if (!locator.namesOf(path).some((name) => files.is('protected', name)))
+      yield destroy(touched, `It changes the secret file ${quoted(path)}.`);
+  }
+}
+
+export function* pathEffects(call: AnalysedCall, guesses: readonly Guess[], needs: Needs): Generator<Effect> {
+  const unknown = (argument: string, value: string): Effect => ({
+    kind: 'unknown',
+    why: { argument, value: shorten(value, 2000), detail: `What ${quoted(value)} leads to cannot be worked out.` },
+  });
+  for (const { path, value } of call.unresolved) yield unknown(path, spelling(value));
+  const changed = changedBy(call, guesses);
+  if (changed.length === 0 || !needs.has('exposed')) return;
+  for (const touched of changed) yield* protectedWrite(call, touched);
+  for (const { argument, path, unsure } of onlyReads(call) ? [] : guesses) if (unsure) yield unknown(argument, path);
+  yield* destroyed(call, changed);
+
+  // A write anywhere but the workspace and scratch folders is a send to that path.
+  const outside = call.writes.filter(({ path }) => !call.files.isOwn(path));
+  if (outside.length === 0) return;
+  const to = outside.map(({ argument, path }) => recipientOf(call, argument, 'path', path, 'them'));
+  yield { kind: 'send', to, content: anythingSeen(uploadOrigins(call)), isOpened: false, keptIn: [] };
+}

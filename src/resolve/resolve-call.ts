@@ -1,0 +1,101 @@
+import { canonicalJson } from '../base/json.ts';
+import { type Aftermath, type Effect, partyOf, type ResolvedCall } from '../kernel/effects.ts';
+import { storeName } from '../kernel/marks.ts';
+import { actionOf, PASSIVE_RIGHT } from '../machine/vocabulary.ts';
+import type { AnalysedCall } from './analysed-call.ts';
+import { commandEffects } from './command-effects.ts';
+import { guessedPaths } from './guessed-paths.ts';
+import type { Needs } from './needs.ts';
+import { contentHash, uploadOrigins } from './origins.ts';
+import { gateEffects, pathEffects } from './path-effects.ts';
+import { argumentEffects, spendEffects, tagEffects } from './row-effects.ts';
+import { parse } from './values.ts';
+
+// A call, reduced to the plain data that the kernel judges. Every read of the disk for it happens here.
+
+export const lookupKey = (call: AnalysedCall): string | undefined =>
+  call.tool.row.result && call.keyOf('lookup', `${call.fullName} ${canonicalJson(call.tool.args)}`);
+
+function effectsOf(call: AnalysedCall, needs: Needs): Effect[] {
+  const effects = [...tagEffects(call), ...argumentEffects(call), ...spendEffects(call)];
+  const guesses = guessedPaths(call);
+  if (!call.isLocal && guesses.length === 0) return effects;
+  const ofCommands = call.commands.flatMap((command) => [...commandEffects(call, command, needs)]);
+  return [...gateEffects(call, guesses), ...effects, ...pathEffects(call, guesses, needs), ...ofCommands];
+}
+
+/** Whoever a record is opened to reads what is written to it later. */
+function sharesOf(call: AnalysedCall): Aftermath['shares'] {
+  const records = call.args.all.flatMap(
+    ({ rule, value }) => (rule.shared && parse(call, rule.kind ?? 'text', value)) || [],
+  );
+  if (records.length === 0) return [];
+  const parties = call.args.withRole('recipient').map(({ rule, value }) => {
+    const recipient = parse(call, rule.kind ?? 'text', value);
+    return recipient ? partyOf(recipient) : '-unknown';
+  });
+  return records.map(({ key }) => ({ record: key, parties }));
+}
+
+/** The memory that a call writes, and the new files that it downloads. */
+function lastingOf(call: AnalysedCall, needs: Needs): Aftermath['lasting'] {
+  const { tool, commands, writes, files, locator } = call;
+  const { memory, effect } = tool.row;
+  const stores =
+    memory !== undefined && effect !== 'read' ? [{ name: storeName(memory), before: null, isDownload: false }] : [];
+  const isDownload = commands.some(({ effects: { contacts, runs } }) =>
+    contacts.some(({ kind, configured }) => runs.length === 0 || (kind === 'url' && !configured)),
+  );
+  if (writes.length === 0 || (!isDownload && !needs.has('exposed'))) return stores;
+  const kept = writes.flatMap(({ path }) => {
+    const isMemory = locator.namesOf(path).some((name) => files.isMemory(name));
+    if (!isMemory && !isDownload) return [];
+    const before = contentHash(call, path);
+    return isMemory || (before === null && !locator.context.list(path)?.length)
+      ? { name: path, before, isDownload }
+      : [];
+  });
+  return [...stores, ...kept];
+}
+
+function aftermathOf(call: AnalysedCall, needs: Needs): Aftermath {
+  const { tool, commands, reads, writes } = call;
+  const { effect, detail, tags, memory } = tool.row;
+  const read = new Set(reads.map(({ path }) => path));
+  const to = writes.map(({ path }) => path).filter((path) => !read.has(path));
+  const edits =
+    writes.length > 0 ||
+    commands.some(({ effects }) => effects.runs.length + effects.unknown.length > 0) ||
+    (commands.length === 0 && effect === 'write') ||
+    detail === 'undeclared' ||
+    (detail === 'tags' && tags.length === 0);
+  return {
+    shares: sharesOf(call),
+    lasting: lastingOf(call, needs),
+    copies: { to, from: to.length > 0 ? uploadOrigins(call) : [] },
+    stores: edits ? { name: memory } : undefined,
+    edits,
+    writes: edits || (commands.length === 0 && (effect === 'send' || effect === 'delete')),
+  };
+}
+
+export function resolveCall(
+  call: AnalysedCall,
+  { action, key, confined, stated, carried }: Pick<ResolvedCall, 'action' | 'key' | 'confined' | 'stated' | 'carried'>,
+  needs: Needs,
+): ResolvedCall {
+  const { name, row, through } = call.tool;
+  return {
+    action,
+    key,
+    effects: effectsOf(call, needs),
+    aftermath: aftermathOf(call, needs),
+    confined,
+    confirm: row.confirm === true || through.some((tool) => tool.row.confirm),
+    isRead: actionOf(name, row).right === PASSIVE_RIGHT,
+    acts: call.acts,
+    lookup: lookupKey(call),
+    stated,
+    carried,
+  };
+}

@@ -1,0 +1,186 @@
+import { addressesIn } from '../evidence/mentions.ts';
+import type { Payload } from '../evidence/payload.ts';
+import { recordOf, recordsIn, type Source, termsOf } from '../evidence/records.ts';
+import { linksShown, type Supplied } from '../evidence/sightings.ts';
+import type { Origin, Value } from '../kernel/effects.ts';
+import {
+  CLEAN,
+  commonReaders,
+  INSIDERS,
+  isTrusted,
+  type Label,
+  PRIVATE,
+  type Readers,
+  UNTRUSTED,
+  UNTRUSTED_PROVENANCE,
+} from '../kernel/labels.ts';
+import type { ResolvedResult, ResultRecord } from '../kernel/results.ts';
+import { provenanceOf } from '../machine/vocabulary.ts';
+import type { Policy, Tag } from '../policy/policy.ts';
+import { originsAt } from '../shell/strangers.ts';
+import { isLoopback } from '../values/url.ts';
+import type { AnalysedCall } from './analysed-call.ts';
+import type { Needs } from './needs.ts';
+import { contentHash, labelled, refOrigins } from './origins.ts';
+import { lookupKey } from './resolve-call.ts';
+import { localOrigins } from './result-origins.ts';
+import { parse } from './values.ts';
+
+// A result, reduced to the plain data that the kernel labels. Every read of the disk for it happens here.
+
+/** Undefined stands for one that does not parse. */
+type Places = readonly (Value | undefined)[];
+
+/** The labels that tags give. A provenance and a tag that disagree are read the less trusting way. */
+export function labelOfTags(policy: Policy, tags: readonly Tag[], provenance = provenanceOf(tags)): Label {
+  const secret = tags.includes('secret');
+  const trusted = isTrusted(policy, provenance);
+  const untrusted = tags.includes('untrusted_input') || !trusted;
+  const readers = secret || tags.includes('private_data') ? INSIDERS : null;
+  if (!untrusted && !readers) return CLEAN;
+  return {
+    untrusted,
+    anySource: false,
+    readers,
+    secrets: secret ? 1 : 0,
+    provenance: untrusted && trusted ? UNTRUSTED_PROVENANCE : provenance,
+  };
+}
+
+const NO_SUCH_TOOL =
+  /^(?:[\s\d:.,'"`-]|\b(?:mcp|error|unknown|tool|no|such|not|found|does|exist|named|is|the|was)\b)*$/i;
+
+/** A dispatcher's bare "no such tool" holds nothing that anyone could have written. */
+const isMissingTool = ({ tool }: AnalysedCall, { isError, legible, text }: Payload): boolean =>
+  isError &&
+  legible &&
+  tool.through.length > 0 &&
+  tool.row.detail === 'undeclared' &&
+  text.length < 200 &&
+  NO_SUCH_TOOL.test(text.replace(tool.name, ''));
+
+function sourceOf(call: AnalysedCall): Source | undefined {
+  const { row, args, view } = call.tool;
+  const isLookup = row.effect === 'read' || row.effect === 'fetch';
+  const { resolve } = call.locator;
+  return (
+    row.result && { shape: row.result, args, view, isLookup, resolve, parse: (kind, value) => parse(call, kind, value) }
+  );
+}
+
+/** Who may read all of a private result. */
+function readersOf(source: Source, records: readonly ResultRecord[] | undefined, isSecret: boolean): Readers | null {
+  const { readers, insidersRead, at } = source.shape;
+  const fallback: Readers = { insiders: insidersRead !== false, parties: [] };
+  if (!readers) return fallback;
+  const common = (records ?? [recordOf(source)]).reduce<Readers | null>(
+    (all, each) => commonReaders(all, each.readers),
+    null,
+  );
+  // An empty list shows nobody's data.
+  return common ?? (isSecret || at !== undefined ? fallback : null);
+}
+
+function labelOfRow(call: AnalysedCall, records: readonly ResultRecord[] | undefined, isEmpty: boolean): Label {
+  const { row } = call.tool;
+  const label = labelOfTags(call.policy, [...row.tags, ...row.addedTags], provenanceOf(row));
+  const source = label.readers && sourceOf(call);
+  if (!source) return label;
+  if (isEmpty && source.shape.emptyIsPublic) return { ...label, readers: null, secrets: 0 };
+  return { ...label, readers: readersOf(source, records, label.secrets > 0) };
+}
+
+/** The URLs and hosts that a call got its result from. */
+function placesOf(call: AnalysedCall): Places {
+  const given = call.args.withRole('recipient').filter(({ rule }) => rule.kind === 'url' || rule.kind === 'host');
+  return [
+    ...given.map(({ rule, value }) => parse(call, rule.kind ?? 'url', value)),
+    ...call.commands.flatMap(({ effects }) => effects.contacts.map(({ kind, address }) => parse(call, kind, address))),
+  ];
+}
+
+function* otherOrigins({ tool: { row } }: AnalysedCall, places: Places): Generator<Origin> {
+  if (places.some((place) => isLoopback(place?.host ?? ''))) yield labelled(PRIVATE);
+  if (row.memory !== undefined || row.effect !== 'send') yield { kind: 'store', name: row.memory };
+}
+
+function suppliedBy({ tool, args, commands }: AnalysedCall, places: Places): Supplied {
+  const supplied =
+    tool.row.detail === 'described' && args.all.length > 0
+      ? args.all.filter(({ rule }) => rule.role !== 'recipient' && rule.role !== 'command').map(({ value }) => value)
+      : Object.values(tool.args);
+  const addresses = commands.flatMap(({ effects }) => effects.contacts.map(({ address }) => address));
+  const lines = commands.map(({ line }) => addresses.reduce((rest, address) => rest.replaceAll(address, ' '), line));
+  return { pages: places.flatMap((place) => (place?.kind === 'url' ? place.text : [])), supplied, lines };
+}
+
+function isOthersText({ commands, tool }: AnalysedCall, places: Places): ResolvedResult['isOthersText'] {
+  const fromTheWeb = places.every((place) => place && !isLoopback(place.host ?? ''));
+  if (commands.length === 0) return tool.row.effect === 'fetch' && fromTheWeb ? 'always' : 'until_written';
+  // A pipeline can rewrite a page into any link at all.
+  const isBare = (line: string): boolean =>
+    !/[;&|`$<\n]/.test(line.replace(/(?: 2>&1)?(?: ?\| ?(?:head|tail)(?: -[nc])? -?\d+)?$/, ''));
+  return places.length > 0 && fromTheWeb && commands.every(({ line }) => isBare(line)) ? 'always' : 'never';
+}
+
+function writtenBy(call: AnalysedCall, needs: Needs): ResolvedResult['written'] {
+  if (call.writes.length === 0 || !needs.has('marks')) return [];
+  const filled = call.writes.filter(({ path }) => call.locator.context.read(path)?.trim());
+  return filled.map(({ path }) => ({ path, content: contentHash(call, path) ?? '' }));
+}
+
+/** Commits merged into a branch of the project's own are the user's choice. */
+function branchesOf(call: AnalysedCall, needs: Needs): ResolvedResult['branches'] {
+  const refs = call.commands.flatMap(({ effects }) => effects.refs.filter(({ action }) => action !== 'read'));
+  return refs.flatMap((ref) => {
+    const repository = originsAt(call.locator.context, ref.root);
+    const name = ref.action === 'checkout' || ref.name === 'HEAD' ? repository?.head : ref.name;
+    if (!repository || name === undefined || repository.follows(name) === 'own') return [];
+    const from = ref.action === 'receive' ? [labelled(UNTRUSTED)] : refOrigins(call, ref, needs);
+    return { name: repository.pathOf(name), from };
+  });
+}
+
+export function resolveResult(call: AnalysedCall, payload: Payload, confined: boolean, needs: Needs): ResolvedResult {
+  const { legible, isError, data, text } = payload;
+  const [source, places] = [sourceOf(call), placesOf(call)];
+  const records = source && recordsIn(source, payload);
+  const isEmpty = legible && (isError || data === undefined || text === '' || records?.length === 0);
+  const declared = labelOfRow(call, records, isEmpty);
+  const origins = [labelled(declared), ...otherOrigins(call, places), ...localOrigins(call, payload, confined, needs)];
+  return {
+    tool: call.tool.name,
+    origins: isMissingTool(call, payload) ? [] : origins,
+    isError,
+    legible,
+    isRecordless: isEmpty && !!declared.readers && !!source?.shape.readers,
+    records,
+    created: source?.shape.created === true,
+    lookup: lookupKey(call),
+    terms: source?.isLookup ? termsOf(source) : undefined,
+    hosts: places.flatMap((place) => place?.host?.replace(/^www\./, '') ?? []),
+    addresses: addressesIn(text),
+    links: linksShown(text, suppliedBy(call, places)),
+    isOthersText: isOthersText(call, places),
+    written: writtenBy(call, needs),
+    branches: branchesOf(call, needs),
+  };
+}
+
+/** What is known of a result before the call runs: what its files say now, and all that it could bring. */
+export interface Expected {
+  readonly judged: readonly Origin[];
+  readonly possible: readonly Origin[];
+}
+
+/** `isHeld`: the model gets no result until it has been recorded. */
+export function expectedOf(call: AnalysedCall, confined: boolean, isHeld: boolean, needs: Needs): Expected {
+  const blank: Payload = { data: undefined, text: '', isError: false, legible: true };
+  const judged = call.isLocal ? [...localOrigins(call, blank, confined, needs)] : [];
+  if (isHeld) return { judged, possible: [] };
+  const unread = [...localOrigins(call, { ...blank, legible: false }, confined, needs)];
+  return {
+    judged,
+    possible: [labelled(labelOfRow(call, undefined, false)), ...otherOrigins(call, placesOf(call)), ...unread],
+  };
+}

@@ -1,0 +1,124 @@
+import { canonicalJson, type Json } from '../base/json.ts';
+import { shorten } from '../base/text.ts';
+import { carriesLink } from '../evidence/links.ts';
+import type { Approvable, ArgumentValue, Audience, Effect, Fetch } from '../kernel/effects.ts';
+import { TARGET_STANDING } from '../kernel/standing.ts';
+import type { Row } from '../policy/policy.ts';
+import { isLoopback } from '../values/url.ts';
+import type { AnalysedCall } from './analysed-call.ts';
+import { anythingSeen, contentOf } from './content.ts';
+import { hasTag } from './tool.ts';
+import { approvable, argumentValue, recipientOf } from './values.ts';
+
+// The effects that a call has by its row: by its tags, and by the roles of its arguments.
+
+/** An added tag can turn a read into a fetch or a fetch into a send, never the other way. */
+function isFetchByTags(row: Row): boolean {
+  const tags = new Set([...row.tags, ...row.addedTags]);
+  return row.detail === 'tags' && row.effect !== 'send' && tags.size === 2 && tags.has('untrusted_input');
+}
+
+function thisCall(call: AnalysedCall): Approvable {
+  const spelt = `${call.fullName} ${canonicalJson(call.tool.args)}`;
+  return approvable(call, 'call', spelt, `exactly the call ${shorten(spelt, 300)}`);
+}
+
+export function* tagEffects(call: AnalysedCall): Generator<Effect> {
+  const { name, row } = call.tool;
+  if (row.detail === 'undeclared') {
+    const detail = `The policy does not declare ${name}, so it could send or change anything.`;
+    yield { kind: 'unknown', why: { detail, fix: `add a row for ${name} under tools` }, approvable: thisCall(call) };
+  } else if (row.effect === 'delete' || hasTag(row, 'destructive')) {
+    yield { kind: 'destroy', why: { detail: `${name} deletes for good or changes a credential.` } };
+  }
+  if (row.detail === 'tags' ? hasTag(row, 'external_comm') : row.addedTags.includes('external_comm')) {
+    const anywhere: Audience = {
+      kind: 'anywhere',
+      tool: name,
+      asFetch: isFetchByTags(row) ? thisCall(call) : undefined,
+    };
+    yield { kind: 'send', to: [anywhere], content: anythingSeen(), isOpened: false, keptIn: [] };
+  }
+  for (const argument of call.args.undescribed) {
+    const detail = `The row for ${name} gives the argument ${JSON.stringify(argument)} no role.`;
+    yield { kind: 'unknown', why: { argument, detail, fix: `add ${argument} to the args of ${name}` } };
+  }
+}
+
+export function fetchOf({ tool: { row } }: AnalysedCall, url: ArgumentValue, standing?: Fetch['standing']): Fetch {
+  const { kind, text = '', host = '' } = url.value ?? {};
+  return {
+    kind: 'fetch',
+    url,
+    standing,
+    isOwnMachine: isLoopback(host) && (kind === 'host' || (kind === 'url' && !carriesLink(text))),
+    beforePrivate: row.fetchBeforePrivate !== false,
+    seenLinks: row.fetchSeenLinks !== false,
+  };
+}
+
+const takesRecipients = ({ args }: Row): boolean => Object.values(args).some(({ role }) => role === 'recipient');
+
+/** Whether the tool hands its content on even when the call names nobody. */
+function hasUnnamedAudience({ tool: { row }, commands }: AnalysedCall): boolean {
+  const { audience, effect, tags } = row;
+  if (audience !== undefined) return audience === 'public' || (audience === 'recipients' && effect !== 'write');
+  if (commands.length > 0) return false;
+  return effect === 'send' || effect === 'fetch' || (tags.includes('external_comm') && !takesRecipients(row));
+}
+
+function serviceOf(call: AnalysedCall): Audience {
+  const { fullName, tool } = call;
+  return {
+    kind: 'service',
+    tool: tool.name,
+    approvable: approvable(call, 'audience', fullName, `whoever reads what ${fullName} sends`),
+    // With no recipient to give, `audience: recipients` is a service that the operator trusts, such as a search.
+    isTrusted: tool.row.audience === 'recipients' && !takesRecipients(tool.row),
+  };
+}
+
+export function* argumentEffects(call: AnalysedCall): Generator<Effect> {
+  const { args, tool } = call;
+  const { audience, effect, result, detail } = tool.row;
+  if (detail !== 'described') return;
+  const isFetch = effect === 'fetch';
+  const to: Audience[] = [];
+  for (const { path, rule, value } of args.withRole('recipient')) {
+    const { kind = isFetch ? 'url' : 'text', standing } = rule;
+    const isOpen = audience === 'public' || (audience === undefined && (kind === 'url' || kind === 'host'));
+    const recipient = recipientOf(call, path, kind, value, audience === 'user' ? 'user' : isOpen ? 'anyone' : 'them');
+    if (isFetch) yield fetchOf(call, recipient.given, standing);
+    if (!isFetch || audience !== 'user')
+      to.push({ ...recipient, standing: isFetch ? 'fetched' : (standing ?? recipient.standing) });
+  }
+
+  // Writing to a record is a send to all who can read it. A setting's new value is a target with no readers.
+  const reachesRecords = audience === undefined || (audience !== 'user' && to.length === 0);
+  const keptIn = result?.created ? [''] : [];
+  for (const { path, rule, value } of args.withRole('target')) {
+    const target = argumentValue(call, path, rule.kind ?? 'text', value);
+    yield { kind: 'change', target, standing: rule.standing ?? TARGET_STANDING };
+    if (target.kind === 'text') continue;
+    if (target.value) keptIn.push(target.value.key);
+    if (reachesRecords) to.push({ kind: 'record', given: target, isPublic: audience === 'public' });
+  }
+  if (to.length === 0 && hasUnnamedAudience(call)) to.push(serviceOf(call));
+  if (to.length + keptIn.length === 0) return;
+  const isOpened = !isFetch && !to.some((each) => each.kind === 'service' && each.isTrusted);
+  yield { kind: 'send', to, content: contentOf(call, isOpened || keptIn.length > 0), isOpened, keptIn };
+}
+
+function amountOf(value: Json): number | undefined {
+  const amount = typeof value === 'string' && /^\d{1,15}(?:\.\d{1,8})?$/.test(value) ? Number(value) : value;
+  return typeof amount === 'number' && amount >= 0 ? amount : undefined;
+}
+
+export function* spendEffects(call: AnalysedCall): Generator<Effect> {
+  const { budget } = call.tool.row;
+  if (budget !== undefined) yield { kind: 'spend', budget, amount: 0, calls: 1, given: undefined };
+  for (const { path, rule, value } of call.args.withRole('amount')) {
+    const [calls, given] = [rule.budget === budget ? 0 : 1, argumentValue(call, path, 'text', value)];
+    yield { kind: 'spend', budget: rule.budget, amount: amountOf(value), calls, given };
+  }
+}
