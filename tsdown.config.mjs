@@ -11,7 +11,7 @@ const common = { platform: 'node', target: 'node20', fixedExtension: false, dts:
 const SELDOM = {
   'load.cjs': 'src/policy/load.ts',
   'jsonc.cjs': 'src/hosts/jsonc.ts',
-  'sandbox.cjs': 'src/adapters/sandbox/sandbox.ts',
+  'sandbox.cjs': 'src/sandbox/sandbox.ts',
   'postgres.cjs': 'src/store/postgres.ts',
 };
 

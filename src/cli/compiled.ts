@@ -1,5 +1,5 @@
 import { defaultHome } from '../base/home.ts';
-import { compile, digestOf } from '../machine/compile.ts';
+import { compile, digestOf } from '../machine/compile/compile.ts';
 import { vocabularyOf } from '../machine/vocabulary.ts';
 import { loadPolicy } from '../policy/load.ts';
 import { type Invocation, POLICY_OPTION, usageError, warn } from './command.ts';

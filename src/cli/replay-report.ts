@@ -1,4 +1,4 @@
-import type { Judged, Replayed } from '../adapters/transcripts/replay.ts';
+import type { Judged, Replayed } from '../adapters/replay/replay.ts';
 import { shorten, visible } from '../base/text.ts';
 import { columns } from './command.ts';
 

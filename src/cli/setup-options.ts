@@ -1,5 +1,5 @@
-import { CLIENTS, type Client } from '../adapters/setup/clients.ts';
-import type { Selection } from '../adapters/setup/targets.ts';
+import { CLIENTS, type Client } from '../setup/clients.ts';
+import type { Selection } from '../setup/targets.ts';
 import { defaultHome } from '../base/home.ts';
 import { quote, suggest } from '../policy/place.ts';
 import { usageError, type Values } from './command.ts';

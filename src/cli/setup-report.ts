@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
-import { type Applied, type Finding, isAgreed } from '../adapters/setup/apply.ts';
-import { type FileChange, wordsOf } from '../adapters/setup/change.ts';
-import type { Entry } from '../adapters/setup/config.ts';
-import { checkHoldings, type Holding, holdingsOf } from '../adapters/setup/holdings.ts';
-import type { Plan, Setup } from '../adapters/setup/plan.ts';
-import { hasChanged } from '../adapters/setup/record.ts';
+import { type Applied, type Finding, isAgreed } from '../setup/apply.ts';
+import { type FileChange, wordsOf } from '../setup/change.ts';
+import type { Entry } from '../setup/config.ts';
+import { checkHoldings, type Holding, holdingsOf } from '../setup/holdings.ts';
+import type { Plan, Setup } from '../setup/plan.ts';
+import { hasChanged } from '../setup/record.ts';
 import { messageOf } from '../base/errors.ts';
 import { visible } from '../base/text.ts';
 import { HOSTS } from '../hosts/hosts.ts';

@@ -1,6 +1,6 @@
 import { visible } from '../base/text.ts';
 import type { Bundle } from '../machine/bundle.ts';
-import { compile } from '../machine/compile.ts';
+import { compile } from '../machine/compile/compile.ts';
 import { vocabularyOf } from '../machine/vocabulary.ts';
 import { type Walk, type WalkedHead, walk } from '../machine/walk.ts';
 import type { Policy } from '../policy/policy.ts';

@@ -1,10 +1,10 @@
 import { TidegateError } from '../base/errors.ts';
 import type { Policy } from '../policy/policy.ts';
 import type { Bundle } from './bundle.ts';
-import type { Circuit, Gate, Matrix } from './circuit.ts';
-import { compile, digestOf } from './compile.ts';
+import type { Circuit, Gate, Matrix } from './compile/circuit.ts';
+import { compile, digestOf } from './compile/compile.ts';
 import { toOnnx } from './onnx/model.ts';
-import { tokenize } from './tokenize.ts';
+import { tokenize } from './run/tokenize.ts';
 import { vocabularyOf } from './vocabulary.ts';
 import { type GateSummary, nameAt, summarise, type Walk, walk } from './walk.ts';
 

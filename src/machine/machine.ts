@@ -1,11 +1,11 @@
 import { TidegateError } from '../base/errors.ts';
 import type { Policy } from '../policy/policy.ts';
 import type { Bundle, EvaluatorName, Machine, Ruling } from './bundle.ts';
-import type { Circuit } from './circuit.ts';
-import { compile, digestOf } from './compile.ts';
-import { forward } from './dense.ts';
+import type { Circuit } from './compile/circuit.ts';
+import { compile, digestOf } from './compile/compile.ts';
+import { forward } from './run/dense.ts';
 import { decideByReference } from './reference.ts';
-import { sparseExecutor } from './sparse.ts';
+import { sparseExecutor } from './run/sparse.ts';
 import { type Vocabulary, vocabularyOf } from './vocabulary.ts';
 
 type Evaluator = (bundle: Bundle) => Ruling;

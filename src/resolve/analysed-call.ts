@@ -1,8 +1,8 @@
 import { TidegateError } from '../base/errors.ts';
 import { spelling } from '../base/json.ts';
 import type { Policy } from '../policy/policy.ts';
-import { analyse } from '../shell/analyse.ts';
-import type { PathEffect, ShellContext, ShellEffects } from '../shell/effects.ts';
+import { analyse } from './shell/analyse.ts';
+import type { PathEffect, ShellContext, ShellEffects } from './shell/effects.ts';
 import { isUnder } from '../values/path.ts';
 import { Arguments, type Given } from './arguments.ts';
 import type { FileMap } from './files/file-map.ts';

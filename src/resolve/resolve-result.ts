@@ -17,7 +17,7 @@ import {
 import type { ResolvedResult, ResultRecord } from '../kernel/results.ts';
 import { provenanceOf } from '../machine/vocabulary.ts';
 import type { Policy, Tag } from '../policy/policy.ts';
-import { originsAt } from '../shell/strangers.ts';
+import { originsAt } from './shell/strangers.ts';
 import { isLoopback } from '../values/url.ts';
 import type { AnalysedCall } from './analysed-call.ts';
 import type { Needs } from './needs.ts';

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { formatOf } from '../../src/adapters/transcripts/formats.ts';
+import { formatOf } from '../../src/adapters/replay/formats.ts';
 import { TidegateError } from '../../src/base/errors.ts';
 import { linksForReaders } from '../../src/evidence/links.ts';
 import { canonical } from '../../src/values/kind.ts';

@@ -2,10 +2,10 @@ import { linkSync, mkdirSync, symlinkSync, truncateSync, writeFileSync } from 'n
 import { dirname, join } from 'node:path';
 import fc from 'fast-check';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { mountsFor } from '../../src/adapters/sandbox/bubblewrap.ts';
-import { fileMapOf, rulesFor } from '../../src/adapters/sandbox/rules.ts';
-import { sandboxFor } from '../../src/adapters/sandbox/sandbox.ts';
-import { survey } from '../../src/adapters/sandbox/survey.ts';
+import { mountsFor } from '../../src/sandbox/bubblewrap.ts';
+import { fileMapOf, rulesFor } from '../../src/sandbox/rules.ts';
+import { sandboxFor } from '../../src/sandbox/sandbox.ts';
+import { survey } from '../../src/sandbox/survey.ts';
 import { loadPolicy } from '../../src/policy/load.ts';
 import { diskAt } from '../../src/resolve/disk.ts';
 import { FileMap } from '../../src/resolve/files/file-map.ts';

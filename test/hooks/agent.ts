@@ -2,7 +2,7 @@ import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { onTestFinished, vi } from 'vitest';
 import { runHook } from '../../src/adapters/hooks/run.ts';
-import { sandboxFor } from '../../src/adapters/sandbox/sandbox.ts';
+import { sandboxFor } from '../../src/sandbox/sandbox.ts';
 import { HOSTS } from '../../src/hosts/hosts.ts';
 import { loadPolicy } from '../../src/policy/load.ts';
 import { scratch } from '../support/cli.ts';

@@ -1,11 +1,11 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: these are shell expansions
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { formatOf } from '../../src/adapters/transcripts/formats.ts';
-import { Replay } from '../../src/adapters/transcripts/replay.ts';
+import { formatOf } from '../../src/adapters/replay/formats.ts';
+import { Replay } from '../../src/adapters/replay/replay.ts';
 import { loadPolicy } from '../../src/policy/load.ts';
-import { analyse } from '../../src/shell/analyse.ts';
-import { confinable } from '../../src/shell/confinable.ts';
+import { analyse } from '../../src/resolve/shell/analyse.ts';
+import { confinable } from '../../src/resolve/shell/confinable.ts';
 import { project } from '../shell/project.ts';
 import { fuzzing } from '../support/fuzz.ts';
 import { afterEvent, beforeEvent, outcomeOf, toolOf } from '../support/hook-events.mjs';

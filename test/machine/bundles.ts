@@ -1,4 +1,4 @@
-import { compile } from '../../src/machine/compile.ts';
+import { compile } from '../../src/machine/compile/compile.ts';
 import { vocabularyOf } from '../../src/machine/vocabulary.ts';
 import { loadPolicy } from '../../src/policy/load.ts';
 

@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { expect, test } from 'vitest';
-import { digestOf } from '../../src/machine/compile.ts';
+import { digestOf } from '../../src/machine/compile/compile.ts';
 import { createMachine } from '../../src/machine/machine.ts';
-import { sparseExecutor } from '../../src/machine/sparse.ts';
+import { sparseExecutor } from '../../src/machine/run/sparse.ts';
 import { loadPolicy } from '../../src/policy/load.ts';
 import { ROOT } from '../support/cli.ts';
 import { bundleOf, CLASSIC, capabilityFor, compiled, request, widePolicy } from './bundles.ts';
@@ -45,7 +45,7 @@ test('nothing on the decision path uses an exponential, randomness, a clock or a
       else packages.add(from);
     }
   }
-  expect(files).toContain(join(ROOT, 'src/machine/packed.ts'));
+  expect(files).toContain(join(ROOT, 'src/machine/run/packed.ts'));
   expect([...packages]).toEqual(['node:crypto']);
 });
 

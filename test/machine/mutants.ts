@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { expect } from 'vitest';
-import { forward } from '../../src/machine/dense.ts';
+import { forward } from '../../src/machine/run/dense.ts';
 import { prove } from '../../src/machine/proof/prove.ts';
 import { decideByReference } from '../../src/machine/reference.ts';
 

@@ -2,7 +2,7 @@ import { cpSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { vet, waitingChanges } from '../../src/adapters/mcp/pins.ts';
-import { readRecord } from '../../src/adapters/setup/record.ts';
+import { readRecord } from '../../src/setup/record.ts';
 import { digest } from '../../src/base/signing.ts';
 import { createGate } from '../../src/exports/index.ts';
 import { auditManifests } from '../../src/gate/spawn/manifest-audit.ts';

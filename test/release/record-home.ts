@@ -5,7 +5,7 @@ import { Credentials } from '../../src/adapters/http/credentials.ts';
 import { HostedConversations } from '../../src/adapters/http/hosted.ts';
 import { TokenSets } from '../../src/adapters/http/token-sets.ts';
 import { vet } from '../../src/adapters/mcp/pins.ts';
-import { writeRecord } from '../../src/adapters/setup/record.ts';
+import { writeRecord } from '../../src/setup/record.ts';
 import { createGate } from '../../src/exports/index.ts';
 import { inspect } from '../../src/exports/tokens.ts';
 import { pinPolicy } from '../../src/policy/pins.ts';

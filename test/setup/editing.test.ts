@@ -1,12 +1,12 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: clients' placeholders are spelt this way
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { parseConfig } from '../../src/adapters/setup/config.ts';
-import { draftFor, draftTags } from '../../src/adapters/setup/drafts.ts';
-import { earlierText, piecesOf } from '../../src/adapters/setup/earlier-text.ts';
-import { Editor } from '../../src/adapters/setup/edit.ts';
-import { proxyCallOf } from '../../src/adapters/setup/proxy-call.ts';
-import { obstacleTo, unwrap, wrap } from '../../src/adapters/setup/wrapping.ts';
+import { parseConfig } from '../../src/setup/config.ts';
+import { draftFor, draftTags } from '../../src/setup/drafts.ts';
+import { earlierText, piecesOf } from '../../src/setup/earlier-text.ts';
+import { Editor } from '../../src/setup/edit.ts';
+import { proxyCallOf } from '../../src/setup/proxy-call.ts';
+import { obstacleTo, unwrap, wrap } from '../../src/setup/wrapping.ts';
 import { commandText } from '../../src/cli/setup-report.ts';
 import { parseDocument } from '../../src/policy/document.ts';
 

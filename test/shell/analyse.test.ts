@@ -1,8 +1,8 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: these are shell expansions
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { analyse } from '../../src/shell/analyse.ts';
-import { COMMANDS } from '../../src/shell/commands/index.ts';
+import { analyse } from '../../src/resolve/shell/analyse.ts';
+import { COMMANDS } from '../../src/resolve/shell/commands/index.ts';
 import { project } from './project.ts';
 
 // Every command line here is data for the analysis. None is ever run.

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { analyse } from '../../src/shell/analyse.ts';
+import { analyse } from '../../src/resolve/shell/analyse.ts';
 import { agent } from '../hooks/agent.ts';
 import { project } from './project.ts';
 

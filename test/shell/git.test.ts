@@ -1,6 +1,6 @@
 import { symlinkSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { confinable } from '../../src/shell/confinable.ts';
+import { confinable } from '../../src/resolve/shell/confinable.ts';
 import { project } from './project.ts';
 
 // Every command line here is data for the analysis. None is ever run.

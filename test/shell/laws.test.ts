@@ -2,7 +2,7 @@
 import { execFileSync } from 'node:child_process';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { analyse } from '../../src/shell/analyse.ts';
+import { analyse } from '../../src/resolve/shell/analyse.ts';
 import { project } from './project.ts';
 
 const { cwd, home, context, effectsOf } = project();

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { analyse } from '../../src/shell/analyse.ts';
-import { confinable } from '../../src/shell/confinable.ts';
+import { analyse } from '../../src/resolve/shell/analyse.ts';
+import { confinable } from '../../src/resolve/shell/confinable.ts';
 import { project } from './project.ts';
 import { LINES } from './zsh-lines.ts';
 

@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { afterAll, expect } from 'vitest';
 import { diskAt } from '../../src/resolve/disk.ts';
-import { analyse } from '../../src/shell/analyse.ts';
+import { analyse } from '../../src/resolve/shell/analyse.ts';
 
 const FILES = {
   'home/.ssh/id_rsa': 'key',

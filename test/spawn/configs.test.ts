@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { namedConfig } from '../../src/adapters/setup/clients.ts';
-import { readConfig } from '../../src/adapters/setup/config.ts';
-import { checkHoldings, holdingsOf, sessionsOf } from '../../src/adapters/setup/holdings.ts';
+import { namedConfig } from '../../src/setup/clients.ts';
+import { readConfig } from '../../src/setup/config.ts';
+import { checkHoldings, holdingsOf, sessionsOf } from '../../src/setup/holdings.ts';
 import { loadPolicy } from '../../src/policy/load.ts';
 import { scratch } from '../support/cli.ts';
 

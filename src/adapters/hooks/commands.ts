@@ -2,7 +2,7 @@ import type { Json, JsonObject } from '../../base/json.ts';
 import type { Call } from '../../gate/contract.ts';
 import { PASS, type Reply, textOr } from '../../hosts/event.ts';
 import { diskAt } from '../../resolve/disk.ts';
-import { confinable } from '../../shell/confinable.ts';
+import { confinable } from '../../resolve/shell/confinable.ts';
 import type { HookContext } from './handle.ts';
 
 /** The model's way to ask a person instead. It can only make a call more likely to be questioned. */
@@ -52,7 +52,7 @@ export class SandboxOffer {
     if ('why' in parts) return parts.why;
     if (await isRestricted({ host, place }, call, command))
       return `one of the permission rules of ${host.name} may apply to it`;
-    const { sandboxFor } = await import('../sandbox/sandbox.ts');
+    const { sandboxFor } = await import('../../sandbox/sandbox.ts');
     const sandbox = sandboxFor({ policy: gate.policy, home, cwd: place.workspace });
     if ('missing' in sandbox) return sandbox.missing;
     this.wrapped = parts.before + sandbox.wrap(parts.confined) + parts.after;

@@ -1,5 +1,5 @@
 import { diskAt } from '../../resolve/disk.ts';
-import { analyse } from '../../shell/analyse.ts';
+import { analyse } from '../../resolve/shell/analyse.ts';
 
 const IDLE = 'GIT_EDITOR=true GIT_SEQUENCE_EDITOR=true EDITOR=true VISUAL=true';
 

@@ -1,6 +1,6 @@
 import type { Policy } from '../../policy/policy.ts';
 import { diskAt } from '../../resolve/disk.ts';
-import type { ShellContext } from '../../shell/effects.ts';
+import type { ShellContext } from '../../resolve/shell/effects.ts';
 import { isUnder } from '../../values/path.ts';
 
 /**

@@ -1,11 +1,11 @@
 import { resolve } from 'node:path';
 import { messageOf } from '../../base/errors.ts';
 import { isObject } from '../../base/json.ts';
-import { namedConfig } from '../setup/clients.ts';
-import { type Entry, readConfig } from '../setup/config.ts';
-import { expand, type Surroundings } from '../setup/placeholders.ts';
-import { proxyCallOf } from '../setup/proxy-call.ts';
-import { configError } from '../setup/syntax.ts';
+import { namedConfig } from '../../setup/clients.ts';
+import { type Entry, readConfig } from '../../setup/config.ts';
+import { expand, type Surroundings } from '../../setup/placeholders.ts';
+import { proxyCallOf } from '../../setup/proxy-call.ts';
+import { configError } from '../../setup/syntax.ts';
 import type { ServerEntry } from './servers.ts';
 
 export interface ConfiguredServer {

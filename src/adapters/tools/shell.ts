@@ -2,9 +2,9 @@ import { spawn } from 'node:child_process';
 import type { Readable } from 'node:stream';
 import type { GateCore } from '../../gate/agent.ts';
 import { diskAt } from '../../resolve/disk.ts';
-import { confinable } from '../../shell/confinable.ts';
-import type { ShellContext } from '../../shell/effects.ts';
-import { sandboxFor } from '../sandbox/sandbox.ts';
+import { confinable } from '../../resolve/shell/confinable.ts';
+import type { ShellContext } from '../../resolve/shell/effects.ts';
+import { sandboxFor } from '../../sandbox/sandbox.ts';
 import { type Bench, guarded, MAX_BYTES, textArgument } from './guarded.ts';
 
 const GRACE_MS = 2000;

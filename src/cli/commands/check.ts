@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
-import { namedConfig } from '../../adapters/setup/clients.ts';
-import { readConfig } from '../../adapters/setup/config.ts';
+import { namedConfig } from '../../setup/clients.ts';
+import { readConfig } from '../../setup/config.ts';
 import {
   APART,
   areApart,
@@ -8,8 +8,8 @@ import {
   type HoldingOptions,
   holdingsOf,
   sessionsOf,
-} from '../../adapters/setup/holdings.ts';
-import { configError, lineAt } from '../../adapters/setup/syntax.ts';
+} from '../../setup/holdings.ts';
+import { configError, lineAt } from '../../setup/syntax.ts';
 import { defaultHome } from '../../base/home.ts';
 import { visible } from '../../base/text.ts';
 import { policyFiles, readPolicyText } from '../../policy/document.ts';

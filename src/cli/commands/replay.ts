@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import { statSync } from 'node:fs';
-import { formatOf } from '../../adapters/transcripts/formats.ts';
-import { linesOf } from '../../adapters/transcripts/lines.ts';
-import { Replay, type Replayed } from '../../adapters/transcripts/replay.ts';
+import { formatOf } from '../../adapters/replay/formats.ts';
+import { linesOf } from '../../adapters/replay/lines.ts';
+import { Replay, type Replayed } from '../../adapters/replay/replay.ts';
 import { codeOf, messageOf } from '../../base/errors.ts';
 import { defaultHome } from '../../base/home.ts';
 import { isObject, type JsonObject } from '../../base/json.ts';

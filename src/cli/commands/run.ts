@@ -1,6 +1,6 @@
 import { agentEnvironment } from '../../adapters/agent/environment.ts';
 import { runProgram } from '../../adapters/agent/process.ts';
-import { sandboxFor } from '../../adapters/sandbox/sandbox.ts';
+import { sandboxFor } from '../../sandbox/sandbox.ts';
 import { TidegateError } from '../../base/errors.ts';
 import { defaultHome } from '../../base/home.ts';
 import { visible } from '../../base/text.ts';

@@ -1,5 +1,5 @@
-import { confine } from '../../adapters/sandbox/confine.ts';
-import { loadRules, type Rules, rulesFor } from '../../adapters/sandbox/rules.ts';
+import { confine } from '../../sandbox/confine.ts';
+import { loadRules, type Rules, rulesFor } from '../../sandbox/rules.ts';
 import { defaultHome } from '../../base/home.ts';
 import { defineCommand, POLICY_OPTION, usageError, warn } from '../command.ts';
 

@@ -1,5 +1,5 @@
 import { TidegateError } from '../../base/errors.ts';
-import type { Matrix } from '../circuit.ts';
+import type { Matrix } from '../compile/circuit.ts';
 import { bytesField, numberField } from './protobuf.ts';
 
 // Field numbers and enumerations, from onnx.proto.

@@ -1,6 +1,6 @@
-import type { Affine, Circuit, Entry, Head, Layer } from '../circuit.ts';
-import { digestOf } from '../compile.ts';
-import { TYPE } from '../layout.ts';
+import type { Affine, Circuit, Entry, Head, Layer } from '../compile/circuit.ts';
+import { digestOf } from '../compile/compile.ts';
+import { TYPE } from '../compile/layout.ts';
 import { FLOAT, Graph } from './graph.ts';
 
 const FORMAT_VERSION = '1';

@@ -1,5 +1,5 @@
 import type { Verdict } from '../bundle.ts';
-import type { Circuit } from '../circuit.ts';
+import type { Circuit } from '../compile/circuit.ts';
 import type { Vocabulary } from '../vocabulary.ts';
 import { type AnyRow, affineOf, SymbolicPass, valueAt } from './forward.ts';
 import { and, any, equal, FALSE, greater, implies, not, oneIf, or, type Script, type Term, TRUE } from './smt.ts';

@@ -1,5 +1,5 @@
-import type { Affine, Circuit, Head, KeyType, Layer } from '../circuit.ts';
-import { TYPE } from '../layout.ts';
+import type { Affine, Circuit, Head, KeyType, Layer } from '../compile/circuit.ts';
+import { TYPE } from '../compile/layout.ts';
 import { scoreTerms } from './score.ts';
 import { and, choose, FALSE, greater, integer, oneIf, reaches, type Script, sum, type Term, times } from './smt.ts';
 import type { AnyToken } from './tokens.ts';

@@ -1,6 +1,6 @@
 import type { Bundle, Ruling } from '../bundle.ts';
-import type { Circuit } from '../circuit.ts';
-import { forward } from '../dense.ts';
+import type { Circuit } from '../compile/circuit.ts';
+import { forward } from '../run/dense.ts';
 import { decideByReference } from '../reference.ts';
 import type { Vocabulary } from '../vocabulary.ts';
 import { type Claim, problemOf } from './claims.ts';

@@ -1,4 +1,4 @@
-import { type Head, scoreMatrixOf } from '../circuit.ts';
+import { type Head, scoreMatrixOf } from '../compile/circuit.ts';
 import { and, any, equal, FALSE, type Term, TRUE } from './smt.ts';
 import type { AnyToken } from './tokens.ts';
 

@@ -1,5 +1,5 @@
-import type { Circuit } from '../circuit.ts';
-import { type Compared, columnOf, type Field, TYPE } from '../layout.ts';
+import type { Circuit } from '../compile/circuit.ts';
+import { type Compared, columnOf, type Field, TYPE } from '../compile/layout.ts';
 import { DELEGATE_RIGHT, type Vocabulary } from '../vocabulary.ts';
 import { and, any, choose, equal, listed, not, type Script, type Term, TRUE } from './smt.ts';
 import { type AnyBundle, type AnyCapability, idOf } from './unknowns.ts';

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import type { ShellContext } from '../../shell/effects.ts';
+import type { ShellContext } from '../shell/effects.ts';
 
 // Files that are secret only when they hold a credential. Content adds a label, and never lifts one that a name gave.
 

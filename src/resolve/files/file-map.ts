@@ -1,5 +1,5 @@
 import type { Policy } from '../../policy/policy.ts';
-import type { ShellContext } from '../../shell/effects.ts';
+import type { ShellContext } from '../shell/effects.ts';
 import { isUnder, withParents } from '../../values/path.ts';
 import { holdsCredential } from './credentials.ts';
 import { FilePatterns, folded } from './file-patterns.ts';

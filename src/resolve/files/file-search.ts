@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
-import { below } from '../../shell/disk.ts';
-import type { ShellContext } from '../../shell/effects.ts';
+import { below } from '../shell/disk.ts';
+import type { ShellContext } from '../shell/effects.ts';
 import { isUnder } from '../../values/path.ts';
 import { type FilePatterns, folded } from './file-patterns.ts';
 

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import type { ShellContext } from '../../shell/effects.ts';
+import type { ShellContext } from '../shell/effects.ts';
 
 // The files that a command in a host's settings may run. Every word is tried as a path, so this errs towards too many.
 

@@ -2,8 +2,8 @@ import { execFileSync } from 'node:child_process';
 import { tmpdir } from 'node:os';
 import { expect, test } from 'vitest';
 import { diskAt } from '../../../src/resolve/disk.ts';
-import { analyse } from '../../../src/shell/analyse.ts';
-import { COMMANDS } from '../../../src/shell/commands/index.ts';
+import { analyse } from '../../../src/resolve/shell/analyse.ts';
+import { COMMANDS } from '../../../src/resolve/shell/commands/index.ts';
 import { scratch } from '../../support/cli.ts';
 import { optionsIn, output } from './help.ts';
 

@@ -3,7 +3,7 @@ import { chmodSync, existsSync, readdirSync, readFileSync, symlinkSync } from 'n
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { sandboxFor } from '../../../src/adapters/sandbox/sandbox.ts';
+import { sandboxFor } from '../../../src/sandbox/sandbox.ts';
 import { createGate } from '../../../src/exports/index.ts';
 import { guardedTools } from '../../../src/exports/tools.ts';
 import { loadPolicy } from '../../../src/policy/load.ts';

@@ -6,10 +6,10 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { diskAt } from '../../../src/resolve/disk.ts';
-import { analyse } from '../../../src/shell/analyse.ts';
-import { BUILTINS } from '../../../src/shell/builtins.ts';
-import { lookUp } from '../../../src/shell/command.ts';
-import { COMMANDS } from '../../../src/shell/commands/index.ts';
+import { analyse } from '../../../src/resolve/shell/analyse.ts';
+import { BUILTINS } from '../../../src/resolve/shell/builtins.ts';
+import { lookUp } from '../../../src/resolve/shell/command.ts';
+import { COMMANDS } from '../../../src/resolve/shell/commands/index.ts';
 import { project } from '../../shell/project.ts';
 import { LINES, SUM } from '../../shell/zsh-lines.ts';
 

@@ -1,0 +1,83 @@
+import { accessSync, constants, type Dirent, existsSync, readdirSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { codeOf, TidegateError } from '../base/errors.ts';
+import { isGitSettings } from '../resolve/files/credentials.ts';
+import type { FileMap } from '../resolve/files/file-map.ts';
+import { isUnder } from '../values/path.ts';
+import { realPath } from './rules.ts';
+
+const MAX_ENTRIES = 1_000_000;
+/** Folders other than the workspace can be huge and are shared, so only their top is searched. */
+const OUTSIDE_DEPTH = 2;
+const NOT_SEARCHED = /\/\.git\/objects$/;
+/** Their test keys and editor settings are no one's. Only a repository matters there, since git obeys it. */
+const PACKAGES = /\/(?:node_modules\/[^/]+|site-packages)$/;
+
+/** The existing paths that the rules cover. Below a listed path, only a repository is listed for the same reason. */
+export interface Survey {
+  readonly secret: readonly string[];
+  readonly readOnly: readonly string[];
+  /** Folders for ordinary work inside read-only ones, such as `.claude/worktrees`. */
+  readonly writable: readonly string[];
+  /** Folders in the workspace that cannot be listed, and so could hold anything. */
+  readonly closed: readonly string[];
+}
+
+/** Mounts cover paths, not patterns, so the patterns are matched against the disk first. */
+export function survey(files: FileMap, outside: readonly string[] = [], limit = MAX_ENTRIES): Survey {
+  const gap = files.whyAllProtected();
+  if (gap)
+    throw new TidegateError('sandbox_failed', `the command did not run, since any file may be protected: ${gap}`);
+  const [secret, readOnly] = [new Set<string>(), new Set<string>()];
+  const writable: string[] = [];
+  const closed: string[] = [];
+  let seen = 0;
+
+  const entriesOf = (folder: string): Dirent[] => {
+    try {
+      accessSync(folder, constants.X_OK);
+      return readdirSync(folder, { withFileTypes: true });
+    } catch (cause) {
+      const isGone = codeOf(cause) === 'ENOENT' || codeOf(cause) === 'ENOTDIR';
+      if (!isGone && files.workspace.some((root) => isUnder(folder, root))) closed.push(folder);
+      return [];
+    }
+  };
+  const findRepositories = (folder: string): void => {
+    for (const entry of entriesOf(folder)) {
+      if (entry.name === '.git') readOnly.add(`${folder}/.git`);
+      else if (entry.isDirectory()) findRepositories(`${folder}/${entry.name}`);
+    }
+  };
+
+  const visit = (path: string, isFolder: boolean, depth: number, belowReadOnly: boolean, belowSecret = false): void => {
+    if (++seen > limit) {
+      throw new TidegateError('sandbox_failed', `the workspace has over ${MAX_ENTRIES} files to search for secrets`);
+    }
+    // A secret can be protected too, as .envrc is, or hold something that is.
+    const hidden =
+      belowSecret || files.isSecret(path) || (!isFolder && !isGitSettings(path) && files.holdsCredential(path));
+    if (hidden && !belowSecret) secret.add(path);
+    const fixed = files.isProtected(path);
+    if (belowReadOnly && !fixed && isFolder && files.isOwn(path)) writable.push(path);
+    if (fixed && (!belowReadOnly || path.endsWith('/.git'))) readOnly.add(path);
+    if (!isFolder || depth === 0 || NOT_SEARCHED.test(path)) return;
+    if (!PACKAGES.test(path)) {
+      for (const entry of entriesOf(path)) visit(join(path, entry.name), entry.isDirectory(), depth - 1, fixed, hidden);
+    } else if (depth === Number.POSITIVE_INFINITY) findRepositories(path);
+  };
+
+  for (const folder of files.workspace) visit(folder, true, Number.POSITIVE_INFINITY, false);
+  for (const folder of outside) visit(folder, true, OUTSIDE_DEPTH, false);
+  for (const path of files.placesOf('secret').filter((place) => existsSync(place) && !isUnder(place, '/proc'))) {
+    if (files.isSecret(path)) secret.add(path);
+    // What comes before a wildcard. The home is hidden whole.
+    else if (!isUnder(path, realPath(homedir()))) visit(path, true, OUTSIDE_DEPTH, false);
+  }
+  for (const path of files.placesOf('protected')) {
+    const isCovered = readOnly.has(path) || files.isProtected(dirname(path));
+    if (files.isOwn(path) && !isCovered && existsSync(path) && files.isProtected(path)) readOnly.add(path);
+  }
+  return { secret: [...secret], readOnly: [...readOnly], writable, closed };
+}

@@ -1,0 +1,130 @@
+import { existsSync } from 'node:fs';
+import { codeOf, messageOf } from '../base/errors.ts';
+import { type HostName, inspectHooks } from '../hosts/install.ts';
+import { findTool } from '../policy/rows.ts';
+import { nameList } from '../spawn/describe.ts';
+import type { LocalServer } from '../adapters/mcp/servers.ts';
+import { openTarget } from './change.ts';
+import type { Client, ConfigPlace } from './clients.ts';
+import type { Entry } from './config.ts';
+import { eachThatWorks } from './faults.ts';
+import { APART, type Holding, holdingsOf, memoryOf } from './holdings.ts';
+import { probeProxy } from './probe.ts';
+import { proxyCallOf } from './proxy-call.ts';
+import { entryKey, hasChanged, readRecord, type SetupRecord } from './record.ts';
+import { inTime, serverOf } from './server.ts';
+import { type Selection, targetsOf } from './targets.ts';
+import { obstacleTo } from './wrapping.ts';
+
+/** `untested` looks right but could not be tried. `unprotected` and `broken` fail the diagnosis. */
+export type Status = 'ok' | 'untested' | 'unprotected' | 'broken';
+
+interface Verdict {
+  readonly status: Status;
+  readonly detail: string;
+  readonly notCovered?: readonly string[];
+}
+
+export interface Result extends Verdict {
+  readonly client: Client | undefined;
+  readonly file: string;
+  /** Absent for the hooks. */
+  readonly server?: string;
+}
+
+const UNHOOKED = 'its own file, terminal and web tools do not pass the gate; set start_exposed if it reads the web';
+
+/** What a client does that no entry in its config can reach. */
+export const BEYOND_CONFIG: Readonly<Partial<Record<Client, readonly string[]>>> = {
+  'claude-desktop': ['web search, connectors, extensions and attached files do not pass the gate'],
+  'claude-code': ['servers from plugins and connectors are seen only by the hooks'],
+  cursor: [UNHOOKED],
+  vscode: [UNHOOKED, 'servers that extensions provide do not pass the gate'],
+};
+
+function passed(holdings: readonly Holding[], tools: readonly string[]): Verdict {
+  if (holdings.some(({ policy }) => policy.onObjection === 'warn')) {
+    return { status: 'unprotected', detail: 'its policy sets on_objection: warn, so doubtful calls are only recorded' };
+  }
+  const [only] = holdings.length === 1 ? holdings : [];
+  const undeclared = only ? tools.filter((name) => !findTool(only.policy, name, only.server)) : [];
+  const notCovered = undeclared.length > 0 ? [`no rows, so questioned most often: ${nameList(undeclared)}`] : [];
+  return { status: 'ok', detail: `${tools.length} tools listed; a test call was blocked and logged`, notCovered };
+}
+
+async function examineServer(entry: Entry, selection: Selection, record: SetupRecord): Promise<Verdict> {
+  const call = proxyCallOf(entry, record.scripts);
+  const inProject = entry.place.scope === 'project';
+  if (inProject && hasChanged(record, entry)) {
+    const next = `Read line ${entry.line}, then run: tidegate init --config ${entry.place.path}`;
+    return { status: 'unprotected', detail: `it has changed since it was set up, and was not started. ${next}` };
+  }
+  if (!call)
+    return { status: 'unprotected', detail: `not behind the proxy: ${obstacleTo(entry) ?? 'run tidegate init'}` };
+  if (!entry.enabled) return { status: 'untested', detail: 'it is marked as switched off, which its client ignores' };
+  if (inProject && !(entryKey(entry) in record.entries)) {
+    const next = `tidegate doctor --config ${entry.place.path}`;
+    return { status: 'untested', detail: `a project's server is started only if you name its file: ${next}` };
+  }
+  const gone = [entry.command, entry.args[0]].find(
+    (path = '') => call.lead === 1 && /^(?:\w:)?[\\/]/.test(path) && !existsSync(path),
+  );
+  if (gone) return { status: 'broken', detail: `${gone} is gone: run tidegate init to repair the entry` };
+  try {
+    const server = serverOf(entry, selection) as LocalServer;
+    const home = call.home ?? server.env?.TIDEGATE_HOME ?? selection.home;
+    const holdings = holdingsOf(entry, { ...selection, home, policy: [] });
+    return passed(holdings, await inTime(probeProxy(server, home)));
+  } catch (cause) {
+    return { status: codeOf(cause) === 'unknown_placeholder' ? 'untested' : 'broken', detail: messageOf(cause) };
+  }
+}
+
+async function examineHooks(host: HostName, selection: Selection): Promise<Verdict> {
+  const { installed, problems, notCovered } = await inspectHooks(host, selection);
+  if (problems.length > 0) return { status: 'broken', detail: problems.join('; '), notCovered };
+  if (installed) return { status: 'ok', detail: 'a test call was blocked', notCovered };
+  return {
+    status: 'unprotected',
+    detail: 'not installed, so its shell, file and web tools pass unchecked: run tidegate init',
+  };
+}
+
+// Another project's servers belong to a run in that folder.
+const isHeld = ({ loaded, project }: Entry, { cwd }: Selection): boolean => loaded && (project ?? cwd) === cwd;
+
+function keptApart(entries: readonly Entry[], selection: Selection, { scripts }: SetupRecord): boolean {
+  const memories = entries.flatMap((entry) => {
+    const call = isHeld(entry, selection) && proxyCallOf(entry, scripts);
+    return call ? memoryOf(entry, call, selection.home) : [];
+  });
+  return new Set(memories).size > 1;
+}
+
+/** Tries every enabled server and every host's hooks as they are installed. */
+export async function diagnose(selection: Selection): Promise<{ results: Result[]; faults: string[] }> {
+  const record = readRecord(selection.home);
+  const faults: string[] = [];
+  const opened = eachThatWorks(targetsOf(selection), faults, (target) => ({ target, ...openTarget(target) }));
+  const results: Result[] = [];
+  const at = ({ client, path }: ConfigPlace): Pick<Result, 'client' | 'file'> => ({ client, file: path });
+  for (const { target, place, entries } of opened) {
+    const here = entries.filter((entry) => isHeld(entry, selection));
+    const beside = opened.filter((other) =>
+      place.client ? other.place.client === place.client : other.place === place,
+    );
+    const apart = keptApart(
+      beside.flatMap((other) => other.entries),
+      selection,
+      record,
+    );
+    const examine = async (entry: Entry): Promise<Result> => {
+      const verdict = await examineServer(entry, selection, record);
+      const split = { status: 'unprotected', detail: `this client's proxies ${APART}` } as const;
+      return { ...at(place), server: entry.name, ...(apart && verdict.status === 'ok' ? split : verdict) };
+    };
+    results.push(...(await Promise.all(here.map(examine))));
+    if (target.host) results.push({ ...at(place), ...(await examineHooks(target.host, selection)) });
+  }
+  return { results, faults };
+}

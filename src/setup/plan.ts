@@ -1,0 +1,69 @@
+import { withHooks } from '../hosts/install.ts';
+import { packForLaunch } from '../policy/launch.ts';
+import type { Policy } from '../policy/policy.ts';
+import { changeOf, type FileChange } from './change.ts';
+import type { Entry } from './config.ts';
+import { draftPath, isDraft, needsDrafting } from './drafts.ts';
+import type { Editor } from './edit.ts';
+import { eachThatWorks } from './faults.ts';
+import type { Launcher } from './launcher.ts';
+import { type ProxyCall, proxyCallOf } from './proxy-call.ts';
+import type { SetupRecord } from './record.ts';
+import { type Selection, targetsOf } from './targets.ts';
+import { isOurs, launchOf, obstacleTo, type Rewrite, refresh, wrap } from './wrapping.ts';
+
+export interface Setup {
+  readonly selection: Selection;
+  readonly launcher: Launcher;
+  readonly record: SetupRecord;
+  /** The operator's policy files, and what they hold. */
+  readonly policyFiles: readonly string[];
+  readonly policy: Policy;
+}
+
+/** A server that must be asked for its tools: to draft rows, or to learn whether it answers without a sign-in. */
+export interface Survey {
+  readonly entry: Entry;
+  /** Set if it is behind the proxy already. */
+  readonly call: ProxyCall | undefined;
+  readonly draft: string | undefined;
+}
+
+export interface Plan {
+  /** Every file that could be read, changed or not. */
+  readonly files: readonly FileChange[];
+  readonly surveys: readonly Survey[];
+  readonly uncovered: readonly { readonly entry: Entry; readonly why: string }[];
+  /** Files that could not be read, each with its line. */
+  readonly faults: string[];
+}
+
+/** Works out every change. It writes nothing and starts nothing. `excluded` gives a reason to leave an entry alone. */
+export function planSetup(setup: Setup, excluded: (entry: Entry) => string | undefined = () => undefined): Plan {
+  const { selection, launcher, record, policyFiles, policy } = setup;
+  const surveys: Survey[] = [];
+  const uncovered: { entry: Entry; why: string }[] = [];
+
+  const rewrite = (editor: Editor, entry: Entry): Rewrite | undefined => {
+    const call = proxyCallOf(entry, record.scripts);
+    if (call && !isOurs(entry, call)) return undefined;
+    const why = obstacleTo(entry) ?? excluded(entry);
+    if (why) return void uncovered.push({ entry, why });
+    const launch = call?.launch ?? launchOf(entry);
+    const pack = packForLaunch(launch);
+    const drafted = call ? call.policies.some(isDraft) : !pack && !Object.hasOwn(policy.servers, entry.name);
+    const draft = drafted ? draftPath(selection.home, entry.name, launch) : undefined;
+    const wanted = draft !== undefined && needsDrafting(draft) ? draft : undefined;
+    if (wanted || entry.url !== undefined) surveys.push({ entry, call, draft: wanted });
+    const options = { launcher, policies: [...(draft ? [draft] : []), ...policyFiles] };
+    return call ? refresh(editor, entry, call, options) : wrap(editor, entry, options);
+  };
+
+  const launch = { argv: [launcher.node, launcher.script], policy: policyFiles, home: selection.home };
+  const faults: string[] = [];
+  const files = eachThatWorks(targetsOf(selection), faults, (target) =>
+    changeOf(target, { entry: rewrite, hooks: (host, text) => withHooks(host, text, launch) }),
+  );
+  const readable = ({ entry }: { entry: Entry }): boolean => files.some(({ before }) => before.includes(entry));
+  return { files, surveys: surveys.filter(readable), uncovered: uncovered.filter(readable), faults };
+}

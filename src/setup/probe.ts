@@ -1,0 +1,31 @@
+import { randomBytes } from 'node:crypto';
+import { TidegateError } from '../base/errors.ts';
+import { authorityVariables } from '../gate/capabilities/inherited.ts';
+import { AuditLog } from '../gate/log/audit-log.ts';
+import { withJournal } from '../gate/log/open-journal.ts';
+import { DOCTOR_PREFIX } from '../adapters/mcp/checkpoint.ts';
+import { connect } from '../adapters/mcp/connect.ts';
+import type { LocalServer } from '../adapters/mcp/servers.ts';
+import { anonymous } from '../adapters/mcp/upstream.ts';
+
+/**
+ * Starts a proxy as its client would, for an agent that may call nothing, and makes one call in a conversation of its
+ * own. Gives the tools that it lists. Throws unless the log in `home` shows that the gate denied the call.
+ */
+export async function probeProxy(server: LocalServer, home: string): Promise<string[]> {
+  const id = randomBytes(8).toString('hex');
+  // No server has this tool, so the call is harmless even where the gate is missing.
+  const tool = `tidegate_doctor_${id}`;
+  const nothing = authorityVariables({ scope: { servers: 'all', tools: ['none'] } });
+  const env = { ...server.env, ...nothing, TIDEGATE_CONVERSATION: `${DOCTOR_PREFIX}${id}` };
+  const client = await connect({ ...server, env }, anonymous(), { prepare() {}, warn() {} });
+  try {
+    const { tools } = client.getServerCapabilities()?.tools ? await client.listTools() : { tools: [] };
+    const answer = await client.callTool({ name: tool, arguments: {} }).catch(() => ({ isError: true }));
+    const denials = await withJournal(home, (journal) => new AuditLog(journal).latest(1, { tool, verdict: 'deny' }));
+    if (answer.isError && denials.length > 0) return tools.map(({ name }) => name);
+    throw new TidegateError('not_blocked', 'a call that should be blocked left no denial in the log');
+  } finally {
+    await client.close();
+  }
+}
