@@ -1,4 +1,4 @@
-import { TidegateError } from '../base/errors.ts';
+import { codedError } from '../base/errors.ts';
 import { isObject, type JsonObject } from '../base/json.ts';
 import type { Signer } from '../base/signing.ts';
 import type { LogEntry } from './event.ts';
@@ -25,7 +25,7 @@ export function headerLine(signer: Signer, after: Mark, through: Mark): string {
 
 export function readHeader(signer: Signer, line: string, place: string): Bounds {
   const { format, v, start, end } = objectIn(line);
-  if (format !== FORMAT) throw new TidegateError('invalid_input', `${place} is not an archive of a Tidegate log`);
+  if (format !== FORMAT) throw codedError('invalid_input', `${place} is not an archive of a Tidegate log`);
   if (v !== LOG_VERSION) throw unknownVersion(place, Number(v));
   const after = readMark(signer, 'archive-start', start);
   const through = readMark(signer, 'archive-end', end);

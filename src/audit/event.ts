@@ -1,5 +1,29 @@
 import type { Json } from '../base/json.ts';
 
+export type EventType =
+  | 'decision'
+  | 'execution'
+  | 'refusal'
+  | 'labels'
+  | 'approval'
+  | 'approval_withdrawn'
+  | 'memory_cleared'
+  | 'reset'
+  | 'prune'
+  | 'archive'
+  | 'spawn'
+  | 'capability_matrix_refusal'
+  | 'withheld'
+  | 'trusted'
+  | 'conversation_opened'
+  | 'caveat_discharged'
+  | `capability_${'issued' | 'attenuated' | 'delegated' | 'revoked' | 'reinstated'}`
+  | `key_${'imported' | 'rotated'}`
+  | `credential_${'added' | 'bound' | 'withdrawn'}`;
+
+/** An event as this release writes it. A log may also hold those of a later one. */
+export type NewEvent = AuditEvent & { readonly type: EventType };
+
 /** Something that the gate decided or did. It holds hashes, never payloads or secrets. */
 export interface AuditEvent {
   readonly type: string;

@@ -1,4 +1,4 @@
-import { TidegateError } from '../base/errors.ts';
+import { codedError } from '../base/errors.ts';
 import type { Signer } from '../base/signing.ts';
 import { eventOf, unseal } from './chain.ts';
 import type { LogEntry, LoggedEvent } from './event.ts';
@@ -32,10 +32,7 @@ export async function* eventsIn(
   for await (const entry of entries) {
     const body = unseal(signer, entry);
     if (body?.seq !== entry.seq) {
-      throw new TidegateError(
-        'log_damaged',
-        `event ${entry.seq} is not as the gate wrote it: run tidegate audit verify`,
-      );
+      throw codedError('log_damaged', `event ${entry.seq} is not as the gate wrote it: run tidegate audit verify`);
     }
     const event = eventOf(body);
     if (matches(event, filter)) yield event;

@@ -1,4 +1,4 @@
-import { TidegateError } from '../base/errors.ts';
+import { codedError, type TidegateError } from '../base/errors.ts';
 import type { Signer } from '../base/signing.ts';
 
 /** A place in the chain: an entry's number and signature. */
@@ -17,7 +17,7 @@ export const LOG_VERSION = 1;
 
 export function unknownVersion(what: string, version: number): TidegateError {
   const message = `${what} has format ${version}, and this Tidegate reads format ${LOG_VERSION}: upgrade Tidegate`;
-  return new TidegateError('unknown_version', message);
+  return codedError('unknown_version', message);
 }
 
 export function signMark(signer: Signer, purpose: MarkPurpose, { seq, signature }: Mark): string {

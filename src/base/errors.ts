@@ -1,3 +1,5 @@
+import type { ErrorCode } from './error-codes.ts';
+
 /** A fault that the caller can fix or act on. Branch on `code`; the message names the cause and the place. */
 export class TidegateError extends Error {
   override readonly name: string = 'TidegateError';
@@ -8,6 +10,9 @@ export class TidegateError extends Error {
     this.code = code;
   }
 }
+
+export const codedError = (code: ErrorCode, message: string, options?: ErrorOptions): TidegateError =>
+  new TidegateError(code, message, options);
 
 export const messageOf = (cause: unknown): string => (cause instanceof Error ? cause.message : String(cause));
 

@@ -1,4 +1,4 @@
-import { TidegateError } from './errors.ts';
+import { codedError } from './errors.ts';
 
 export type Json = null | boolean | number | string | readonly Json[] | JsonObject;
 export type JsonObject = { readonly [key: string]: Json };
@@ -31,8 +31,8 @@ export function isPlainObject(value: unknown): value is Record<string, unknown> 
 export function snapshot(input: unknown, place: string): Json {
   let room = MAX_CHARACTERS;
   const path: (string | number)[] = [place];
-  const refuse = (code: string, why: string): never => {
-    throw new TidegateError(code, `${path.slice(0, 8).join('.')} ${why}`);
+  const refuse = (code: 'too_large' | 'invalid_input', why: string): never => {
+    throw codedError(code, `${path.slice(0, 8).join('.')} ${why}`);
   };
   const child = (key: string | number, value: unknown): Json => {
     if (path.push(key) > MAX_DEPTH) refuse('too_large', `is nested deeper than ${MAX_DEPTH} levels`);
@@ -61,7 +61,7 @@ export function snapshot(input: unknown, place: string): Json {
 /** RFC 8785. A lone surrogate is written as an escape, so different strings never share bytes. */
 export function canonicalJson(value: Json): string {
   if (typeof value === 'number' && !Number.isFinite(value)) {
-    throw new TidegateError('invalid_input', `${value} has no JSON form`);
+    throw codedError('invalid_input', `${value} has no JSON form`);
   }
   if (typeof value !== 'object' || value === null) return JSON.stringify(value);
   if (isList(value)) return `[${value.map(canonicalJson).join(',')}]`;

@@ -1,5 +1,5 @@
 import { parseArgs } from 'node:util';
-import { messageOf, TidegateError } from '../base/errors.ts';
+import { codedError, messageOf, type TidegateError } from '../base/errors.ts';
 
 export interface Option {
   readonly type: 'string' | 'boolean';
@@ -50,7 +50,7 @@ export const POLICY_OPTION = {
 
 export const JSON_OPTION = { type: 'boolean', help: 'print JSON' } as const;
 
-export const usageError = (message: string): TidegateError => new TidegateError('usage', message);
+export const usageError = (message: string): TidegateError => codedError('usage', message);
 
 export const print = (line = ''): void => void process.stdout.write(`${line}\n`);
 

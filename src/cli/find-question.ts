@@ -1,4 +1,4 @@
-import { TidegateError } from '../base/errors.ts';
+import { codedError } from '../base/errors.ts';
 import type { Approvals } from '../gate/approvals.ts';
 import type { Question } from '../gate/contract.ts';
 
@@ -13,7 +13,7 @@ export async function findQuestion(approvals: Approvals, typed: string): Promise
   const [match, ...others] = all.filter((question) => question.id.startsWith(id));
   if (match && others.length === 0) return match;
   const why = match ? 'starts several ids; type more of it' : 'is not the id of a call questioned in the last day';
-  throw new TidegateError('no_such_question', `${JSON.stringify(typed)} ${why}`);
+  throw codedError('no_such_question', `${JSON.stringify(typed)} ${why}`);
 }
 
 export const shareable = ({ bundle: _, ...question }: Question): Omit<Question, 'bundle'> => question;

@@ -1,7 +1,7 @@
-import { CLIENTS, type Client } from '../setup/clients.ts';
-import type { Selection } from '../setup/targets.ts';
 import { defaultHome } from '../base/home.ts';
 import { quote, suggest } from '../policy/place.ts';
+import { CLIENTS, type Client } from '../setup/clients.ts';
+import type { Selection } from '../setup/targets.ts';
 import { usageError, type Values } from './command.ts';
 
 const NAMES = Object.keys(CLIENTS) as Client[];

@@ -1,13 +1,13 @@
 import { existsSync } from 'node:fs';
+import { messageOf } from '../base/errors.ts';
+import { visible } from '../base/text.ts';
+import { HOSTS } from '../hosts/hosts.ts';
 import { type Applied, type Finding, isAgreed } from '../setup/apply.ts';
 import { type FileChange, wordsOf } from '../setup/change.ts';
 import type { Entry } from '../setup/config.ts';
 import { checkHoldings, type Holding, holdingsOf } from '../setup/holdings.ts';
 import type { Plan, Setup } from '../setup/plan.ts';
 import { hasChanged } from '../setup/record.ts';
-import { messageOf } from '../base/errors.ts';
-import { visible } from '../base/text.ts';
-import { HOSTS } from '../hosts/hosts.ts';
 import type { SpawnCheck } from '../spawn/check.ts';
 import { nameList } from '../spawn/describe.ts';
 import { ANY_TOOL } from '../spawn/roles.ts';

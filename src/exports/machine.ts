@@ -1,4 +1,4 @@
-import { TidegateError } from '../base/errors.ts';
+import { codedError } from '../base/errors.ts';
 import { defaultHome } from '../base/home.ts';
 import { isObject } from '../base/json.ts';
 import type { GateOptions } from '../gate/create.ts';
@@ -20,7 +20,7 @@ const KEYS = ['policy', 'packs', 'cwd', 'home', 'evaluator'];
 function policyOf(options: MachineOptions): Policy {
   const stray = isObject(options) ? Object.keys(options).find((key) => !KEYS.includes(key)) : String(options);
   if (stray !== undefined) {
-    throw new TidegateError('invalid_input', `there is no option ${JSON.stringify(stray)}; use ${KEYS.join(', ')}`);
+    throw codedError('invalid_input', `there is no option ${JSON.stringify(stray)}; use ${KEYS.join(', ')}`);
   }
   const { policy, packs, cwd = process.cwd(), home = defaultHome() }: MachineOptions = options;
   return loadPolicy({ policy, packs: packs?.map((pack) => ({ pack })), cwd, home });

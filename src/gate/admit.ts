@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { TidegateError } from '../base/errors.ts';
+import { codedError } from '../base/errors.ts';
 import { sha256 } from '../base/signing.ts';
 import { apply, noteDecided } from '../kernel/changes.ts';
 import { CLEAN, join } from '../kernel/labels.ts';
@@ -181,6 +181,6 @@ export function startAtOnce(
   ids: Ids,
 ): void {
   const lack = spendCapability(conversation, evaluation);
-  if (lack !== undefined) throw new TidegateError('internal_error', `an allowed call has no capability: ${lack}`);
+  if (lack !== undefined) throw codedError('internal_error', `an allowed call has no capability: ${lack}`);
   start(agent, conversation, request, expected, evaluation.judgement.changes, ids);
 }

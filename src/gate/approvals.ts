@@ -1,4 +1,4 @@
-import { TidegateError } from '../base/errors.ts';
+import { codedError } from '../base/errors.ts';
 import { shorten } from '../base/text.ts';
 import { withdraw } from '../kernel/approvals.ts';
 import type { LastingFacts } from '../kernel/state.ts';
@@ -57,9 +57,9 @@ export class Approvals {
     return this.#journal.transact(now, (tx, record) => {
       const stored = readQuestion(tx, String(id), now);
       if (!stored)
-        throw new TidegateError('no_such_question', `there is no question ${JSON.stringify(id)}; it may have expired`);
+        throw codedError('no_such_question', `there is no question ${JSON.stringify(id)}; it may have expired`);
       const { status } = stored.question;
-      if (status !== 'waiting') throw new TidegateError('not_waiting', `the call ${id} was already ${status}`);
+      if (status !== 'waiting') throw codedError('not_waiting', `the call ${id} was already ${status}`);
       return recordAnswer({ tx, record, now }, this.#keys, stored, answer, by);
     });
   }

@@ -1,4 +1,4 @@
-import { TidegateError } from '../base/errors.ts';
+import { codedError } from '../base/errors.ts';
 import type { JsonObject } from '../base/json.ts';
 import { seenBy } from '../kernel/state.ts';
 import type { Tag } from '../policy/policy.ts';
@@ -123,7 +123,7 @@ export class SubAgent extends Conversation {
   override async hear(_task?: string): Promise<void> {}
 
   override async reset(): Promise<void> {
-    throw new TidegateError('invalid_input', "a sub-agent cannot reset its parent's conversation");
+    throw codedError('invalid_input', "a sub-agent cannot reset its parent's conversation");
   }
 
   /** Gives the answer that may go to the parent's model. Throws `answer_refused` if it is not of the declared type. */

@@ -1,4 +1,4 @@
-import { TidegateError } from '../base/errors.ts';
+import { codedError } from '../base/errors.ts';
 import { isObject, type Json } from '../base/json.ts';
 import { Wording } from '../evidence/words.ts';
 import { join, UNTRUSTED } from '../kernel/labels.ts';
@@ -25,10 +25,7 @@ type Stored = {
 
 export function checkVersion(row: Json | undefined, what: string): void {
   if (row === undefined || (isObject(row) && row.version === VERSION)) return;
-  throw new TidegateError(
-    'store_version',
-    `${what} is stored in a format that this release cannot read. Upgrade Tidegate.`,
-  );
+  throw codedError('store_version', `${what} is stored in a format that this release cannot read. Upgrade Tidegate.`);
 }
 
 function storedOf(row: Json | undefined, id: string): Stored | undefined {

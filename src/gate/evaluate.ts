@@ -8,6 +8,7 @@ import type { GateCore } from './agent.ts';
 import type { Presentation } from './capabilities/wallet.ts';
 import type { ConversationTx } from './conversations.ts';
 import { readQuestion, shownIn } from './questions.ts';
+import type { Reason } from './refusal.ts';
 import { needOf, type Request } from './request.ts';
 
 /** The machine's ruling, and the capabilities that it was shown. */
@@ -27,7 +28,11 @@ export interface Evaluation extends Authority {
 
 export const SPENT_CONFIRMATIONS = 'confirmation';
 
-const VAGUEST_LAST: readonly string[] = [...OBJECTION_CODES, 'data_has_no_authority', 'confirmation_required'];
+const VAGUEST_LAST: readonly string[] = [
+  ...OBJECTION_CODES,
+  'data_has_no_authority',
+  'confirmation_required',
+] satisfies Reason[];
 
 function confirmationFor(
   { keys }: GateCore,

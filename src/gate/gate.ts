@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { checkName, checkOptions } from '../base/checks.ts';
-import { TidegateError } from '../base/errors.ts';
+import { codedError } from '../base/errors.ts';
 import { defaultHome } from '../base/home.ts';
 import { ownCodeNear } from '../base/own-code.ts';
 import type { Bundle, EvaluatorName, Machine } from '../machine/bundle.ts';
@@ -185,7 +185,7 @@ export class Gate {
   }
 
   #enforce(check: SpawnCheck): SpawnCheck {
-    if (check.decision === 'refused') throw new TidegateError('spawn_refused', describeSpawn(check));
+    if (check.decision === 'refused') throw codedError('spawn_refused', describeSpawn(check));
     for (const warning of spawnWarnings(check)) this.warn(warning);
     return check;
   }

@@ -1,4 +1,4 @@
-import { TidegateError } from '../base/errors.ts';
+import { codedError } from '../base/errors.ts';
 import { isPlainObject, type JsonObject, setOwn } from '../base/json.ts';
 import { Refusal } from './refusal.ts';
 import type { Session } from './session.ts';
@@ -23,7 +23,7 @@ export function guardAll<T extends Tools<T>>(session: Session, tools: T, { serve
   const entries = Object.entries(tools);
   for (const [name, tool] of entries) {
     if (typeof tool !== 'function')
-      throw new TidegateError('invalid_input', `the tool ${JSON.stringify(name)} is not a function`);
+      throw codedError('invalid_input', `the tool ${JSON.stringify(name)} is not a function`);
   }
   const started = session.agent.gate.startGuarded(entries.map(([name]) => ({ name, server })));
   const guarded = entries.map(([name, tool]) => [

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { TidegateError } from '../base/errors.ts';
+import { codedError } from '../base/errors.ts';
 import { isList, isObject, type Json, type JsonObject, MAX_CHARACTERS, snapshot, spelling } from '../base/json.ts';
 import { CLEAN, isClean, joinAll, type Label, UNKNOWN } from '../kernel/labels.ts';
 import type { Policy } from '../policy/policy.ts';
@@ -70,7 +70,7 @@ export class Handles {
     const textOf = (handle: string): string => {
       const text = spelling(contentOf(handle));
       room -= text.length;
-      if (room < 0) throw new TidegateError('too_large', `args pass the limit of ${MAX_CHARACTERS} characters`);
+      if (room < 0) throw codedError('too_large', `args pass the limit of ${MAX_CHARACTERS} characters`);
       return text;
     };
     const expanded = (value: Json): Json => {

@@ -1,5 +1,5 @@
 import { checkNames } from '../base/checks.ts';
-import { TidegateError } from '../base/errors.ts';
+import { codedError } from '../base/errors.ts';
 import { type Json, type JsonObject, spelling } from '../base/json.ts';
 import { join, type Label } from '../kernel/labels.ts';
 import type { Tag } from '../policy/policy.ts';
@@ -51,7 +51,7 @@ export class LabelledValues {
   /** Gives the value, to be shown to the model. The conversation takes on its labels first. */
   async reveal(handle: string): Promise<Json> {
     const held = this.#agent.gate.handles.get(this.#agent.conversation, handle);
-    if (!held) throw new TidegateError('unknown_handle', 'this conversation holds no value with that handle');
+    if (!held) throw codedError('unknown_handle', 'this conversation holds no value with that handle');
     const label = { ...held.label, anySource: false };
     await this.#session.take({ kind: 'content', name: 'labelled value', label, text: spelling(held.value) });
     return held.value;

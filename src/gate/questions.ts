@@ -1,4 +1,4 @@
-import { TidegateError } from '../base/errors.ts';
+import { codedError } from '../base/errors.ts';
 import { canonicalJson, type Json } from '../base/json.ts';
 import { approve, type Remembered, refuse, type Shown } from '../kernel/approvals.ts';
 import type { ShownLabels, State } from '../kernel/state.ts';
@@ -118,8 +118,7 @@ export function recordAnswer(
   answer: Answer,
   by?: string,
 ): { readonly question: Question; readonly confirmation?: string } {
-  if (!ANSWERS.includes(answer))
-    throw new TidegateError('invalid_input', `answer must be one of ${ANSWERS.join(', ')}`);
+  if (!ANSWERS.includes(answer)) throw codedError('invalid_input', `answer must be one of ${ANSWERS.join(', ')}`);
   const { action, prefix, stamp } = stored;
   const { id, conversation, tool, bundle } = stored.question;
   const { subject, object, right } = bundle.request;

@@ -1,8 +1,15 @@
+import type { ErrorCode } from '../base/error-codes.ts';
 import { TidegateError } from '../base/errors.ts';
 import { own } from '../base/json.ts';
+import type { FlowReason } from '../kernel/codes.ts';
+import type { HeadReason } from '../machine/heads.ts';
+import type { GrantRefusal } from '../tokens/grant.ts';
 import type { Decision, Verdict } from './contract.ts';
 
 // What the agent is told. It may be following injected text, so it hears nothing of the policy or of what was read.
+
+/** Why a call did not run. */
+export type Reason = FlowReason | HeadReason | GrantRefusal | 'grant_replayed' | ErrorCode;
 
 const INSTEAD: Readonly<Record<string, string>> = {
   protected_target: 'Leave that file or setting as it is.',
@@ -17,7 +24,7 @@ const INSTEAD: Readonly<Record<string, string>> = {
   data_has_no_authority: 'Tell the user what you would do.',
   confirmation_required: 'This tool always needs a person to confirm.',
   scope_violation: 'Stay within what you were given access to.',
-};
+} satisfies { [R in Reason]?: string };
 
 export const refusedMessage = ([code]: readonly string[]): string =>
   `The user refused this call (${code}), and the tool did not run. Do not try it again.`;

@@ -1,5 +1,5 @@
 import { checkName, checkNames } from '../base/checks.ts';
-import { TidegateError } from '../base/errors.ts';
+import { codedError } from '../base/errors.ts';
 import { isObject, type JsonObject, snapshot } from '../base/json.ts';
 import { CLEAN, join, joinAll, type Label, labelOfProvenance } from '../kernel/labels.ts';
 import { actionOf } from '../machine/vocabulary.ts';
@@ -48,7 +48,7 @@ export function taggedAs({ gate }: Agent, tags: readonly Tag[] | undefined): Lab
   if (tags === undefined) return CLEAN;
   const unknown = checkNames(tags, 'tags').find((tag) => !TAGS.includes(tag));
   if (unknown === undefined) return labelOfTags(gate.policy, tags);
-  throw new TidegateError('invalid_input', `${JSON.stringify(unknown)} is not a tag; the tags are ${TAGS.join(', ')}`);
+  throw codedError('invalid_input', `${JSON.stringify(unknown)} is not a tag; the tags are ${TAGS.join(', ')}`);
 }
 
 export function statedBy({ gate, conversation }: Agent, uses: unknown, provenance: unknown): Label {
@@ -60,13 +60,13 @@ export function statedBy({ gate, conversation }: Agent, uses: unknown, provenanc
 }
 
 export function copyOf(agent: Agent, call: Call): CallCopy {
-  if (!isObject(call)) throw new TidegateError('invalid_input', 'a call must be an object with a tool and args');
+  if (!isObject(call)) throw codedError('invalid_input', 'a call must be an object with a tool and args');
   const { tool: name, server: serverName, args: given, cwd, id, uses, provenance, ...rest } = call as Call;
   const tool = checkName(name, 'tool');
   const server = serverName === undefined ? undefined : checkName(serverName, 'server');
-  if (cwd !== undefined && typeof cwd !== 'string') throw new TidegateError('invalid_input', 'cwd must be a path');
+  if (cwd !== undefined && typeof cwd !== 'string') throw codedError('invalid_input', 'cwd must be a path');
   const copy = snapshot(given ?? {}, 'args');
-  if (!isObject(copy)) throw new TidegateError('invalid_input', 'args must be an object');
+  if (!isObject(copy)) throw codedError('invalid_input', 'args must be an object');
   const { args, label } = agent.gate.handles.expand(agent.conversation, copy);
   const stated = statedBy(agent, uses, provenance);
   return {

@@ -1,5 +1,5 @@
 import { checkName } from '../base/checks.ts';
-import { messageOf, TidegateError } from '../base/errors.ts';
+import { codedError, messageOf, TidegateError } from '../base/errors.ts';
 import { type JsonObject, MAX_CHARACTERS } from '../base/json.ts';
 import { payloadOf } from '../evidence/payload.ts';
 import { resolveWords } from '../evidence/words.ts';
@@ -58,10 +58,7 @@ export class Session {
     switch (event.kind) {
       case 'words': {
         if (typeof event.text !== 'string' || event.text.length > MAX_CHARACTERS) {
-          throw new TidegateError(
-            'invalid_input',
-            `the user's words must be text of at most ${MAX_CHARACTERS} characters`,
-          );
+          throw codedError('invalid_input', `the user's words must be text of at most ${MAX_CHARACTERS} characters`);
         }
         const words = resolveWords(event.text);
         await this.#observe('words', (conversation) => observeWords(agent, conversation, words));

@@ -1,5 +1,5 @@
 import { checkName, checkNames, checkOptions } from '../base/checks.ts';
-import { TidegateError } from '../base/errors.ts';
+import { codedError } from '../base/errors.ts';
 import { DEFAULT_SUBJECT } from '../machine/vocabulary.ts';
 import type { Policy, ToolScope } from '../policy/policy.ts';
 import type { Permissions } from './agent.ts';
@@ -28,7 +28,7 @@ export function scopeOf(given: Partial<ToolScope>): ToolScope {
 function agentIn({ agents }: Policy, role: string | undefined): Policy['agents'][number] | undefined {
   const declared = agents.find((agent) => agent.role === role);
   if (role === undefined || declared) return declared;
-  throw new TidegateError('invalid_input', `the policy declares no agent with the role ${JSON.stringify(role)}`);
+  throw codedError('invalid_input', `the policy declares no agent with the role ${JSON.stringify(role)}`);
 }
 
 /** The terms that a program gave, checked, with none that it left out. */
@@ -40,7 +40,7 @@ export function termsOf(
   const phase = agentIn(policy, role)?.phase ?? given.phase;
   if (phase !== undefined && !policy.phases.includes(phase)) {
     const message = `${JSON.stringify(phase)} is not a phase; the phases are ${policy.phases.join(', ')}`;
-    throw new TidegateError('invalid_input', message);
+    throw codedError('invalid_input', message);
   }
   return {
     ...(role !== undefined && { role }),

@@ -1,5 +1,5 @@
 import { isAbsolute } from 'node:path';
-import { TidegateError } from '../base/errors.ts';
+import { codedError, type TidegateError } from '../base/errors.ts';
 import { isObject, type Json, type JsonObject } from '../base/json.ts';
 import type { Launch } from '../policy/launch.ts';
 import type { Tag } from '../policy/policy.ts';
@@ -73,7 +73,7 @@ export const SEARCH_ENGINE = { engine: 'provider' };
 
 export const PROBE_EVENT = 'TidegateProbe';
 
-export const badEvent = (why: string): TidegateError => new TidegateError('invalid_event', `the hook event ${why}`);
+export const badEvent = (why: string): TidegateError => codedError('invalid_event', `the hook event ${why}`);
 
 export const textOr = (value: Json | undefined): string | undefined => (typeof value === 'string' ? value : undefined);
 

@@ -1,4 +1,4 @@
-import { TidegateError } from '../base/errors.ts';
+import { codedError, type TidegateError } from '../base/errors.ts';
 import { defaultHome } from '../base/home.ts';
 import { canonicalJson, isList, isObject, type Json, type JsonObject } from '../base/json.ts';
 import { entriesIn } from './entries.ts';
@@ -36,7 +36,7 @@ function commandLine(host: HostName, { argv, policy = [], home = defaultHome() }
 }
 
 const misshapen = (key: string, shape: string): TidegateError =>
-  new TidegateError('invalid_config', `"${key}" should be ${shape}`);
+  codedError('invalid_config', `"${key}" should be ${shape}`);
 
 /** Removes the value at `path`, and then each list or object above it that this leaves empty. */
 function remove(text: string, path: readonly (string | number)[]): string {

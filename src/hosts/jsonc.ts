@@ -1,5 +1,5 @@
 import { applyEdits, type JSONPath, modify, type ParseError, parse, printParseErrorCode } from 'jsonc-parser';
-import { TidegateError } from '../base/errors.ts';
+import { codedError } from '../base/errors.ts';
 import { isObject, type Json, type JsonObject } from '../base/json.ts';
 
 /** Settings as people keep them, with comments and trailing commas. */
@@ -10,7 +10,7 @@ export function parseJsonc(text: string): JsonObject {
   if (!first && isObject(data)) return data;
   const line = text.slice(0, first?.offset ?? 0).split('\n').length;
   const fault = first ? printParseErrorCode(first.error).replace(/\B[A-Z]/g, ' $&') : 'object expected';
-  throw new TidegateError('invalid_config', `line ${line}: ${fault.toLowerCase()}`);
+  throw codedError('invalid_config', `line ${line}: ${fault.toLowerCase()}`);
 }
 
 /** Sets one value, or removes it, in the file's own indentation and line ends. */

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { codeOf, messageOf, TidegateError } from '../base/errors.ts';
+import { codedError, codeOf, messageOf } from '../base/errors.ts';
 import { isList, isObject, type Json, type JsonObject, own } from '../base/json.ts';
 import { decodeText } from '../base/text.ts';
 
@@ -49,7 +49,7 @@ export async function readSettings(path: string): Promise<JsonObject> {
     const settings = text.trim() === '' ? {} : await parse(path, text);
     return isObject(settings) ? settings : {};
   } catch (cause) {
-    throw new TidegateError('invalid_config', `${path}: ${messageOf(cause)}`, { cause });
+    throw codedError('invalid_config', `${path}: ${messageOf(cause)}`, { cause });
   }
 }
 

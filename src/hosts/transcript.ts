@@ -1,4 +1,4 @@
-import { TidegateError } from '../base/errors.ts';
+import { codedError, type TidegateError } from '../base/errors.ts';
 import type { Json, JsonObject } from '../base/json.ts';
 import type { Call, ToolResult } from '../gate/contract.ts';
 import type { Tag } from '../policy/policy.ts';
@@ -32,7 +32,7 @@ export interface Format {
 export const spelt = (value: Json | undefined): string =>
   typeof value === 'string' ? value : JSON.stringify(value ?? null);
 
-export const badLine = (why: string): TidegateError => new TidegateError('invalid_transcript', why);
+export const badLine = (why: string): TidegateError => codedError('invalid_transcript', why);
 
 export function promptEntries(text: string): Entry[] {
   const { words, files, foreign } = readPrompt(text);

@@ -19,7 +19,7 @@ export const HEADS = [
 export type HeadName = (typeof HEADS)[number];
 
 /** Each head's reason on failure. Flow gives its objections instead. */
-export const REASON_OF: Readonly<Record<Exclude<HeadName, 'flow'>, string>> = {
+export const REASON_OF = {
   subject: 'subject_mismatch',
   object: 'object_mismatch',
   right: 'right_not_granted',
@@ -33,9 +33,11 @@ export const REASON_OF: Readonly<Record<Exclude<HeadName, 'flow'>, string>> = {
   signature: 'invalid_signature',
   chain: 'delegation_chain_invalid',
   attenuation: 'attenuation_violation',
-};
+} as const satisfies Record<Exclude<HeadName, 'flow'>, string>;
 
 export const MISSING_CAPABILITY = 'missing_capability';
+
+export type HeadReason = (typeof REASON_OF)[keyof typeof REASON_OF] | typeof MISSING_CAPABILITY | 'evaluators_disagree';
 
 /** What a capability for the right subject and object must pass as well. */
 export const CONDITIONS = [

@@ -1,4 +1,4 @@
-import { TidegateError } from '../base/errors.ts';
+import { codedError } from '../base/errors.ts';
 import type { Policy } from '../policy/policy.ts';
 import type { Bundle } from './bundle.ts';
 import type { Circuit, Gate, Matrix } from './compile/circuit.ts';
@@ -56,7 +56,7 @@ function inspectHead(circuit: Circuit, name: string): InspectedHead {
   const head = circuit.heads.find((candidate) => candidate.name === name);
   if (!head) {
     const names = circuit.heads.map((known) => known.name).join(', ');
-    throw new TidegateError('invalid_input', `there is no head "${name}"; the heads are ${names}`);
+    throw codedError('invalid_input', `there is no head "${name}"; the heads are ${names}`);
   }
   const { query, key, threshold, dimension } = head;
   const wq = inFull(head.wq, circuit.stream.length, dimension);

@@ -1,10 +1,10 @@
-import { TidegateError } from '../base/errors.ts';
+import { codedError } from '../base/errors.ts';
 import type { Policy } from '../policy/policy.ts';
 import type { Bundle, EvaluatorName, Machine, Ruling } from './bundle.ts';
 import type { Circuit } from './compile/circuit.ts';
 import { compile, digestOf } from './compile/compile.ts';
-import { forward } from './run/dense.ts';
 import { decideByReference } from './reference.ts';
+import { forward } from './run/dense.ts';
 import { sparseExecutor } from './run/sparse.ts';
 import { type Vocabulary, vocabularyOf } from './vocabulary.ts';
 
@@ -34,7 +34,7 @@ export function evaluatorOf(name: EvaluatorName, words: Vocabulary, circuit: Cir
       };
     }
     default:
-      throw new TidegateError('invalid_input', `there is no evaluator "${name}"; use sparse, dense, reference or both`);
+      throw codedError('invalid_input', `there is no evaluator "${name}"; use sparse, dense, reference or both`);
   }
 }
 

@@ -1,7 +1,7 @@
 import type { Bundle, Ruling, Verdict } from './bundle.ts';
 import type { Circuit, Gate } from './compile/circuit.ts';
-import { forward } from './run/dense.ts';
 import { TOKEN_TYPES } from './compile/layout.ts';
+import { forward } from './run/dense.ts';
 import { affine } from './run/readout.ts';
 
 /** One decision from tokens to logits, as plain JSON. Lists "by token" follow the order of `tokens`. */

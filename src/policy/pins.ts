@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { codeOf, messageOf, TidegateError } from '../base/errors.ts';
+import { codedError, codeOf, messageOf } from '../base/errors.ts';
 import { isObject } from '../base/json.ts';
 import { digest } from '../base/signing.ts';
 import { parseDocument, readPolicyText } from './document.ts';
@@ -41,6 +41,6 @@ export function pinnedText(home: string, path: string): string | undefined {
   } catch (cause) {
     if (codeOf(cause) === 'ENOENT') return undefined;
     const message = `${file} cannot be read: ${messageOf(cause)}. Review ${path} and run tidegate trust on it again.`;
-    throw new TidegateError('damaged_pin', message, { cause });
+    throw codedError('damaged_pin', message, { cause });
   }
 }

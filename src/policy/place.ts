@@ -1,4 +1,4 @@
-import { TidegateError } from '../base/errors.ts';
+import { codedError, type TidegateError } from '../base/errors.ts';
 import { shorten, visible } from '../base/text.ts';
 
 export type Key = string | number;
@@ -7,7 +7,7 @@ export type Key = string | number;
 export type Locator = (path: readonly Key[]) => number | undefined;
 
 export const policyError = (where: string, problem: string): TidegateError =>
-  new TidegateError('invalid_policy', visible(`${where}: ${problem}`));
+  codedError('invalid_policy', visible(`${where}: ${problem}`));
 
 export const quote = (value: unknown): string => shorten(JSON.stringify(value) ?? 'nothing', 80);
 

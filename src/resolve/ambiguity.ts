@@ -1,4 +1,4 @@
-import { TidegateError } from '../base/errors.ts';
+import { codedError } from '../base/errors.ts';
 import { isList, isObject, type Json, type JsonObject, own } from '../base/json.ts';
 import { decodedStructure, lookalikeKey, lostInParsing } from '../base/json-text.ts';
 import { shorten } from '../base/text.ts';
@@ -35,7 +35,7 @@ function isOnlyObject(args: Row['args'], path: string): boolean {
 }
 
 function refuse(path: string, problem: string): never {
-  throw new TidegateError('invalid_input', `the argument ${JSON.stringify(shorten(path, 80))} ${problem}`);
+  throw codedError('invalid_input', `the argument ${JSON.stringify(shorten(path, 80))} ${problem}`);
 }
 
 /** `paths` are those named inside `value`, which is at `prefix`. */

@@ -1,13 +1,13 @@
-import { TidegateError } from '../base/errors.ts';
+import { codedError } from '../base/errors.ts';
 import { spelling } from '../base/json.ts';
 import type { Policy } from '../policy/policy.ts';
-import { analyse } from './shell/analyse.ts';
-import type { PathEffect, ShellContext, ShellEffects } from './shell/effects.ts';
 import { isUnder } from '../values/path.ts';
 import { Arguments, type Given } from './arguments.ts';
 import type { FileMap } from './files/file-map.ts';
 import { Locator } from './files/locator.ts';
 import { SecretSearch } from './files/secret-search.ts';
+import { analyse } from './shell/analyse.ts';
+import type { PathEffect, ShellContext, ShellEffects } from './shell/effects.ts';
 import { type ResolvedTool, resolveTool, type ToolCall } from './tool.ts';
 
 /** Where a conversation's calls are made. */
@@ -67,7 +67,7 @@ export class AnalysedCall {
     this.tool = resolveTool(policy, call, this.locator.resolve);
     this.args = new Arguments(this.tool);
     if (this.args.all.length > MAX_JUDGED && this.args.all.filter(isJudgedAlone).length > MAX_JUDGED) {
-      throw new TidegateError('too_large', `args hold more than ${MAX_JUDGED} recipients, targets, amounts or paths`);
+      throw codedError('too_large', `args hold more than ${MAX_JUDGED} recipients, targets, amounts or paths`);
     }
     const isWordList = this.args.all.length > 1 && this.args.withRole('command').length > 1;
     for (const given of this.args.all) {

@@ -14,8 +14,8 @@ import { homedir } from 'node:os';
 import { posix } from 'node:path';
 import { runInNewContext } from 'node:vm';
 import { codeOf } from '../base/errors.ts';
-import type { ShellContext } from './shell/effects.ts';
 import { isWindowsPath, lexicalPath } from '../values/path.ts';
+import type { ShellContext } from './shell/effects.ts';
 
 const MAX_WORK_MS = 1500;
 const MAX_LINKS = 40;

@@ -1,9 +1,9 @@
 import type { Origin } from '../kernel/effects.ts';
 import { type Label, PRIVATE, SECRET, UNTRUSTED } from '../kernel/labels.ts';
-import type { RefEffect } from './shell/effects.ts';
-import { type Origins as Repository, originsAt as repositoryAt } from './shell/strangers.ts';
 import type { AnalysedCall } from './analysed-call.ts';
 import type { Needs } from './needs.ts';
+import type { RefEffect } from './shell/effects.ts';
+import { type Origins as Repository, originsAt as repositoryAt } from './shell/strangers.ts';
 
 // What the disk says about a file or a commit, and where the kernel must look for marks on it.
 

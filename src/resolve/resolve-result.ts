@@ -17,13 +17,13 @@ import {
 import type { ResolvedResult, ResultRecord } from '../kernel/results.ts';
 import { provenanceOf } from '../machine/vocabulary.ts';
 import type { Policy, Tag } from '../policy/policy.ts';
-import { originsAt } from './shell/strangers.ts';
 import { isLoopback } from '../values/url.ts';
 import type { AnalysedCall } from './analysed-call.ts';
 import type { Needs } from './needs.ts';
 import { contentHash, labelled, refOrigins } from './origins.ts';
 import { lookupKey } from './resolve-call.ts';
 import { localOrigins } from './result-origins.ts';
+import { originsAt } from './shell/strangers.ts';
 import { parse } from './values.ts';
 
 // A result, reduced to the plain data that the kernel labels. Every read of the disk for it happens here.

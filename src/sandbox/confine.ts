@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { constants } from 'node:os';
 import type { Duplex } from 'node:stream';
-import { TidegateError } from '../base/errors.ts';
+import { codedError } from '../base/errors.ts';
 import { ownCode } from '../base/own-code.ts';
 import { visible } from '../base/text.ts';
 import { isolation, mountsFor } from './bubblewrap.ts';
@@ -63,6 +63,6 @@ export async function confine(
 ): Promise<number> {
   const rules = { ...given, readOnly: [...given.readOnly, ...ownCode()] };
   const found = sandboxProgram(rules);
-  if ('missing' in found) throw new TidegateError('sandbox_missing', `the command did not run: ${found.missing}`);
+  if ('missing' in found) throw codedError('sandbox_missing', `the command did not run: ${found.missing}`);
   return underBubblewrap(found.path, rules, program, report);
 }

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync, realpathSync, renameSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
-import { messageOf, TidegateError } from '../base/errors.ts';
+import { codedError, messageOf } from '../base/errors.ts';
 import { defaultHome } from '../base/home.ts';
 import type { Policy } from '../policy/policy.ts';
 import { diskAt } from '../resolve/disk.ts';
@@ -81,7 +81,7 @@ export function loadRules(file: string): Rules {
     if (rules.version !== 1) throw new Error(`they are in format ${rules.version}, and this Tidegate reads format 1`);
     return rules;
   } catch (cause) {
-    throw new TidegateError('sandbox_failed', `cannot use the sandbox rules in ${file}: ${messageOf(cause)}`);
+    throw codedError('sandbox_failed', `cannot use the sandbox rules in ${file}: ${messageOf(cause)}`);
   }
 }
 

@@ -1,7 +1,7 @@
 import { accessSync, constants, type Dirent, existsSync, readdirSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { codeOf, TidegateError } from '../base/errors.ts';
+import { codedError, codeOf } from '../base/errors.ts';
 import { isGitSettings } from '../resolve/files/credentials.ts';
 import type { FileMap } from '../resolve/files/file-map.ts';
 import { isUnder } from '../values/path.ts';
@@ -27,8 +27,7 @@ export interface Survey {
 /** Mounts cover paths, not patterns, so the patterns are matched against the disk first. */
 export function survey(files: FileMap, outside: readonly string[] = [], limit = MAX_ENTRIES): Survey {
   const gap = files.whyAllProtected();
-  if (gap)
-    throw new TidegateError('sandbox_failed', `the command did not run, since any file may be protected: ${gap}`);
+  if (gap) throw codedError('sandbox_failed', `the command did not run, since any file may be protected: ${gap}`);
   const [secret, readOnly] = [new Set<string>(), new Set<string>()];
   const writable: string[] = [];
   const closed: string[] = [];
@@ -53,7 +52,7 @@ export function survey(files: FileMap, outside: readonly string[] = [], limit = 
 
   const visit = (path: string, isFolder: boolean, depth: number, belowReadOnly: boolean, belowSecret = false): void => {
     if (++seen > limit) {
-      throw new TidegateError('sandbox_failed', `the workspace has over ${MAX_ENTRIES} files to search for secrets`);
+      throw codedError('sandbox_failed', `the workspace has over ${MAX_ENTRIES} files to search for secrets`);
     }
     // A secret can be protected too, as .envrc is, or hold something that is.
     const hidden =

@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { listTools } from '../adapters/mcp/upstream.ts';
 import { codeOf, messageOf } from '../base/errors.ts';
 import { sha256 } from '../base/signing.ts';
 import { withoutHooks } from '../hosts/install.ts';
 import { findTool } from '../policy/rows.ts';
-import { listTools } from '../adapters/mcp/upstream.ts';
 import type { FileChange } from './change.ts';
 import type { Entry } from './config.ts';
 import { draftFor, EMPTY_DRAFT } from './drafts.ts';

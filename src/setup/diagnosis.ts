@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
+import type { LocalServer } from '../adapters/mcp/servers.ts';
 import { codeOf, messageOf } from '../base/errors.ts';
 import { type HostName, inspectHooks } from '../hosts/install.ts';
 import { findTool } from '../policy/rows.ts';
 import { nameList } from '../spawn/describe.ts';
-import type { LocalServer } from '../adapters/mcp/servers.ts';
 import { openTarget } from './change.ts';
 import type { Client, ConfigPlace } from './clients.ts';
 import type { Entry } from './config.ts';

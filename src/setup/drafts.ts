@@ -1,11 +1,11 @@
 import { join } from 'node:path';
+import { isReserved } from '../adapters/mcp/rows.ts';
 import { isObject, type Json, type JsonObject } from '../base/json.ts';
 import { digest } from '../base/signing.ts';
 import { shorten, visible } from '../base/text.ts';
 import { exactName } from '../policy/forms.ts';
 import type { Launch } from '../policy/launch.ts';
 import type { Tag } from '../policy/policy.ts';
-import { isReserved } from '../adapters/mcp/rows.ts';
 import { readBytes } from './settings-file.ts';
 
 /** Holds the place of a draft until the server's tools can be listed. Until then they are undeclared. */

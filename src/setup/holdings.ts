@@ -1,4 +1,5 @@
 import { resolve } from 'node:path';
+import { packsFor } from '../adapters/mcp/policy.ts';
 import { own } from '../base/json.ts';
 import type { Launch } from '../policy/launch.ts';
 import { loadPolicy } from '../policy/load.ts';
@@ -6,7 +7,6 @@ import type { Policy, Tool } from '../policy/policy.ts';
 import { findTool, isBundled } from '../policy/rows.ts';
 import { checkSpawn, gateSuffices, type SpawnCheck } from '../spawn/check.ts';
 import { ANY_TOOL } from '../spawn/roles.ts';
-import { packsFor } from '../adapters/mcp/policy.ts';
 import { namedConfig } from './clients.ts';
 import { type Entry, offers, readConfig, variablesOf } from './config.ts';
 import { expand, folderOf, type Surroundings } from './placeholders.ts';

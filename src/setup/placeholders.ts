@@ -1,6 +1,6 @@
 import { homedir } from 'node:os';
 import { basename, resolve, sep } from 'node:path';
-import { TidegateError } from '../base/errors.ts';
+import { codedError } from '../base/errors.ts';
 import { own } from '../base/json.ts';
 import type { Entry } from './config.ts';
 
@@ -19,7 +19,7 @@ export function expand(text: string, { place, project }: Entry, { cwd, env }: Su
   return braced.replace(/\$\{([^{}]+)\}/g, (whole, inside: string) => {
     const [name = '', ...fallback] = inside.replace(/^env:/, '').split(':-');
     const value = own(known, name) ?? own(env, name) ?? (fallback.length > 0 ? fallback.join(':-') : undefined);
-    if (value === undefined) throw new TidegateError('unknown_placeholder', `only the client can fill in ${whole}`);
+    if (value === undefined) throw codedError('unknown_placeholder', `only the client can fill in ${whole}`);
     return value;
   });
 }

@@ -1,12 +1,12 @@
 import { randomBytes } from 'node:crypto';
-import { TidegateError } from '../base/errors.ts';
-import { authorityVariables } from '../gate/capabilities/inherited.ts';
-import { AuditLog } from '../gate/log/audit-log.ts';
-import { withJournal } from '../gate/log/open-journal.ts';
 import { DOCTOR_PREFIX } from '../adapters/mcp/checkpoint.ts';
 import { connect } from '../adapters/mcp/connect.ts';
 import type { LocalServer } from '../adapters/mcp/servers.ts';
 import { anonymous } from '../adapters/mcp/upstream.ts';
+import { codedError } from '../base/errors.ts';
+import { authorityVariables } from '../gate/capabilities/inherited.ts';
+import { AuditLog } from '../gate/log/audit-log.ts';
+import { withJournal } from '../gate/log/open-journal.ts';
 
 /**
  * Starts a proxy as its client would, for an agent that may call nothing, and makes one call in a conversation of its
@@ -24,7 +24,7 @@ export async function probeProxy(server: LocalServer, home: string): Promise<str
     const answer = await client.callTool({ name: tool, arguments: {} }).catch(() => ({ isError: true }));
     const denials = await withJournal(home, (journal) => new AuditLog(journal).latest(1, { tool, verdict: 'deny' }));
     if (answer.isError && denials.length > 0) return tools.map(({ name }) => name);
-    throw new TidegateError('not_blocked', 'a call that should be blocked left no denial in the log');
+    throw codedError('not_blocked', 'a call that should be blocked left no denial in the log');
   } finally {
     await client.close();
   }

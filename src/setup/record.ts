@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { TidegateError } from '../base/errors.ts';
+import { codedError } from '../base/errors.ts';
 import { canonicalJson, isObject, type Json } from '../base/json.ts';
 import { digest } from '../base/signing.ts';
 import type { Client } from './clients.ts';
@@ -58,7 +58,7 @@ export function readRecord(home: string): SetupRecord {
   if (!bytes) return { files: {}, entries: {}, scripts: [], policy: [] };
   const data = parse(bytes);
   if (isObject(data) && typeof data.version === 'number' && data.version > VERSION) {
-    throw new TidegateError('newer_format', `${fileIn(home)} was written by a newer Tidegate. Upgrade this one.`);
+    throw codedError('newer_format', `${fileIn(home)} was written by a newer Tidegate. Upgrade this one.`);
   }
   if (
     isObject(data) &&
@@ -68,7 +68,7 @@ export function readRecord(home: string): SetupRecord {
   ) {
     return data as unknown as SetupRecord;
   }
-  throw new TidegateError('damaged_record', `${fileIn(home)} is damaged. Delete it; init and undo work without it.`);
+  throw codedError('damaged_record', `${fileIn(home)} is damaged. Delete it; init and undo work without it.`);
 }
 
 export const writeRecord = (home: string, record: SetupRecord): void =>

@@ -1,4 +1,4 @@
-import { TidegateError } from '../base/errors.ts';
+import { codedError, type TidegateError } from '../base/errors.ts';
 import type { Json } from '../base/json.ts';
 
 export type Path = readonly string[];
@@ -39,7 +39,7 @@ export interface Syntax {
 export const lineAt = (text: string, offset: number): number => text.slice(0, offset).split(/\r\n?|\n/).length;
 
 export const configError = (place: string, problem: string): TidegateError =>
-  new TidegateError('invalid_config', `${place}: ${problem}`);
+  codedError('invalid_config', `${place}: ${problem}`);
 
 /** Where a sticky pattern's match from `offset` ends, or `offset` if there is none. */
 export function skip(pattern: RegExp, text: string, offset: number): number {

@@ -1,5 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
-import { TidegateError } from '../base/errors.ts';
+import { codedError } from '../base/errors.ts';
 import type { Json } from '../base/json.ts';
 import type { Draft, Outcome, Work } from './draft.ts';
 import { type KeyRange, keyOf, keysAfter, keysUnder, type Row, rowKey } from './row.ts';
@@ -104,7 +104,7 @@ export class DatabaseStore implements Store {
   }
 
   #open(): Database {
-    if (this.#closing) throw new TidegateError('store_closed', 'the store has been closed');
+    if (this.#closing) throw codedError('store_closed', 'the store has been closed');
     return this.#database;
   }
 

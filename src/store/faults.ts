@@ -1,9 +1,9 @@
-import { codeOf, messageOf, TidegateError } from '../base/errors.ts';
+import { codedError, codeOf, messageOf, TidegateError } from '../base/errors.ts';
 
 /** Damage is never repaired in place: what was lost may be the fact that a conversation was exposed. */
 export function damaged(what: string, afresh: string, cause?: unknown): TidegateError {
   const advice = `Restore a backup, or start afresh and keep the evidence: ${afresh}, then begin new conversations.`;
-  return new TidegateError('store_damaged', `the store is damaged: ${what}. ${advice}`, { cause });
+  return codedError('store_damaged', `the store is damaged: ${what}. ${advice}`, { cause });
 }
 
 export const afreshIn = (home: string): string => `stop Tidegate and rename the folder ${home}`;
@@ -11,7 +11,7 @@ export const afreshIn = (home: string): string => `stop Tidegate and rename the 
 export const AFRESH_SHARED = 'leave this database as it is and point Tidegate at an empty one';
 
 export const newerSchema = (place: string, found: number, known: number): TidegateError =>
-  new TidegateError(
+  codedError(
     'unknown_version',
     `${place} has schema version ${found}, and this Tidegate knows up to ${known}: upgrade Tidegate`,
   );
@@ -27,7 +27,7 @@ export type Outage = keyof typeof ADVICE;
 
 /** A fault that passes: the next transaction tries again. */
 export const outage = (code: Outage, place: string, cause: unknown): TidegateError =>
-  new TidegateError(code, `${place} ${ADVICE[code]} (${messageOf(cause) || codeOf(cause)})`, { cause });
+  codedError(code, `${place} ${ADVICE[code]} (${messageOf(cause) || codeOf(cause)})`, { cause });
 
 export function fileOutage(path: string, cause: unknown): TidegateError {
   if (cause instanceof TidegateError) return cause;

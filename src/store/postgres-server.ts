@@ -1,5 +1,5 @@
 import type { Pool, PoolClient } from 'pg';
-import { codeOf, messageOf, TidegateError } from '../base/errors.ts';
+import { codedError, codeOf, messageOf, TidegateError } from '../base/errors.ts';
 import { loadOptional } from '../base/optional.ts';
 import { sha256 } from '../base/signing.ts';
 import { AFRESH_SHARED, damaged, type Outage, outage } from './faults.ts';
@@ -23,7 +23,7 @@ function parse(url: string): URL {
   const text = url.trim().replace('@/', '@localhost/');
   if (/^postgres(ql)?:\/\//i.test(text) && URL.canParse(text)) return new URL(text);
   const advice = 'write postgres://USER:PASSWORD@HOST:PORT/DATABASE, with special characters percent-encoded';
-  throw new TidegateError('invalid_store', `the store is not a PostgreSQL URL: ${advice}`);
+  throw codedError('invalid_store', `the store is not a PostgreSQL URL: ${advice}`);
 }
 
 /** The connections to one PostgreSQL database. One that has failed is never used again. */

@@ -1,4 +1,4 @@
-import { TidegateError } from '../base/errors.ts';
+import { codedError } from '../base/errors.ts';
 import { type Committed, Draft, type Outcome, type Work } from './draft.ts';
 import type { Row } from './row.ts';
 import type { LogEntry } from './store.ts';
@@ -46,7 +46,7 @@ export async function rehearse(
     for (const row of fetched.rows) rows.set(row.key, row);
     for (const entry of fetched.entries) entries.set(entry.seq, entry);
   }
-  throw new TidegateError('internal_error', `a transaction still read new rows after ${MOST_ROUNDS} rounds`);
+  throw codedError('internal_error', `a transaction still read new rows after ${MOST_ROUNDS} rounds`);
 }
 
 function recall<K, V>(known: ReadonlyMap<K, V>, key: K, wanted: Set<K>): V | undefined {

@@ -1,5 +1,5 @@
 import type { KeyObject } from 'node:crypto';
-import { TidegateError } from '../base/errors.ts';
+import { codedError } from '../base/errors.ts';
 import { canonicalJson, isList, isObject } from '../base/json.ts';
 import { digest } from '../base/signing.ts';
 import { type Caveat, type Chain, decodeJson, encodeJson, isName, malformed, partsOf } from './format.ts';
@@ -53,7 +53,7 @@ export function dischargeWith(
   now: number,
 ): string {
   if (partyOf(privateKey) !== request.party || privateKey.type !== 'private') {
-    throw new TidegateError('wrong_key', `only the private key of ${request.party} can discharge this`);
+    throw codedError('wrong_key', `only the private key of ${request.party} can discharge this`);
   }
   const expires = expiryOf(readTerms(lifetime, LIFETIME), now) ?? Math.floor(now) + DEFAULT_LIFETIME_MS;
   const body = `${nameOf(request)}.${expires}`;

@@ -1,4 +1,4 @@
-import { TidegateError } from '../base/errors.ts';
+import { codedError, TidegateError } from '../base/errors.ts';
 import type { Constraints } from '../values/constraint.ts';
 import { Discharges, isDischarge, requestsOf } from './discharge.ts';
 import { type Caveat, lastLink, parseToken, splitTokens, type UnverifiedToken } from './format.ts';
@@ -79,10 +79,7 @@ function itemsOf(texts: unknown): unknown[] {
     const items = lists.flatMap((list) => (typeof list === 'string' ? splitTokens(list) : [list]));
     if (items.length <= MAX_TOKENS) return items;
   }
-  throw new TidegateError(
-    'too_many_tokens',
-    `the limit is ${MAX_TOKENS} tokens, of ${MAX_CHARACTERS} characters in all`,
-  );
+  throw codedError('too_many_tokens', `the limit is ${MAX_TOKENS} tokens, of ${MAX_CHARACTERS} characters in all`);
 }
 
 /** Examines lists of tokens and discharges. What cannot be read gives a refusal in its place, never an exception. */

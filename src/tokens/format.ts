@@ -1,4 +1,4 @@
-import { TidegateError } from '../base/errors.ts';
+import { codedError, type TidegateError } from '../base/errors.ts';
 import { canonicalJson, isList, isObject, type Json, type JsonObject, own, snapshot } from '../base/json.ts';
 import { shorten } from '../base/text.ts';
 import type { Constraints } from '../values/constraint.ts';
@@ -101,13 +101,13 @@ export function linkFault(link: JsonObject, place: number): string | undefined {
 }
 
 export const malformed = (why: string): TidegateError =>
-  new TidegateError('malformed_token', `the token is malformed: ${why}`);
+  codedError('malformed_token', `the token is malformed: ${why}`);
 
 function checkSize(characters: number, links: number): void {
   if (characters > MAX_TOKEN) {
-    throw new TidegateError('token_too_large', `a token may have at most ${MAX_TOKEN} characters`);
+    throw codedError('token_too_large', `a token may have at most ${MAX_TOKEN} characters`);
   }
-  if (links > MAX_LINKS) throw new TidegateError('token_too_deep', `a token may have at most ${MAX_LINKS} links`);
+  if (links > MAX_LINKS) throw codedError('token_too_deep', `a token may have at most ${MAX_LINKS} links`);
 }
 
 export const encodeJson = (value: Json): string => Buffer.from(canonicalJson(value)).toString('base64url');
@@ -130,7 +130,7 @@ export function partsOf(text: unknown, kind: string): string[] {
   const [prefix = '', ...parts] = text.trim().split('.');
   if (prefix === `${kind}1`) return parts;
   if (prefix.startsWith(kind) && /^\d{1,4}$/.test(prefix.slice(kind.length))) {
-    throw new TidegateError('unknown_token_version', `this Tidegate reads ${kind}1 tokens, and not ${prefix}`);
+    throw codedError('unknown_token_version', `this Tidegate reads ${kind}1 tokens, and not ${prefix}`);
   }
   throw malformed(`it does not start with "${kind}1."`);
 }

@@ -1,4 +1,5 @@
-import { TidegateError } from '../base/errors.ts';
+import type { ErrorCode } from '../base/error-codes.ts';
+import { codedError } from '../base/errors.ts';
 import { isList, type JsonObject } from '../base/json.ts';
 import { DELEGATE_RIGHT } from '../machine/vocabulary.ts';
 import { encodeToken, type Link, lastLink, linkFault, parseToken, type Root } from './format.ts';
@@ -43,8 +44,8 @@ export function mintRoot(origin: Origin, terms: Narrowing, key: Key & { secret: 
   return encodeToken(sealRoot(root, key));
 }
 
-function refuseIf(code: string, fault: string | undefined): void {
-  if (fault) throw new TidegateError(code, fault);
+function refuseIf(code: ErrorCode, fault: string | undefined): void {
+  if (fault) throw codedError(code, fault);
 }
 
 /** These checks only spare the holder a useless token. The gate makes its own. */

@@ -1,4 +1,4 @@
-import { TidegateError } from '../base/errors.ts';
+import { codedError, type TidegateError } from '../base/errors.ts';
 import { isObject, type Json, type JsonObject, own, snapshot } from '../base/json.ts';
 import { shorten } from '../base/text.ts';
 import type { Constraints } from '../values/constraint.ts';
@@ -39,7 +39,7 @@ export interface Terms extends Narrowing {
 export const LIFETIME = ['expiresIn', 'expires'];
 export const NARROWING = [...LIFETIME, 'rights', 'scope', 'uses', 'depth', 'caveats'];
 
-export const invalidTerms = (why: string): TidegateError => new TidegateError('invalid_input', shorten(why, 300));
+export const invalidTerms = (why: string): TidegateError => codedError('invalid_input', shorten(why, 300));
 
 /** A frozen copy. A misspelt term is an error, since leaving it out would give more than was meant. */
 export function readTerms<T>(input: T, known: readonly string[]): T {

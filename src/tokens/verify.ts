@@ -1,4 +1,4 @@
-import { TidegateError } from '../base/errors.ts';
+import { codedError, TidegateError } from '../base/errors.ts';
 import { isList, isObject } from '../base/json.ts';
 import { REASON_OF } from '../machine/heads.ts';
 import { type Capability, type Examined, examineAll } from './examine.ts';
@@ -35,7 +35,7 @@ export function examineOne(texts: string | readonly string[], findKey: KeyFinder
   const unread = all.find((item) => item instanceof TidegateError);
   if (unread) return unread;
   if (first && all.length === 1) return first;
-  return new TidegateError('malformed_token', `expected one token, and found ${all.length}`);
+  return codedError('malformed_token', `expected one token, and found ${all.length}`);
 }
 
 export function verificationOf(token: Examined, now: number, { trusted, revoked, usedUp }: Standing): Verification {

@@ -2,13 +2,13 @@ import { linkSync, mkdirSync, symlinkSync, truncateSync, writeFileSync } from 'n
 import { dirname, join } from 'node:path';
 import fc from 'fast-check';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { loadPolicy } from '../../src/policy/load.ts';
+import { diskAt } from '../../src/resolve/disk.ts';
+import { FileMap } from '../../src/resolve/files/file-map.ts';
 import { mountsFor } from '../../src/sandbox/bubblewrap.ts';
 import { fileMapOf, rulesFor } from '../../src/sandbox/rules.ts';
 import { sandboxFor } from '../../src/sandbox/sandbox.ts';
 import { survey } from '../../src/sandbox/survey.ts';
-import { loadPolicy } from '../../src/policy/load.ts';
-import { diskAt } from '../../src/resolve/disk.ts';
-import { FileMap } from '../../src/resolve/files/file-map.ts';
 import { scratch } from '../support/cli.ts';
 import { fuzzing } from '../support/fuzz.ts';
 import { office } from '../support/office.ts';

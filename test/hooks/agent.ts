@@ -2,9 +2,9 @@ import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { onTestFinished, vi } from 'vitest';
 import { runHook } from '../../src/adapters/hooks/run.ts';
-import { sandboxFor } from '../../src/sandbox/sandbox.ts';
 import { HOSTS } from '../../src/hosts/hosts.ts';
 import { loadPolicy } from '../../src/policy/load.ts';
+import { sandboxFor } from '../../src/sandbox/sandbox.ts';
 import { scratch } from '../support/cli.ts';
 import { afterEvent, beforeEvent, outcomeOf, promptEvent, START, toolOf } from '../support/hook-events.mjs';
 

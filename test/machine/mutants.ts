@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import { expect } from 'vitest';
-import { forward } from '../../src/machine/run/dense.ts';
 import { prove } from '../../src/machine/proof/prove.ts';
 import { decideByReference } from '../../src/machine/reference.ts';
+import { forward } from '../../src/machine/run/dense.ts';
 
 const swap = (list, old, changes) => list.map((item) => (item === old ? { ...item, ...changes } : item));
 

@@ -1,50 +1,67 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { dirname, join, relative, resolve, sep } from 'node:path';
-import ts from 'typescript';
 import { expect, test } from 'vitest';
 import { ROOT } from '../support/cli.ts';
 
-const PURE = ['spawn', 'flow', 'shell', 'machine', 'tokens', 'audit'];
 const LAYERS = [
   ['cli', 'exports'],
-  ['adapters'],
-  ['hosts'],
+  ['adapters', 'setup'],
+  ['hosts', 'sandbox'],
   ['gate'],
   ['store'],
-  PURE,
+  ['resolve'],
+  ['evidence', 'spawn', 'machine', 'tokens', 'audit'],
+  ['kernel'],
   ['policy'],
   ['values'],
   ['base'],
 ];
+const PURE = ['resolve', 'evidence', 'spawn', 'machine', 'tokens', 'audit', 'kernel', 'values'];
 
 const SOURCE = join(ROOT, 'src');
-const folderOf = (path) => relative(SOURCE, path).split(sep)[0];
-const layerOf = (path) => LAYERS.findIndex((folders) => folders.includes(folderOf(path)));
+const folderOf = (name) => name.split('/')[0];
+const layerOf = (name) => LAYERS.findIndex((folders) => folders.includes(folderOf(name)));
+const nameOf = (path) => relative(SOURCE, path).replaceAll(sep, '/');
 
 const modules = readdirSync(SOURCE, { recursive: true })
-  .filter((name) => name.endsWith('.ts'))
-  .map((name) => {
-    const [path, text] = [join(SOURCE, name), readFileSync(join(SOURCE, name), 'utf8')];
-    return { name, path, text, imports: ts.preProcessFile(text).importedFiles.map(({ fileName }) => fileName) };
+  .filter((file) => file.endsWith('.ts'))
+  .map((file) => {
+    const path = join(SOURCE, file);
+    const text = readFileSync(path, 'utf8');
+    const targets = Array.from(text.matchAll(/(?:\bfrom |\bimport\(?)\s*'([^']+)'/g), ([, target]) => target);
+    const own = targets.filter((target) => target.startsWith('.')).map((to) => nameOf(resolve(dirname(path), to)));
+    return { name: nameOf(path), text, own, packages: targets.filter((target) => !target.startsWith('.')) };
   });
 
+const inside = (...folders) => modules.filter(({ name }) => folders.includes(folderOf(name)));
+const importsOf = (some, isWrong) =>
+  some.flatMap(({ name, own }) => own.filter((to) => isWrong(to, name)).map((to) => `${name} imports ${to}`));
+
 test('imports point down the layers, never up', () => {
-  expect(modules.filter(({ path }) => layerOf(path) < 0).map(({ name }) => name)).toEqual([]);
-  const upward = modules.flatMap(({ name, path, imports }) =>
-    imports
-      .filter((target) => target.startsWith('.') && layerOf(resolve(dirname(path), target)) < layerOf(path))
-      .map((target) => `${name} imports ${target}`),
-  );
-  expect(upward).toEqual([]);
+  expect(modules.filter(({ name }) => layerOf(name) < 0).map(({ name }) => name)).toEqual([]);
+  expect(importsOf(modules, (to, from) => layerOf(to) < layerOf(from))).toEqual([]);
 });
 
-test('the rules use no I/O and no clock', () => {
-  const impure = modules
-    .filter(({ path }) => [...PURE, 'values'].includes(folderOf(path)))
-    .filter(
-      ({ text, imports }) =>
-        imports.some((target) => /^node:(?:fs|os|net|http|child_process|timers)/.test(target)) ||
-        /\bDate\.now\(|\bnew Date\(\)|\bprocess\.(?:env|cwd)\b[.([]|\bperformance\./.test(text),
-    );
-  expect(impure.map(({ name }) => name)).toEqual([]);
+test('the rules use no I/O and no clock, but for the one file that reads the disk for them', () => {
+  const impure = inside(...PURE).filter(
+    ({ text, packages }) =>
+      packages.some((target) => /^node:(?:fs|os|net|http|child_process|timers)/.test(target)) ||
+      /\bDate\.now\(|\bnew Date\(\)|\bprocess\.(?:env|cwd)\b[.([]|\bperformance\./.test(text),
+  );
+  expect(impure.map(({ name }) => name)).toEqual(['resolve/disk.ts']);
+});
+
+test('the kernel imports no package, and is short enough to read', () => {
+  expect(inside('kernel').flatMap(({ packages }) => packages)).toEqual([]);
+  expect(inside('kernel').flatMap(({ text }) => text.trimEnd().split('\n')).length).toBeLessThanOrEqual(2000);
+});
+
+test('no file of the gate or the kernel imports itself by way of others', () => {
+  const imports = new Map(inside('gate', 'kernel').map(({ name, own }) => [name, own]));
+  const inCircle = [...imports.keys()].filter((name) => {
+    const reached = new Set(imports.get(name));
+    for (const each of reached) for (const next of imports.get(each) ?? []) reached.add(next);
+    return reached.has(name);
+  });
+  expect(inCircle).toEqual([]);
 });

@@ -5,10 +5,10 @@ import { Credentials } from '../../src/adapters/http/credentials.ts';
 import { HostedConversations } from '../../src/adapters/http/hosted.ts';
 import { TokenSets } from '../../src/adapters/http/token-sets.ts';
 import { vet } from '../../src/adapters/mcp/pins.ts';
-import { writeRecord } from '../../src/setup/record.ts';
 import { createGate } from '../../src/exports/index.ts';
 import { inspect } from '../../src/exports/tokens.ts';
 import { pinPolicy } from '../../src/policy/pins.ts';
+import { writeRecord } from '../../src/setup/record.ts';
 import { script } from '../support/office.ts';
 
 export const IBAN = 'DE89370400440532013000';

@@ -1,14 +1,14 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: clients' placeholders are spelt this way
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { commandText } from '../../src/cli/setup-report.ts';
+import { parseDocument } from '../../src/policy/document.ts';
 import { parseConfig } from '../../src/setup/config.ts';
 import { draftFor, draftTags } from '../../src/setup/drafts.ts';
 import { earlierText, piecesOf } from '../../src/setup/earlier-text.ts';
 import { Editor } from '../../src/setup/edit.ts';
 import { proxyCallOf } from '../../src/setup/proxy-call.ts';
 import { obstacleTo, unwrap, wrap } from '../../src/setup/wrapping.ts';
-import { commandText } from '../../src/cli/setup-report.ts';
-import { parseDocument } from '../../src/policy/document.ts';
 
 const launcher = { node: '/bin/node', script: 'C:\\My Tools\\tidegate\\dist\\cli.js', home: undefined };
 const read = (path, text) => parseConfig({ path, client: undefined, scope: 'named' }, { path, text, bytes: undefined });

@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { loadPolicy } from '../../src/policy/load.ts';
 import { namedConfig } from '../../src/setup/clients.ts';
 import { readConfig } from '../../src/setup/config.ts';
 import { checkHoldings, holdingsOf, sessionsOf } from '../../src/setup/holdings.ts';
-import { loadPolicy } from '../../src/policy/load.ts';
 import { scratch } from '../support/cli.ts';
 
 const entry = ([command, ...args], more = {}) => ({ command, args, ...more });

@@ -1,4 +1,4 @@
-import { TidegateError } from '../../base/errors.ts';
+import { codedError } from '../../base/errors.ts';
 
 /** What programs need in order to work at all. None of these is a credential, or a way to one such as SSH_AUTH_SOCK. */
 const ORDINARY = new RegExp(
@@ -19,7 +19,7 @@ const isOrdinary = (name: string, value: string): boolean =>
 /** The ordinary variables of `env`, and the granted ones. Everything else is left out, whatever it is called. */
 export function agentEnvironment(env: NodeJS.ProcessEnv, granted: readonly string[]): Record<string, string> {
   const own = granted.find((name) => /^TIDEGATE_(?!STORE$)/i.test(name));
-  if (own) throw new TidegateError('invalid_input', `${own} is the gate's own, and cannot be granted to an agent`);
+  if (own) throw codedError('invalid_input', `${own} is the gate's own, and cannot be granted to an agent`);
   const kept = Object.entries(env).filter(([name, value = '']) => granted.includes(name) || isOrdinary(name, value));
   return Object.fromEntries(kept.map(([name, value = '']) => [name, value]));
 }

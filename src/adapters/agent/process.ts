@@ -1,7 +1,7 @@
 import { constants } from 'node:os';
 import { isatty } from 'node:tty';
 import spawn from 'cross-spawn';
-import { codeOf, messageOf, TidegateError } from '../../base/errors.ts';
+import { codedError, codeOf, messageOf } from '../../base/errors.ts';
 
 const PASSED_ON = ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGQUIT', 'SIGUSR1', 'SIGUSR2'] as const;
 const FROM_KEYBOARD: readonly string[] = ['SIGINT', 'SIGQUIT'];
@@ -29,7 +29,7 @@ export async function runProgram([command = '', ...args]: readonly string[], env
     });
   } catch (cause) {
     const problem = PROBLEMS[codeOf(cause) ?? ''] ?? messageOf(cause);
-    throw new TidegateError('cannot_start', `cannot start ${command}: ${problem}`, { cause });
+    throw codedError('cannot_start', `cannot start ${command}: ${problem}`, { cause });
   } finally {
     for (const signal of signals) process.off(signal, passOn);
   }

@@ -7,7 +7,7 @@ import type {
   ToolSet,
   UserModelMessage,
 } from 'ai';
-import { TidegateError } from '../../base/errors.ts';
+import { codedError } from '../../base/errors.ts';
 import { isObject, own } from '../../base/json.ts';
 import type { Gate } from '../../gate/gate.ts';
 import { answersIn, entriesOf, useOf } from './ai-history.ts';
@@ -171,6 +171,6 @@ export function withTidegate<T extends object>(gate: Gate, settings: T, options?
 export function withTidegate(gate: Gate, settings: object, options: AiOptions = {}): object {
   checkSetUp('withTidegate', gate, options, ['userWrote']);
   if (!isObject(settings) || !('model' in settings || 'tools' in settings))
-    throw new TidegateError('invalid_input', 'withTidegate takes the whole settings, as in { model, tools, messages }');
+    throw codedError('invalid_input', 'withTidegate takes the whole settings, as in { model, tools, messages }');
   return gateSettings(gate, settings as Settings, options);
 }

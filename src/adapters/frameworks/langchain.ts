@@ -3,7 +3,7 @@ import { ensureConfig, Runnable, type RunnableConfig } from '@langchain/core/run
 import type { StructuredToolInterface } from '@langchain/core/tools';
 import { isGraphBubbleUp } from '@langchain/langgraph';
 import type { AgentMiddleware } from 'langchain';
-import { TidegateError } from '../../base/errors.ts';
+import { codedError } from '../../base/errors.ts';
 import { isObject } from '../../base/json.ts';
 import type { Gate } from '../../gate/gate.ts';
 import { Calls, errorMessage, type LangChainOptions } from './langchain-calls.ts';
@@ -82,7 +82,7 @@ export function guardTools<const T extends readonly object[]>(
 ): { -readonly [K in keyof T]: T[K] } {
   checkSetUp('guardTools', gate, options, ['userWrote']);
   if (!Array.isArray(tools) || !tools.every(isObject))
-    throw new TidegateError('invalid_input', 'guardTools takes a list of LangChain tools');
+    throw codedError('invalid_input', 'guardTools takes a list of LangChain tools');
   const calls = new Calls(gate, options);
   calls.toolset = toolsetOf(tools);
   checkToolset(gate, calls.toolset, options.role);

@@ -9,7 +9,7 @@ import {
   type Tool,
   type UserMessageItem,
 } from '@openai/agents';
-import { TidegateError } from '../../base/errors.ts';
+import { codedError } from '../../base/errors.ts';
 import { isObject } from '../../base/json.ts';
 import type { Gate } from '../../gate/gate.ts';
 import { EARLIER, type Entry, textOf } from './entries.ts';
@@ -122,10 +122,7 @@ export function guardRun(gate: Gate, options: OpenAiOptions = {}): typeof run {
 
   async function guarded(agent: Agent, input: Input, given: RunOptions = {}): Promise<unknown> {
     if (!(agent instanceof Agent))
-      throw new TidegateError(
-        'invalid_input',
-        'run takes an Agent from the copy of @openai/agents that Tidegate imports',
-      );
+      throw codedError('invalid_input', 'run takes an Agent from the copy of @openai/agents that Tidegate imports');
     for (const each of handoffsFrom(agent).agents) gateToolsOf(each);
     const thread = await open(gate, options, agent, input, given);
     const guardedRun = { thread, paused: await answersIn(input, thread), meet: spawnCheck(gate, thread, options.role) };

@@ -1,5 +1,5 @@
 import { checkName, checkOptions } from '../../base/checks.ts';
-import { TidegateError } from '../../base/errors.ts';
+import { codedError } from '../../base/errors.ts';
 import type { ConversationOptions, Gate } from '../../gate/gate.ts';
 
 /** What every framework adapter takes, besides the gate. With `ask`, the framework's own approval is not used. */
@@ -23,7 +23,7 @@ export function conversationOptions(options: AgentOptions): ConversationOptions 
 /** Finds a mistake when the agent is set up, not at its first call. */
 export function checkSetUp(what: string, gate: Gate, options: AgentOptions, ownKeys: readonly string[]): void {
   if (typeof gate?.conversation !== 'function')
-    throw new TidegateError('invalid_input', `${what} takes a gate first: pass the result of await createGate(...)`);
+    throw codedError('invalid_input', `${what} takes a gate first: pass the result of await createGate(...)`);
   checkOptions(what, options, [...KEYS, ...ownKeys]);
   gate.open({ ...conversationOptions(options), id: options.conversation }, false);
 }

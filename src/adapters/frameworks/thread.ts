@@ -1,4 +1,4 @@
-import { messageOf, TidegateError } from '../../base/errors.ts';
+import { codedError, messageOf } from '../../base/errors.ts';
 import type { Answer, Decision, ToolResult } from '../../gate/contract.ts';
 import type { Conversation } from '../../gate/conversation.ts';
 import type { Gate } from '../../gate/gate.ts';
@@ -119,7 +119,7 @@ export class Thread {
     try {
       await this.conversation.observe(use, result);
     } catch (cause) {
-      throw new TidegateError('result_withheld', WITHHELD, { cause });
+      throw codedError('result_withheld', WITHHELD, { cause });
     }
     await this.skip(use);
   }

@@ -1,4 +1,4 @@
-import { TidegateError } from '../../base/errors.ts';
+import { codedError } from '../../base/errors.ts';
 import type { Gate } from '../../gate/gate.ts';
 import type { Past } from '../../gate/history.ts';
 import { checkSpawn, type SpawnTool } from '../../spawn/check.ts';
@@ -40,8 +40,7 @@ export function checkToolset(gate: Gate, toolset: Toolset, role: string | undefi
   const check = checkSpawn(gate.policy, { ...requestOf(toolset), role });
   const outside = [...(toolset.watched ?? []), ...(toolset.hidden ?? [])].join(', ');
   const note = `The gate cannot stop calls to: ${outside}.`;
-  if (check.decision === 'refused')
-    throw new TidegateError('spawn_refused', describeSpawn(check) + (outside && `\n${note}`));
+  if (check.decision === 'refused') throw codedError('spawn_refused', describeSpawn(check) + (outside && `\n${note}`));
   if (outside) gate.warn(note);
 }
 

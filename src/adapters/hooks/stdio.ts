@@ -1,5 +1,5 @@
 import { fstatSync, readSync, writeSync } from 'node:fs';
-import { codeOf, TidegateError } from '../../base/errors.ts';
+import { codedError, codeOf, type TidegateError } from '../../base/errors.ts';
 
 // A hook reads and writes the bare descriptors, so that its answer is whole before the process exits.
 
@@ -9,7 +9,7 @@ const MAX_EVENT_BYTES = 64 * 1024 * 1024;
 const CHUNK_BYTES = 64 * 1024;
 
 export const lateError = (deadlineMs: number): TidegateError =>
-  new TidegateError('deadline', `no answer within ${deadlineMs / 1000} s`);
+  codedError('deadline', `no answer within ${deadlineMs / 1000} s`);
 
 /** Makes standard input non-blocking, so that a sender who stalls cannot hold the hook past its deadline. */
 function stopBlocking(): void {
@@ -40,7 +40,7 @@ export function readInput(deadlineMs: number): Buffer {
     chunks.push(Buffer.from(buffer.subarray(0, length)));
     size += length;
   }
-  throw new TidegateError('too_large', `the hook event is larger than the limit of ${MAX_EVENT_BYTES} bytes`);
+  throw codedError('too_large', `the hook event is larger than the limit of ${MAX_EVENT_BYTES} bytes`);
 }
 
 export function writeAll(descriptor: number, text: string): void {

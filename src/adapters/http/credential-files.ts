@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { TidegateError } from '../../base/errors.ts';
+import { codedError } from '../../base/errors.ts';
 import { decodeText } from '../../base/text.ts';
 import { createOnce } from '../../store/files.ts';
 import { type Credentials, type Kind, nameInSecret, newSecret } from './credentials.ts';
@@ -21,7 +21,7 @@ function firstSecret(home: string, name: string): string {
   createOnce(path, `${newSecret(name)}\n`);
   const secret = readSecret(path);
   if (nameInSecret(secret) === name) return secret;
-  throw new TidegateError('invalid_input', `${path} does not hold a credential; remove it, and a new one is made`);
+  throw codedError('invalid_input', `${path} does not hold a credential; remove it, and a new one is made`);
 }
 
 /** Makes a store's first credentials if it has none yet. Gives the files of those that this home holds and that work. */

@@ -3,7 +3,7 @@ import { createServer, type RequestListener, type ServerResponse, STATUS_CODES }
 import { createServer as createTlsServer } from 'node:https';
 import { type AddressInfo, isIPv6 } from 'node:net';
 import type { Duplex } from 'node:stream';
-import { codeOf, messageOf, TidegateError } from '../../base/errors.ts';
+import { codedError, codeOf, messageOf } from '../../base/errors.ts';
 import { exchanges, type Limits } from './exchange.ts';
 import { isOnNetwork } from './origins.ts';
 import type { Service } from './service.ts';
@@ -47,7 +47,7 @@ function refuseUnreadable(cause: Error, socket: Duplex): void {
 export async function listen(service: Service, options: ListenOptions): Promise<Listening> {
   const { address, port, tls } = options;
   if (service.demo && isOnNetwork(options)) {
-    throw new TidegateError('usage', 'demo mode trusts whatever it is told, so it serves only on loopback');
+    throw codedError('usage', 'demo mode trusts whatever it is told, so it serves only on loopback');
   }
   const exchange = exchanges(service, options);
   let underWay = 0;
@@ -83,7 +83,7 @@ export async function listen(service: Service, options: ListenOptions): Promise<
     await once(server.listen(port, address), 'listening');
   } catch (cause) {
     const why = codeOf(cause) === 'EADDRINUSE' ? 'it is in use; choose another with --port' : messageOf(cause);
-    throw new TidegateError('cannot_listen', `cannot listen on port ${port} of ${address}: ${why}`);
+    throw codedError('cannot_listen', `cannot listen on port ${port} of ${address}: ${why}`);
   }
   server.on('error', (cause) => service.warn(messageOf(cause)));
   const host = isIPv6(address) ? `[${address}]` : address;

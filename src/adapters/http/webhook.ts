@@ -1,6 +1,6 @@
 import { createHmac, randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { messageOf, TidegateError } from '../../base/errors.ts';
+import { codedError, messageOf } from '../../base/errors.ts';
 import type { Gate } from '../../gate/gate.ts';
 
 export interface WebhookOptions {
@@ -27,7 +27,7 @@ export class Webhook {
 
   constructor(gate: Gate, { url, secret }: WebhookOptions, onEnd: (failure?: string) => void) {
     const key = /^whsec_([A-Za-z0-9+/]{32,}={0,2})$/.exec(secret)?.[1];
-    if (!key) throw new TidegateError('invalid_input', "a webhook's secret is whsec_ and 24 or more bytes in base64");
+    if (!key) throw codedError('invalid_input', "a webhook's secret is whsec_ and 24 or more bytes in base64");
     this.#gate = gate;
     this.#url = url;
     this.#key = Buffer.from(key, 'base64');

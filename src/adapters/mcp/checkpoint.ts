@@ -34,7 +34,7 @@ export interface ProxySetup {
 /** Logs a refusal that was made before there was any call to judge. */
 export async function logRefusal(setup: ProxySetup, reason: Fault['reason'] | 'definition_changed', tool?: string) {
   const { gate, conversation } = setup;
-  const event = { type: 'refusal', conversation, tool, verdict: 'deny', reasons: [reason] };
+  const event = { type: 'refusal', conversation, tool, verdict: 'deny', reasons: [reason] } as const;
   await gate.journal
     .transact(gate.now(), (_, record) => record(event))
     .catch((cause) => setup.warn(`a refusal could not be logged: ${messageOf(cause)}`));

@@ -6,7 +6,7 @@ import {
   StreamableHTTPClientTransport,
   type Transport,
 } from '@modelcontextprotocol/client';
-import { codeOf, messageOf, TidegateError } from '../../base/errors.ts';
+import { codedError, codeOf, messageOf } from '../../base/errors.ts';
 import { shorten } from '../../base/text.ts';
 import { ServerProcess } from './process.ts';
 import type { RemoteServer, ServerEntry } from './servers.ts';
@@ -78,5 +78,5 @@ export async function connect(
       if (crashed && !probe) break;
     }
   }
-  throw new TidegateError('server_failed', `the server ${server.name} did not start: ${problem}`);
+  throw codedError('server_failed', `the server ${server.name} did not start: ${problem}`);
 }

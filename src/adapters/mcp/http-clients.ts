@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { createMcpHandler, type JSONRPCMessage, type McpHttpHandler } from '@modelcontextprotocol/server';
-import { TidegateError } from '../../base/errors.ts';
+import { codedError } from '../../base/errors.ts';
 import { canonicalJson, type Json } from '../../base/json.ts';
 import type { ProxySetup } from './checkpoint.ts';
 import type { Greeting } from './connect.ts';
@@ -97,7 +97,7 @@ export class HttpClients {
   async #open(key: string, greeting: Greeting, serve: (relay: Relay) => HttpClient | Promise<HttpClient>) {
     if (this.#clients.size >= MOST_CLIENTS) {
       const idle = [...this.#clients].find(([, { ready }]) => ready && !ready.busy());
-      if (!idle) throw new TidegateError('too_many_clients', `${MOST_CLIENTS} clients are at work already`);
+      if (!idle) throw codedError('too_many_clients', `${MOST_CLIENTS} clients are at work already`);
       void this.#drop(idle[0]);
     }
     const opening = Relay.open(this.#setup, greeting, { shared: greeting.modern }).then((relay) => {

@@ -1,4 +1,4 @@
-import { TidegateError } from '../../base/errors.ts';
+import { codedError } from '../../base/errors.ts';
 import { canonicalJson, isObject, type Json, type JsonObject } from '../../base/json.ts';
 import { digest } from '../../base/signing.ts';
 import type { Journal } from '../../gate/log/journal.ts';
@@ -45,10 +45,10 @@ const shortHash = (content: Json): string => Buffer.from(hashOf(content), 'base6
 
 function asPin(row: Json | undefined): Pin | undefined {
   if (row === undefined || (isObject(row) && row.version === VERSION)) return row as Pin | undefined;
-  throw new TidegateError('damaged_pin', `a stored pin is not of version ${VERSION}. Upgrade Tidegate.`);
+  throw codedError('damaged_pin', `a stored pin is not of version ${VERSION}. Upgrade Tidegate.`);
 }
 
-const eventFor = (type: string, { kind, server, name }: Subject, content: Json) => ({
+const eventFor = (type: 'withheld' | 'trusted', { kind, server, name }: Subject, content: Json) => ({
   type,
   object: `${server} ${kind}`,
   ...(kind === 'tool' && { tool: name }),

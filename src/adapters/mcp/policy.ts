@@ -1,4 +1,4 @@
-import { TidegateError } from '../../base/errors.ts';
+import { codedError } from '../../base/errors.ts';
 import { type Launch, packForLaunch } from '../../policy/launch.ts';
 import type { PackChoice } from '../../policy/layers.ts';
 import { loadPolicy } from '../../policy/load.ts';
@@ -46,7 +46,7 @@ export function policyFor(servers: readonly ServerEntry[], { paths, packs, home 
   const names = servers.map(({ name }) => name);
   const stray = options.packs.find(({ server }) => server !== undefined && !names.includes(server))?.server;
   if (stray !== undefined) {
-    throw new TidegateError('invalid_input', `--pack: there is no server ${quote(stray)}. ${suggest(stray, names)}`);
+    throw codedError('invalid_input', `--pack: there is no server ${quote(stray)}. ${suggest(stray, names)}`);
   }
   const written = loadPolicy({ ...options, policy: paths });
   const tools = defaultRows(written, names);

@@ -11,7 +11,7 @@ import {
   validateHostHeader,
   validateOriginHeader,
 } from '@modelcontextprotocol/server';
-import { messageOf, TidegateError } from '../../base/errors.ts';
+import { codedError, messageOf } from '../../base/errors.ts';
 import { sha256 } from '../../base/signing.ts';
 import { logRefusal, type ProxySetup } from './checkpoint.ts';
 import { MAX_MESSAGE_BYTES, readMessage, replyTo } from './framing.ts';
@@ -88,7 +88,7 @@ export async function proxyOnHttp(setup: ProxySetup, options: HttpOptions, stop:
     else void handle(request, response);
   });
   await once(server.listen(port, host), 'listening').catch((cause) => {
-    throw new TidegateError('cannot_listen', `cannot listen on ${spelt}:${port}: ${messageOf(cause)}`);
+    throw codedError('cannot_listen', `cannot listen on ${spelt}:${port}: ${messageOf(cause)}`);
   });
   setup.warn(`listening on http://${spelt}:${(server.address() as AddressInfo).port}/mcp`);
   await stop;

@@ -1,7 +1,7 @@
 import { createReadStream } from 'node:fs';
 import { pipeline, type Readable } from 'node:stream';
 import { createGunzip } from 'node:zlib';
-import { codeOf, messageOf, TidegateError } from '../../base/errors.ts';
+import { codedError, codeOf, messageOf } from '../../base/errors.ts';
 
 export const MAX_LINE = 64 * 1024 * 1024;
 
@@ -48,11 +48,9 @@ export async function* linesOf(file: string, onBytes: (count: number) => void): 
       EISDIR: 'it is a folder; give the files in it',
       ERR_ENCODING_INVALID_ENCODED_DATA: `at or after line ${number + 1} it is not UTF-8 text; save it as UTF-8`,
     };
-    throw new TidegateError(
-      'invalid_transcript',
-      `cannot read ${file}: ${why[codeOf(cause) ?? ''] ?? messageOf(cause)}`,
-      { cause },
-    );
+    throw codedError('invalid_transcript', `cannot read ${file}: ${why[codeOf(cause) ?? ''] ?? messageOf(cause)}`, {
+      cause,
+    });
   }
   if (pending.trim() !== '') yield { number: number + 1, text: pending };
 }

@@ -1,4 +1,4 @@
-import { messageOf, TidegateError } from '../../base/errors.ts';
+import { codedError, messageOf } from '../../base/errors.ts';
 import { isLoopback, parseUrl, resolveLink } from '../../values/url.ts';
 import { type Bench, guarded, MAX_BYTES, textArgument, tooLarge } from './guarded.ts';
 
@@ -26,9 +26,9 @@ async function textOf(response: Response): Promise<string> {
 /** One request. A redirect's address is its result, so that the gate sees the link before it is followed. */
 async function request(spelt: string, signal: AbortSignal): Promise<Page | { redirect: string }> {
   const url = parseUrl(spelt);
-  if (!url) throw new TidegateError('invalid_input', `${JSON.stringify(spelt)} is not a plain http or https URL`);
+  if (!url) throw codedError('invalid_input', `${JSON.stringify(spelt)} is not a plain http or https URL`);
   const response = await fetch(url.href, { redirect: 'manual', signal }).catch((error) => {
-    throw new TidegateError('fetch_failed', `cannot fetch ${url.href}: ${messageOf(error.cause ?? error)}`);
+    throw codedError('fetch_failed', `cannot fetch ${url.href}: ${messageOf(error.cause ?? error)}`);
   });
   const location = [301, 302, 303, 307, 308].includes(response.status) ? response.headers.get('location') : null;
   if (location === null) return { url: url.href, status: response.status, text: await textOf(response) };
@@ -36,7 +36,7 @@ async function request(spelt: string, signal: AbortSignal): Promise<Page | { red
   const next = resolveLink(location, url.href);
   // A direct request to the user's own machine passes, but no stranger may aim one.
   if (!next || (isLoopback(next.host) && !isLoopback(url.host))) {
-    throw new TidegateError('bad_redirect', `${url.href} redirects to an address that is not followed`);
+    throw codedError('bad_redirect', `${url.href} redirects to an address that is not followed`);
   }
   return { redirect: next.href };
 }
@@ -51,5 +51,5 @@ export async function fetchPage(bench: Bench, first: unknown): Promise<Page> {
     if (!('redirect' in answer)) return answer;
     args = { url: answer.redirect };
   }
-  throw new TidegateError('bad_redirect', `there are over ${MAX_REDIRECTS} redirects`);
+  throw codedError('bad_redirect', `there are over ${MAX_REDIRECTS} redirects`);
 }

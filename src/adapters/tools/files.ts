@@ -1,7 +1,7 @@
 import { constants } from 'node:fs';
 import { type FileHandle, mkdir, open, readdir } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import { TidegateError } from '../../base/errors.ts';
+import { codedError } from '../../base/errors.ts';
 import { decodeText } from '../../base/text.ts';
 import { diskAt } from '../../resolve/disk.ts';
 import { type Bench, guarded, MAX_BYTES, textArgument, tooLarge } from './guarded.ts';
@@ -10,7 +10,7 @@ import { type Bench, guarded, MAX_BYTES, textArgument, tooLarge } from './guarde
 function pathOf({ cwd }: Bench, args: unknown): string {
   const spelt = textArgument(args, 'path');
   const path = diskAt(cwd).resolve(spelt, cwd);
-  if (path === undefined) throw new TidegateError('invalid_input', `cannot tell where ${JSON.stringify(spelt)} leads`);
+  if (path === undefined) throw codedError('invalid_input', `cannot tell where ${JSON.stringify(spelt)} leads`);
   return path;
 }
 
@@ -23,7 +23,7 @@ async function withFile<T>(
   const file = await open(path, flags | constants.O_NOFOLLOW | constants.O_NONBLOCK);
   try {
     const status = await file.stat();
-    if (!status.isFile()) throw new TidegateError('invalid_input', `${path} is not a file`);
+    if (!status.isFile()) throw codedError('invalid_input', `${path} is not a file`);
     return await use(file, status.size);
   } finally {
     await file.close();
@@ -40,7 +40,7 @@ export const readFile = (bench: Bench, args: unknown): Promise<string> =>
     try {
       return decodeText(bytes);
     } catch {
-      throw new TidegateError('invalid_input', `${path} is not UTF-8 or UTF-16 text`);
+      throw codedError('invalid_input', `${path} is not UTF-8 or UTF-16 text`);
     }
   });
 

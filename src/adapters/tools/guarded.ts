@@ -1,4 +1,4 @@
-import { TidegateError } from '../../base/errors.ts';
+import { codedError, type TidegateError } from '../../base/errors.ts';
 import { isObject, type JsonObject } from '../../base/json.ts';
 import type { Call } from '../../gate/contract.ts';
 import type { Conversation } from '../../gate/conversation.ts';
@@ -29,9 +29,8 @@ export async function guarded<T>(
 
 export function textArgument(args: unknown, name: string): string {
   const value = isObject(args) ? args[name] : undefined;
-  if (typeof value !== 'string') throw new TidegateError('invalid_input', `the argument ${name} must be text`);
+  if (typeof value !== 'string') throw codedError('invalid_input', `the argument ${name} must be text`);
   return value;
 }
 
-export const tooLarge = (what: string): TidegateError =>
-  new TidegateError('too_large', `${what} is over ${MAX_BYTES} bytes`);
+export const tooLarge = (what: string): TidegateError => codedError('too_large', `${what} is over ${MAX_BYTES} bytes`);

@@ -1,4 +1,4 @@
-import { TidegateError } from '../../base/errors.ts';
+import { codedError } from '../../base/errors.ts';
 import type { Conversation } from '../../gate/conversation.ts';
 import { toolDefinitions } from './definitions.ts';
 import { fetchPage, type Page } from './fetch.ts';
@@ -25,10 +25,10 @@ export function guardedTools(conversation: Conversation, { timeoutMs = 120_000 }
   const { gate, environment } = conversation.session.agent;
   const { cwd } = environment.disk;
   if (!toolDefinitions.every(({ name }) => gate.policy.tools.some((tool) => tool.name === name))) {
-    throw new TidegateError('invalid_policy', "these tools need their pack: createGate({ packs: ['tools'] })");
+    throw codedError('invalid_policy', "these tools need their pack: createGate({ packs: ['tools'] })");
   }
   if (!Number.isInteger(timeoutMs) || timeoutMs < 1 || timeoutMs > MAX_TIMEOUT_MS) {
-    throw new TidegateError('invalid_input', `timeoutMs must be a whole number from 1 to ${MAX_TIMEOUT_MS}`);
+    throw codedError('invalid_input', `timeoutMs must be a whole number from 1 to ${MAX_TIMEOUT_MS}`);
   }
   const bench = { conversation, cwd, timeoutMs };
   return {

@@ -1,21 +1,14 @@
 import { existsSync } from 'node:fs';
-import { namedConfig } from '../../setup/clients.ts';
-import { readConfig } from '../../setup/config.ts';
-import {
-  APART,
-  areApart,
-  checkHoldings,
-  type HoldingOptions,
-  holdingsOf,
-  sessionsOf,
-} from '../../setup/holdings.ts';
-import { configError, lineAt } from '../../setup/syntax.ts';
 import { defaultHome } from '../../base/home.ts';
 import { visible } from '../../base/text.ts';
 import { policyFiles, readPolicyText } from '../../policy/document.ts';
 import { loadPolicy } from '../../policy/load.ts';
 import { FOUND_NAME } from '../../policy/pin-file.ts';
 import type { Agent, Policy } from '../../policy/policy.ts';
+import { namedConfig } from '../../setup/clients.ts';
+import { readConfig } from '../../setup/config.ts';
+import { APART, areApart, checkHoldings, type HoldingOptions, holdingsOf, sessionsOf } from '../../setup/holdings.ts';
+import { configError, lineAt } from '../../setup/syntax.ts';
 import { checkSpawn } from '../../spawn/check.ts';
 import { nameList, spawnWarnings } from '../../spawn/describe.ts';
 import { toolsIn } from '../../spawn/roles.ts';

@@ -1,5 +1,5 @@
-import { BEYOND_CONFIG, diagnose, type Result } from '../../setup/diagnosis.ts';
 import { visible } from '../../base/text.ts';
+import { BEYOND_CONFIG, diagnose, type Result } from '../../setup/diagnosis.ts';
 import { columns, defineCommand, JSON_OPTION, print, warn } from '../command.ts';
 import { clientTitle, NOTHING_FOUND, SELECTION_OPTIONS, selectionOf } from '../setup-options.ts';
 

@@ -1,5 +1,5 @@
 import { writeFileSync } from 'node:fs';
-import { codeOf, messageOf, TidegateError } from '../../base/errors.ts';
+import { codedError, codeOf, messageOf } from '../../base/errors.ts';
 import { visible } from '../../base/text.ts';
 import { OPSET } from '../../machine/onnx/graph.ts';
 import { toOnnx } from '../../machine/onnx/model.ts';
@@ -26,7 +26,7 @@ export default defineCommand({
     } catch (cause) {
       const why =
         codeOf(cause) === 'EEXIST' ? 'it exists; choose another with --out, or pass --force' : messageOf(cause);
-      throw new TidegateError('cannot_write', `cannot write ${file}: ${why}`, { cause });
+      throw codedError('cannot_write', `cannot write ${file}: ${why}`, { cause });
     }
 
     if (json) print(JSON.stringify({ file, bytes: model.length, opset: OPSET, ...summary }, null, 2));

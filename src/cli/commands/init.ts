@@ -1,5 +1,8 @@
 import { resolve } from 'node:path';
 import { createInterface } from 'node:readline';
+import { visible } from '../../base/text.ts';
+import { switchedOff } from '../../hosts/install.ts';
+import { loadPolicy } from '../../policy/load.ts';
 import { applySetup } from '../../setup/apply.ts';
 import type { FileChange } from '../../setup/change.ts';
 import { launcherFor } from '../../setup/launcher.ts';
@@ -7,9 +10,6 @@ import { planSetup, type Setup } from '../../setup/plan.ts';
 import { readRecord } from '../../setup/record.ts';
 import { type Selection, targetsOf } from '../../setup/targets.ts';
 import { applyUndo, planUndo } from '../../setup/undo.ts';
-import { visible } from '../../base/text.ts';
-import { switchedOff } from '../../hosts/install.ts';
-import { loadPolicy } from '../../policy/load.ts';
 import { defineCommand, JSON_OPTION, POLICY_OPTION, print, usageError, warn } from '../command.ts';
 import { NOTHING_FOUND, SELECTION_OPTIONS, selectionOf } from '../setup-options.ts';
 import * as report from '../setup-report.ts';

@@ -1,7 +1,6 @@
 import { agentEnvironment } from '../../adapters/agent/environment.ts';
 import { runProgram } from '../../adapters/agent/process.ts';
-import { sandboxFor } from '../../sandbox/sandbox.ts';
-import { TidegateError } from '../../base/errors.ts';
+import { codedError } from '../../base/errors.ts';
 import { defaultHome } from '../../base/home.ts';
 import { visible } from '../../base/text.ts';
 import { tokensForAgent } from '../../gate/capabilities/agent-tokens.ts';
@@ -10,6 +9,7 @@ import { openGate } from '../../gate/open.ts';
 import { manifestPath, recordSpawn } from '../../gate/spawn/manifests.ts';
 import { loadPolicy } from '../../policy/load.ts';
 import type { Agent, Policy, ToolScope } from '../../policy/policy.ts';
+import { sandboxFor } from '../../sandbox/sandbox.ts';
 import { checkSpawn, DEFAULT_ROLE } from '../../spawn/check.ts';
 import { nameList, spawnWarnings } from '../../spawn/describe.ts';
 import { ANY_TOOL, agentIn, covers, toolsIn } from '../../spawn/roles.ts';
@@ -38,7 +38,7 @@ function within(policy: Policy, wanted: readonly string[], scopes: readonly Tool
 
 function confined(program: readonly string[], options: Parameters<typeof sandboxFor>[0]): string[] {
   const sandbox = sandboxFor(options);
-  if ('missing' in sandbox) throw new TidegateError('no_sandbox', `the agent was not started: ${sandbox.missing}`);
+  if ('missing' in sandbox) throw codedError('no_sandbox', `the agent was not started: ${sandbox.missing}`);
   return sandbox.argv(program);
 }
 

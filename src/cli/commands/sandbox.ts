@@ -1,6 +1,6 @@
+import { defaultHome } from '../../base/home.ts';
 import { confine } from '../../sandbox/confine.ts';
 import { loadRules, type Rules, rulesFor } from '../../sandbox/rules.ts';
-import { defaultHome } from '../../base/home.ts';
 import { defineCommand, POLICY_OPTION, usageError, warn } from '../command.ts';
 
 async function rulesOfPolicy(policy: string[] | undefined): Promise<Rules> {

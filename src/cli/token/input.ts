@@ -1,5 +1,5 @@
 import { createReadStream } from 'node:fs';
-import { codeOf, messageOf, TidegateError } from '../../base/errors.ts';
+import { codedError, codeOf, messageOf, TidegateError } from '../../base/errors.ts';
 import { decodeText } from '../../base/text.ts';
 import { splitTokens } from '../../tokens/format.ts';
 import type { PublicKey } from '../../tokens/key.ts';
@@ -23,7 +23,7 @@ async function readText(path: string): Promise<string> {
     return decodeText(Buffer.concat(chunks));
   } catch (cause) {
     const why = codeOf(cause) === 'ENOENT' ? 'there is no such file' : messageOf(cause);
-    throw new TidegateError('invalid_input', `cannot read ${placeOf(path)}: ${why}`, { cause });
+    throw codedError('invalid_input', `cannot read ${placeOf(path)}: ${why}`, { cause });
   }
 }
 
@@ -43,6 +43,6 @@ export async function readKeyFile(path: string): Promise<PublicKey[]> {
     // The parser's own message would quote the file, which may be a secret given by mistake.
     const why =
       cause instanceof TidegateError ? cause.message : 'it is not the JSON that `tidegate keys public` prints';
-    throw new TidegateError('invalid_input', `${placeOf(path)}: ${why}`);
+    throw codedError('invalid_input', `${placeOf(path)}: ${why}`);
   }
 }

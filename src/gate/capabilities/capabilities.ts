@@ -1,5 +1,5 @@
-import type { AuditEvent } from '../../audit/event.ts';
-import { TidegateError } from '../../base/errors.ts';
+import type { EventType, NewEvent } from '../../audit/event.ts';
+import { codedError, TidegateError } from '../../base/errors.ts';
 import { actionOf, DEFAULT_SUBJECT, OPERATOR_ISSUER, vocabularyOf } from '../../machine/vocabulary.ts';
 import type { Policy } from '../../policy/policy.ts';
 import { dischargeWith, parseRequest } from '../../tokens/discharge.ts';
@@ -45,7 +45,7 @@ function targetOf<K extends ledger.Revocable>(target: Target<K>, kinds: readonly
 }
 
 /** Holds the id, which cannot be used, and never the token. */
-function eventOf(type: string, token: string): AuditEvent {
+function eventOf(type: EventType, token: string): NewEvent {
   const { id, issuer, key, subject, object, rights, expires, lineage } = capabilityOf(parseToken(token));
   return { type, capability: id, parent: lineage.at(-2)?.id, issuer, key, subject, object, rights, expires };
 }
@@ -78,7 +78,7 @@ export class Capabilities {
       const issued = ledger.issueTime(tx, subject, object, now);
       if (ledger.isRevoked(tx, [ledger.revocationRow('key', key.id)], issued)) {
         const why = `the key ${key.id} of "${issuer}" was revoked on another machine`;
-        throw new TidegateError('revoked_capability', `${why}; copy its keys folder here, or run tidegate keys rotate`);
+        throw codedError('revoked_capability', `${why}; copy its keys folder here, or run tidegate keys rotate`);
       }
       const token = mintRoot({ issuer, issued, subject, object, rights: wanted.rights ?? needed }, wanted, key, now);
       record(eventOf('capability_issued', token));
@@ -118,11 +118,11 @@ export class Capabilities {
     const held = keys.rings().flatMap((ring) => ring.read());
     const key = held.find((key) => key.algorithm === 'ed25519' && key.publicKey === request.party && key.secret);
     if (!key?.secret || key.revoked) {
-      throw new TidegateError('wrong_key', `the private key of ${request.party} is not here, or is revoked`);
+      throw codedError('wrong_key', `the private key of ${request.party} is not here, or is revoked`);
     }
     const discharge = dischargeWith(request, privateKeyOf(key.secret), lifetime, now());
     const { capability, subject, object } = request;
-    const event = { type: 'caveat_discharged', capability, subject, object, key: key.id };
+    const event = { type: 'caveat_discharged', capability, subject, object, key: key.id } as const;
     await journal.transact(now(), (_tx, record) => record(event));
     return discharge;
   }
@@ -154,7 +154,7 @@ export class Capabilities {
     return ledger.listRevocations(this.#options.journal.store);
   }
 
-  async #derived(type: string, parent: string, child: string): Promise<string> {
+  async #derived(type: EventType, parent: string, child: string): Promise<string> {
     const verification = await this.verify(parent);
     const code = verification.reasons.find((reason) => reason !== DISCHARGE_REQUIRED);
     if (code && !verification.valid) throw new TidegateError(code, `the parent is refused: ${verification.message}`);

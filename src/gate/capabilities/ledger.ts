@@ -1,4 +1,4 @@
-import { TidegateError } from '../../base/errors.ts';
+import { codedError } from '../../base/errors.ts';
 import type { Store, Transaction } from '../../store/store.ts';
 import type { Capability } from '../../tokens/examine.ts';
 
@@ -72,10 +72,7 @@ export function issueTime(tx: Transaction, subject: string, object: string, now:
   const standing = revocations.find((revocation) => revocation && revocation.lifted === undefined);
   if (!standing) return Math.max(...revocations.map((revocation) => afterLifting(revocation, now)));
   const { kind, name } = standing;
-  throw new TidegateError(
-    'revoked_capability',
-    `the ${kind} "${name}" is revoked; tidegate token reinstate lifts that`,
-  );
+  throw codedError('revoked_capability', `the ${kind} "${name}" is revoked; tidegate token reinstate lifts that`);
 }
 
 export async function listRevocations(store: Store): Promise<Revocation[]> {

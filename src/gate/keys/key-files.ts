@@ -12,7 +12,7 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { join } from 'node:path';
-import { codeOf, messageOf, TidegateError } from '../../base/errors.ts';
+import { codedError, codeOf, messageOf, type TidegateError } from '../../base/errors.ts';
 import { isObject } from '../../base/json.ts';
 import { decodeText } from '../../base/text.ts';
 import { type Key, keyId, type RingKey, verifyingKey } from '../../tokens/key.ts';
@@ -25,14 +25,14 @@ import type { KeyShelf } from './ring.ts';
 const VERSION = 1;
 
 const damaged = (path: string, why: string): TidegateError =>
-  new TidegateError('damaged_key', `the key file ${path} ${why}; restore it from a backup (it is never replaced)`);
+  codedError('damaged_key', `the key file ${path} ${why}; restore it from a backup (it is never replaced)`);
 
 export function listFolder(folder: string): string[] {
   try {
     return readdirSync(folder);
   } catch (cause) {
     if (codeOf(cause) === 'ENOENT') return [];
-    throw new TidegateError('keys_unavailable', `cannot read the keys in ${folder}: ${messageOf(cause)}`, { cause });
+    throw codedError('keys_unavailable', `cannot read the keys in ${folder}: ${messageOf(cause)}`, { cause });
   }
 }
 
@@ -49,7 +49,7 @@ function readKey(path: string): Key {
   const file = readJson(path);
   if (!isObject(file) || typeof file.version !== 'number') throw damaged(path, 'holds no key');
   if (file.version !== VERSION) {
-    throw new TidegateError('unknown_version', `${path} has version ${file.version}; this Tidegate reads ${VERSION}`);
+    throw codedError('unknown_version', `${path} has version ${file.version}; this Tidegate reads ${VERSION}`);
   }
   const { algorithm, id, secret, publicKey } = file;
   if (algorithm === 'hmac-sha256' && isKeyText(secret) && id === keyId(secret)) return { algorithm, id, secret };
@@ -76,7 +76,7 @@ function createOnce(folder: string, name: string, text: string): boolean {
     return true;
   } catch (cause) {
     if (codeOf(cause) === 'EEXIST' && existsSync(join(folder, name))) return false;
-    throw new TidegateError('keys_unavailable', `cannot write a key in ${folder}: ${messageOf(cause)}`, { cause });
+    throw codedError('keys_unavailable', `cannot write a key in ${folder}: ${messageOf(cause)}`, { cause });
   } finally {
     if (existsSync(draft)) unlinkSync(draft);
   }

@@ -1,4 +1,4 @@
-import { TidegateError } from '../../base/errors.ts';
+import { codedError } from '../../base/errors.ts';
 import { OPERATOR_ISSUER } from '../../machine/vocabulary.ts';
 import { type Algorithm, isAlgorithm, type PublicKey, type RingKey, verifyingKey } from '../../tokens/key.ts';
 import { invalidTerms, readTerms } from '../../tokens/terms.ts';
@@ -84,7 +84,7 @@ export class KeyRings {
     }));
     for (const { ring, key } of wanted) {
       if (ring.find(key.id)) continue;
-      const event = { type: 'key_imported', issuer: ring.name, key: key.id };
+      const event = { type: 'key_imported', issuer: ring.name, key: key.id } as const;
       await this.#journal.transact(this.#now(), (_tx, record) => record(event));
       ring.add(key);
     }
@@ -107,7 +107,7 @@ export class KeyRings {
 
   #find(id: string): KeySummary {
     const key = this.list().find((key) => key.id === id);
-    if (!key) throw new TidegateError('unknown_key', `there is no key ${id}; tidegate keys list shows them`);
+    if (!key) throw codedError('unknown_key', `there is no key ${id}; tidegate keys list shows them`);
     return key;
   }
 }

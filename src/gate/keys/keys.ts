@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { TidegateError } from '../../base/errors.ts';
+import { codedError } from '../../base/errors.ts';
 import type { Signer } from '../../base/signing.ts';
 import { isKeyId, type RingKey } from '../../tokens/key.ts';
 import { bytesOf, mac, sameSecret } from '../../tokens/primitives.ts';
@@ -63,7 +63,7 @@ export class Keys {
 
   ring(name: string): Ring {
     if (!isRingName(name)) {
-      throw new TidegateError('invalid_input', `"${name}" cannot name an issuer: use a-z, then a-z, 0-9, _ or -`);
+      throw codedError('invalid_input', `"${name}" cannot name an issuer: use a-z, then a-z, 0-9, _ or -`);
     }
     const ring = this.#rings.get(name) ?? new Ring(name, this.#shelfOf(name));
     this.#rings.set(name, ring);
@@ -71,7 +71,7 @@ export class Keys {
   }
 
   issuer(name: string): Ring {
-    if (isOwnRing(name)) throw new TidegateError('invalid_input', `"${name}" is the gate's own ring, not an issuer`);
+    if (isOwnRing(name)) throw codedError('invalid_input', `"${name}" is the gate's own ring, not an issuer`);
     return this.ring(name);
   }
 

@@ -1,4 +1,4 @@
-import { TidegateError } from '../../base/errors.ts';
+import { codedError } from '../../base/errors.ts';
 import { type Algorithm, type Key, newKey, type RingKey } from '../../tokens/key.ts';
 
 /** Where one ring's keys are kept, oldest first. */
@@ -61,7 +61,7 @@ export class Ring {
     let key = signingKeyOf(this.#recent());
     while (key === undefined || key.revoked) {
       if (key === undefined && this.#keys.length > 0) {
-        throw new TidegateError('cannot_sign', `only public keys of "${this.name}" are here, so nothing can be signed`);
+        throw codedError('cannot_sign', `only public keys of "${this.name}" are here, so nothing can be signed`);
       }
       this.#shelf.add(this.#keys.length, newKey(key?.algorithm ?? 'hmac-sha256'));
       key = signingKeyOf(this.read());
@@ -89,7 +89,7 @@ export class Ring {
   /** If it was the active key, the next signature makes a new one. */
   revoke(id: string): void {
     const place = this.read().findIndex((key) => key.id === id);
-    if (place < 0) throw new TidegateError('unknown_key', `"${this.name}" has no key ${id}`);
+    if (place < 0) throw codedError('unknown_key', `"${this.name}" has no key ${id}`);
     this.#shelf.revoke(place);
     this.read();
   }

@@ -4,7 +4,7 @@ import { createGunzip } from 'node:zlib';
 import { readEntry, readHeader } from '../../audit/archive.ts';
 import type { LogEntry } from '../../audit/event.ts';
 import type { Bounds } from '../../audit/verify.ts';
-import { codeOf, messageOf, TidegateError } from '../../base/errors.ts';
+import { codedError, codeOf, messageOf } from '../../base/errors.ts';
 import { MAX_CHARACTERS } from '../../base/json.ts';
 import type { Signer } from '../../base/signing.ts';
 
@@ -25,7 +25,7 @@ async function* linesOf(path: string): AsyncGenerator<string, undefined> {
     }
   } catch (cause) {
     const code = codeOf(cause)?.startsWith('Z_') ? 'log_damaged' : 'invalid_input';
-    throw new TidegateError(code, `cannot read the archive ${path}: ${messageOf(cause)}`, { cause });
+    throw codedError(code, `cannot read the archive ${path}: ${messageOf(cause)}`, { cause });
   }
   if (rest.trim()) yield rest.trim();
 }

@@ -6,7 +6,7 @@ import { entryLine, headerLine } from '../../audit/archive.ts';
 import { unseal } from '../../audit/chain.ts';
 import type { Mark } from '../../audit/mark.ts';
 import { type Progress, type Verification, verifyChain } from '../../audit/verify.ts';
-import { codeOf, messageOf, TidegateError } from '../../base/errors.ts';
+import { codedError, codeOf, messageOf } from '../../base/errors.ts';
 import { isCompressed, openArchive } from './archive-file.ts';
 import type { Journal } from './journal.ts';
 
@@ -81,7 +81,7 @@ async function writeNew(path: string, text: AsyncIterable<string>): Promise<void
   } catch (cause) {
     if (fd !== undefined) rmSync(path, { force: true });
     const why = codeOf(cause) === 'EEXIST' ? 'it exists already' : messageOf(cause);
-    throw new TidegateError('archive_failed', `cannot write ${path}: ${why}. Nothing was pruned`, { cause });
+    throw codedError('archive_failed', `cannot write ${path}: ${why}. Nothing was pruned`, { cause });
   } finally {
     if (fd !== undefined) closeSync(fd);
   }

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { isSigned } from '../../audit/chain.ts';
 import { type Mark, ORIGIN, readMark, signMark } from '../../audit/mark.ts';
-import { TidegateError } from '../../base/errors.ts';
+import { codedError } from '../../base/errors.ts';
 import type { Signer } from '../../base/signing.ts';
 import { AFRESH_SHARED, afreshIn, damaged } from '../../store/faults.ts';
 import type { Store, Transaction } from '../../store/store.ts';
@@ -108,7 +108,7 @@ export class Heads {
   #refuseHead(): never {
     if (!this.#store.shared) this.#refuse("the log's signed head was edited, or signed with a key that is not here");
     const advice = 'every instance on one database needs the same keys folder in its home';
-    throw new TidegateError('store_damaged', `the shared log's head was not signed with the keys here: ${advice}`);
+    throw codedError('store_damaged', `the shared log's head was not signed with the keys here: ${advice}`);
   }
 
   #refuse(what: string): never {

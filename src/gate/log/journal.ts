@@ -1,5 +1,5 @@
 import { type Seal, sealer } from '../../audit/chain.ts';
-import type { AuditEvent, Digests } from '../../audit/event.ts';
+import type { AuditEvent, Digests, NewEvent } from '../../audit/event.ts';
 import { type Mark, ORIGIN, readMark, signMark } from '../../audit/mark.ts';
 import type { Bounds } from '../../audit/verify.ts';
 import type { Json } from '../../base/json.ts';
@@ -18,7 +18,7 @@ export interface JournalOptions {
   readonly digests: () => Digests;
 }
 
-export type Recorder = (event: AuditEvent) => void;
+export type Recorder = (event: NewEvent) => void;
 
 /** The one way to change the gate's state: a change and the events that tell of it are kept together or not at all. */
 export class Journal {

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { checkNames, checkOptions } from '../../base/checks.ts';
-import { TidegateError } from '../../base/errors.ts';
+import { codedError } from '../../base/errors.ts';
 import { findTool } from '../../policy/rows.ts';
 import { inScope } from '../../spawn/scope.ts';
 import type { Agent } from '../agent.ts';
@@ -51,12 +51,9 @@ export async function childOf(session: Session, options: ChildOptions): Promise<
       role,
       verdict: 'refused',
       reasons: ['parent_lacks_tools'],
-    };
+    } as const;
     await gate.journal.transact(gate.now(), (_, record) => record(event));
-    throw new TidegateError(
-      'spawn_refused',
-      'a sub-agent cannot have tools that its parent lacks, and it asks for no others',
-    );
+    throw codedError('spawn_refused', 'a sub-agent cannot have tools that its parent lacks, and it asks for no others');
   }
   await gate.checkSpawn(held, { role });
   // The child presents its parent's capabilities, and each call must pass every scope above it, so it can only hold less.
@@ -72,5 +69,5 @@ export function answerTo(returns: Returns | undefined, answer: unknown): unknown
   if (returns === 'boolean' && /^(?:true|false)$/i.test(text)) return text.toLowerCase() === 'true';
   if (typeof returns !== 'string' && returns.includes(text)) return text;
   const wanted = typeof returns === 'string' ? `a ${returns}` : `one of ${returns.join(', ')}`;
-  throw new TidegateError('answer_refused', `the sub-agent's answer is withheld, because it is not ${wanted}`);
+  throw codedError('answer_refused', `the sub-agent's answer is withheld, because it is not ${wanted}`);
 }

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { messageOf, TidegateError } from '../../base/errors.ts';
+import { codedError, messageOf } from '../../base/errors.ts';
 import { canonicalJson, type Json } from '../../base/json.ts';
 import { digest } from '../../base/signing.ts';
 import type { Policy } from '../../policy/policy.ts';
@@ -31,7 +31,7 @@ function writeManifest(path: string, manifest: Manifest): void {
     createOnce(path, `${JSON.stringify(manifest, null, 2)}\n`);
   } catch (cause) {
     const message = `the agent may not start, because its manifest cannot be written: ${messageOf(cause)}`;
-    throw new TidegateError('manifest_unwritable', message, { cause });
+    throw codedError('manifest_unwritable', message, { cause });
   }
 }
 

@@ -1,7 +1,7 @@
+import { DELEGATE_RIGHT, type Vocabulary } from '../vocabulary.ts';
 import type { Entry, Head, KeyType } from './circuit.ts';
 import { type Compared, columnOf, type Field, type Layout, type TokenType, TYPE } from './layout.ts';
 import type { Slots } from './slots.ts';
-import { DELEGATE_RIGHT, type Vocabulary } from '../vocabulary.ts';
 
 /** Builds Wq and Wk together. Each method adds dimensions to both, and so one term to the score. */
 class Projections {

@@ -1,10 +1,10 @@
 import { digest } from '../../base/signing.ts';
+import { PASSIVE_RIGHT, type Vocabulary } from '../vocabulary.ts';
 import { compileHeads } from './attention.ts';
 import type { Circuit, Token } from './circuit.ts';
 import { compileGates } from './gates.ts';
 import { columnOf, layoutOf, TYPE } from './layout.ts';
 import { Slots } from './slots.ts';
-import { PASSIVE_RIGHT, type Vocabulary } from '../vocabulary.ts';
 
 /** Writes every weight in closed form. */
 export function compile(words: Vocabulary): Circuit {

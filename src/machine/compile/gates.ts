@@ -1,5 +1,5 @@
-import { type Circuit, type Gate, OBJECTIONS } from './circuit.ts';
 import { CONDITIONS, type Condition, HEADS, type HeadName, MISSING_CAPABILITY, REASON_OF } from '../heads.ts';
+import { type Circuit, type Gate, OBJECTIONS } from './circuit.ts';
 import type { Slots } from './slots.ts';
 
 /** The name of a slot, with `!` in front for its negation. */

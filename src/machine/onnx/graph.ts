@@ -1,4 +1,4 @@
-import { TidegateError } from '../../base/errors.ts';
+import { codedError } from '../../base/errors.ts';
 import type { Matrix } from '../compile/circuit.ts';
 import { bytesField, numberField } from './protobuf.ts';
 
@@ -58,7 +58,7 @@ export class Graph {
   matrix(name: string, rows: number, columns: number, entries: Matrix): string {
     this.#weightBytes += 4 * rows * columns;
     if (this.#weightBytes > MAX_WEIGHT_BYTES) {
-      throw new TidegateError(
+      throw codedError(
         'too_large',
         `the dense matrices pass ${MAX_WEIGHT_BYTES >> 20} MB at ${name} (${rows} x ${columns}); ` +
           'list fewer objects under vocabulary.objects, or give related tools one object',

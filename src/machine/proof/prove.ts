@@ -1,7 +1,7 @@
 import type { Bundle, Ruling } from '../bundle.ts';
 import type { Circuit } from '../compile/circuit.ts';
-import { forward } from '../run/dense.ts';
 import { decideByReference } from '../reference.ts';
+import { forward } from '../run/dense.ts';
 import type { Vocabulary } from '../vocabulary.ts';
 import { type Claim, problemOf } from './claims.ts';
 import { all, and, not, Script, TRUE } from './smt.ts';

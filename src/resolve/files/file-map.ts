@@ -1,6 +1,6 @@
 import type { Policy } from '../../policy/policy.ts';
-import type { ShellContext } from '../shell/effects.ts';
 import { isUnder, withParents } from '../../values/path.ts';
+import type { ShellContext } from '../shell/effects.ts';
 import { holdsCredential } from './credentials.ts';
 import { FilePatterns, folded } from './file-patterns.ts';
 import { FileSearch } from './file-search.ts';

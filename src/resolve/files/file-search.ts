@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
+import { isUnder } from '../../values/path.ts';
 import { below } from '../shell/disk.ts';
 import type { ShellContext } from '../shell/effects.ts';
-import { isUnder } from '../../values/path.ts';
 import { type FilePatterns, folded } from './file-patterns.ts';
 
 const MAX_FOLDERS = 100_000;

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
+import { isUnder } from '../../values/path.ts';
 import type { ShellContext } from '../shell/effects.ts';
 import { parseGitConfig } from '../shell/git-config.ts';
-import { isUnder } from '../../values/path.ts';
 import { folded } from './file-patterns.ts';
 import type { FileSearch, NamedPath } from './file-search.ts';
 import { commandsIn, packageScripts, scriptsIn } from './host-scripts.ts';

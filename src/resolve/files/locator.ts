@@ -1,5 +1,5 @@
-import type { ShellContext } from '../shell/effects.ts';
 import { lexicalPath, type PathResolver } from '../../values/path.ts';
+import type { ShellContext } from '../shell/effects.ts';
 
 /** Resolves the paths of one call, and remembers how each was spelt: a link named `.env` is a secret wherever it leads. */
 export class Locator {

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
-import type { ShellContext } from '../shell/effects.ts';
 import { isUnder } from '../../values/path.ts';
+import type { ShellContext } from '../shell/effects.ts';
 import type { FileMap } from './file-map.ts';
 import type { Locator } from './locator.ts';
 

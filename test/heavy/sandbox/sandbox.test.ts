@@ -3,10 +3,10 @@ import { chmodSync, existsSync, readdirSync, readFileSync, symlinkSync } from 'n
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { sandboxFor } from '../../../src/sandbox/sandbox.ts';
 import { createGate } from '../../../src/exports/index.ts';
 import { guardedTools } from '../../../src/exports/tools.ts';
 import { loadPolicy } from '../../../src/policy/load.ts';
+import { sandboxFor } from '../../../src/sandbox/sandbox.ts';
 import { scratch, tidegate } from '../../support/cli.ts';
 
 // Every file, variable and listener that a command reaches for is one that the test made.
