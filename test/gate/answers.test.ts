@@ -112,3 +112,17 @@ test.each([
   await expose();
   expect(await call('post_public', { text: 'Pay is 90k' })).toEqual(objections);
 });
+
+test.each([
+  ['refusal', 'refused'],
+  ['withdrawal', 'grant_expired'],
+  ['wait', undefined],
+])('a grant that was given before a %s gets %s', async (event, code) => {
+  const { gate, conversation, ask, answer } = await exposed();
+  const waiting = await ask(mail('One'));
+  await answer(mail('Two'), 'always');
+  const { grant } = await conversation.authorize(mail('One'));
+  if (event === 'refusal') await gate.approvals.answer(waiting, 'refuse');
+  if (event === 'withdrawal') await gate.approvals.forget((await gate.approvals.lasting())[0].key);
+  expect((await conversation.redeem(mail('One'), grant)).code).toBe(code);
+});

@@ -148,7 +148,9 @@ describe('the commands', () => {
     expect(stdout).toContain('It appeared in step 1, the result of fetch');
     expect(stdout).toContain('b\\u{43e}@out.example');
     expect([...stdout].filter((letter) => '\u001b\u202e'.includes(letter))).toEqual([]);
-    expect(tidegate(['explain'], { home }).stdout).toMatch(new RegExp(`${id}.*logits`, 'is'));
+    expect(tidegate(['explain'], { home }).stdout).toMatch(
+      new RegExp(`${id}.*Judged again from its inputs: the same.*logits`, 'is'),
+    );
     expect(tidegate(['approvals', 'approve', id.slice(0, 6)], { home }).status).toBe(0);
     expect((await conversation.admit(hostile)).verdict).toBe('allow');
     expect(tidegate(['approvals', 'approve', id], { home })).toMatchObject({

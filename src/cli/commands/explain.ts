@@ -1,8 +1,10 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { LoggedEvent } from '../../audit/event.ts';
 import { codeOf } from '../../base/errors.ts';
 import { defaultHome } from '../../base/home.ts';
 import { visible } from '../../base/text.ts';
 import { Approvals } from '../../gate/approvals.ts';
+import { judgeAgain } from '../../gate/inputs.ts';
 import { openKeys } from '../../gate/keys/keys.ts';
 import { AuditLog } from '../../gate/log/audit-log.ts';
 import { withJournal } from '../../gate/log/open-journal.ts';
@@ -38,6 +40,14 @@ const eventRow = ({ seq, time, type, tool, verdict, reasons, answer }: LoggedEve
     reasons?.join(', ') ?? '',
   ].map(visible);
 
+/** Whether the kernel, given only the inputs that were kept, finds what the machine was told. */
+function judgedAlike({ inputs, question }: StoredQuestion): boolean | undefined {
+  if (!inputs) return undefined;
+  const { subject: _subject, object: _object, right: _right, ...told } = question.bundle.request;
+  const { objections, signals } = judgeAgain(inputs);
+  return isDeepStrictEqual(JSON.parse(JSON.stringify([objections, signals])), [question.objections, told]);
+}
+
 async function storedQuestion(approvals: Approvals, id: string | undefined): Promise<StoredQuestion | undefined> {
   try {
     const question =
@@ -70,9 +80,10 @@ export default defineCommand({
         );
       }
       const walked = stored && !brief ? stored : undefined;
+      const replays = stored && judgedAlike(stored);
       if (json) {
         const walk = walked && inspectMachine(policyOf(walked)).walk(walked.question.bundle);
-        print(JSON.stringify({ question: stored && shareable(stored.question), events, walk }));
+        print(JSON.stringify({ question: stored && shareable(stored.question), events, walk, replays }));
         return 0;
       }
       print(
@@ -80,6 +91,10 @@ export default defineCommand({
           ? storyOf(stored.question)
           : 'Only the log tells of this call: it was allowed, or is more than a day old.',
       );
+      if (replays !== undefined)
+        print(
+          `\nJudged again from its inputs: ${replays ? 'the same' : 'DIFFERENT, so the rules have changed since'}.`,
+        );
       print(`\nIn the log:\n${columns(events.map(eventRow), '  ')}`);
       if (walked) print(`\n${renderWalk(policyOf(walked), walked.question.bundle)}`);
       return 0;
