@@ -25,6 +25,7 @@ import type { Keys } from './keys/keys.ts';
 import { AuditLog } from './log/audit-log.ts';
 import { Journal } from './log/journal.ts';
 import { Memory } from './memory.ts';
+import { LoggedNotes } from './notes.ts';
 import { Session } from './session.ts';
 import { recordSpawn } from './spawn/manifests.ts';
 import { keepTerms, permissionsOf, termsOf } from './terms.ts';
@@ -72,6 +73,7 @@ export class Gate {
   /** @internal */ readonly store: Store;
   /** @internal */ readonly keys: Keys;
   /** @internal */ readonly journal: Journal;
+  /** @internal */ readonly notes: LoggedNotes;
   /** @internal */ readonly handles: Handles;
   /** @internal */ readonly home: string | undefined;
   /** @internal */ readonly now: () => number;
@@ -106,6 +108,7 @@ export class Gate {
       digests: () => ({ policy: policy.digest, machine: this.machine.digest }),
     });
     this.journal = journal;
+    this.notes = new LoggedNotes(journal, now);
     this.handles = new Handles(policy);
     this.approvals = new Approvals(journal, keys, now);
     this.memory = new Memory(journal, now);
