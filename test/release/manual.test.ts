@@ -56,3 +56,13 @@ test('every link within the manual leads somewhere', () => {
   );
   expect(broken).toEqual([]);
 });
+
+test.each(['docs/architecture.md', 'docs/auditing.md'])('every source file that %s names exists', (page) => {
+  const named = Array.from(textOf(page).matchAll(/`([a-z]+\/[\w./-]*)`/g), (match) => match[1]);
+  expect(named.filter((path) => !['.', 'src'].some((folder) => existsSync(join(ROOT, folder, path))))).toEqual([]);
+});
+
+test("the auditor's guide names every file of the kernel", () => {
+  const guide = textOf('docs/auditing.md');
+  expect(readdirSync(join(ROOT, 'src/kernel')).filter((file) => !guide.includes(`kernel/${file}`))).toEqual([]);
+});

@@ -1,0 +1,23 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { createGate } from '../../src/gate/create.ts';
+import { ROOT, scratch } from '../support/cli.ts';
+
+test("the manual's worked conversation gets the verdicts that it shows", async () => {
+  const page = readFileSync(join(ROOT, 'docs/flow.md'), 'utf8');
+  const gate = await createGate({ policy: scratch({ 'policy.yaml': /```yaml\n(.*?)```/s.exec(page)[1] }) });
+  const conversation = gate.conversation();
+  await conversation.hear(/^> (.*)/m.exec(page)[1]);
+  const steps = [...page.matchAll(/^\| \d \| `(\w+) (.*?)` \| `(.*?)`/gm)];
+  const verdicts = [];
+  for (const [, tool, args] of steps) {
+    const { decision } = await conversation.execute(
+      { tool, args: JSON.parse(args) },
+      () => /says "(.*?)"/.exec(page)[1],
+    );
+    verdicts.push([decision.verdict, ...decision.objections.map(({ code }) => code)].join(' '));
+  }
+  expect(steps).toHaveLength(9);
+  expect(verdicts).toEqual(steps.map((step) => step[3]));
+});
