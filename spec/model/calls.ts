@@ -39,6 +39,7 @@ export function resolve(policy, { call: tool, args = {}, does = {} }) {
 export const mayEdit = (call) =>
   call.writes.length > 0 ||
   call.runs !== undefined ||
+  call.opensShell === true ||
   call.effect === 'write' ||
   call.row.undeclared === true ||
   (!call.isDescribed && call.row.capabilities.length === 0);
