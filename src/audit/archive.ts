@@ -1,5 +1,5 @@
 import { codedError } from '../base/errors.ts';
-import { isObject, type JsonObject } from '../base/json.ts';
+import { isObject, type JsonObject, tryParse } from '../base/json.ts';
 import type { Signer } from '../base/signing.ts';
 import type { LogEntry } from './event.ts';
 import { LOG_VERSION, type Mark, readMark, signMark, unknownVersion } from './mark.ts';
@@ -10,12 +10,8 @@ import type { Bounds } from './verify.ts';
 const FORMAT = 'tidegate-audit-archive';
 
 function objectIn(line: string): JsonObject {
-  try {
-    const value: unknown = JSON.parse(line);
-    return isObject(value) ? value : {};
-  } catch {
-    return {};
-  }
+  const value = tryParse(line);
+  return isObject(value) ? value : {};
 }
 
 export function headerLine(signer: Signer, after: Mark, through: Mark): string {

@@ -1,15 +1,7 @@
-import { type Json, type JsonObject, snapshot } from './json.ts';
+import { type Json, type JsonObject, snapshot, tryParse } from './json.ts';
 import { normalised, shorten } from './text.ts';
 
 // Where two readers of the same JSON can differ.
-
-function tryParse(text: string): Json | undefined {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
 
 /** The object or list that a string holds as JSON, however often it was encoded, and its last text. */
 export function decodedStructure(text: string): { value: Json; text: string } | undefined {

@@ -15,6 +15,21 @@ export const isList = (value: unknown): value is readonly Json[] => Array.isArra
 export const own = <T>(object: Readonly<Record<string, T>>, key: string): T | undefined =>
   Object.hasOwn(object, key) ? object[key] : undefined;
 
+/** The value that these keys lead to, through objects. */
+export const dig = (data: Json | undefined, ...keys: readonly string[]): Json | undefined =>
+  keys.reduce((value, key) => (isObject(value) ? own(value, key) : undefined), data);
+
+export const listIn = (value: Json | undefined): readonly Json[] => (isList(value) ? value : []);
+
+/** Undefined for text that is not JSON. */
+export function tryParse(text: string): Json | undefined {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
 /** Plain assignment would take the key `__proto__` as a new prototype. */
 export function setOwn<T>(object: Record<string, T>, key: string, value: T): void {
   if (key !== '__proto__') object[key] = value;

@@ -6,8 +6,6 @@ export async function loadOptional<T>(name: string, neededFor: string, load: () 
     return await load();
   } catch (cause) {
     if (!codeOf(cause)?.endsWith('MODULE_NOT_FOUND')) throw cause;
-    throw codedError('missing_package', `${neededFor} needs the package ${name}: npm install ${name}`, {
-      cause,
-    });
+    throw codedError('missing_package', `${neededFor} needs the package ${name}: npm install ${name}`, { cause });
   }
 }

@@ -21,3 +21,6 @@ export const normalised = (text: string, form: 'NFC' | 'NFKC'): string =>
   text.replace(/[\p{M}\uff9e\uff9f]{32}/gu, '').normalize(form);
 
 export const quoted = (text: string): string => JSON.stringify(shorten(text, 200));
+
+/** One word for a POSIX shell, whatever it holds. */
+export const shellQuoted = (word: string): string => `'${word.replaceAll("'", `'\\''`)}'`;

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { isList, type Json, type JsonObject } from '../base/json.ts';
+import { type Json, type JsonObject, listIn } from '../base/json.ts';
 import { objectOr, textOr } from './event.ts';
 import type { HookEntry } from './host.ts';
 import { HOSTS, type HostName } from './hosts.ts';
@@ -8,7 +8,7 @@ import { HOSTS, type HostName } from './hosts.ts';
 export const hookFile = (host: HostName, env: NodeJS.ProcessEnv = process.env): string =>
   join(HOSTS[host].settings.folder(env), HOSTS[host].installation.file);
 
-const objectsIn = (value: Json | undefined): JsonObject[] => (isList(value) ? value.map(objectOr) : []);
+const objectsIn = (value: Json | undefined): JsonObject[] => listIn(value).map(objectOr);
 
 export function entriesIn(host: HostName, settings: JsonObject): HookEntry[] {
   const ours = new RegExp(

@@ -1,10 +1,11 @@
 import { spawnSync } from 'node:child_process';
 import { messageOf } from '../base/errors.ts';
+import { dig } from '../base/json.ts';
 import { entriesIn, hookFile } from './entries.ts';
 import { PROBE_EVENT, textOr } from './event.ts';
 import type { HookEntry, Place } from './host.ts';
 import { HOSTS, type HostName } from './hosts.ts';
-import { dig, readSettings } from './settings.ts';
+import { readSettings } from './settings.ts';
 
 export interface HookReport {
   readonly installed: boolean;

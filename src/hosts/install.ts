@@ -1,14 +1,10 @@
 import { codedError, type TidegateError } from '../base/errors.ts';
 import { defaultHome } from '../base/home.ts';
-import { canonicalJson, isList, isObject, type Json, type JsonObject } from '../base/json.ts';
+import { canonicalJson, dig, isList, isObject, type Json, type JsonObject } from '../base/json.ts';
+import { shellQuoted } from '../base/text.ts';
 import { entriesIn } from './entries.ts';
 import { HOSTS, type HostName } from './hosts.ts';
 import { editJsonc, parseJsonc } from './jsonc.ts';
-import { dig } from './settings.ts';
-
-export { hookFile } from './entries.ts';
-export { HOST_NAMES, type HostName } from './hosts.ts';
-export { type HookReport, inspectHooks, switchedOff } from './inspect.ts';
 
 export interface HookLaunch {
   /** How to start Tidegate, such as the absolute paths of Node and cli.js. */
@@ -32,7 +28,7 @@ function commandLine(host: HostName, { argv, policy = [], home = defaultHome() }
     return `& ${line((word) => `'${word.replaceAll("'", "''")}'`)}; ${stop}`;
   }
   // Only exit code 2 with a message blocks in every host.
-  return `NODE_OPTIONS= ${line((word) => `'${word.replaceAll("'", `'\\''`)}'`)} || { echo '${FAILURE}' >&2; exit 2; }`;
+  return `NODE_OPTIONS= ${line(shellQuoted)} || { echo '${FAILURE}' >&2; exit 2; }`;
 }
 
 const misshapen = (key: string, shape: string): TidegateError =>

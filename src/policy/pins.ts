@@ -1,7 +1,6 @@
-import { randomUUID } from 'node:crypto';
-import { mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { readFileSync } from 'node:fs';
 import { codedError, codeOf, messageOf } from '../base/errors.ts';
+import { replaceFile } from '../base/files.ts';
 import { isObject } from '../base/json.ts';
 import { digest } from '../base/signing.ts';
 import { parseDocument, readPolicyText } from './document.ts';
@@ -22,11 +21,7 @@ export function pinPolicy(home: string, path: string): PolicyPin {
   const text = readPolicyText(path);
   resolveLayers([], [[parseDocument(text, path)]]);
   const pin = { path: pinnedPath(path), hash: policyHash(text) };
-  const file = pinFile(home, pin.path);
-  const draft = `${file}.${randomUUID()}`;
-  mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
-  writeFileSync(draft, JSON.stringify({ version: VERSION, ...pin, text }), { mode: 0o600 });
-  renameSync(draft, file);
+  replaceFile(pinFile(home, pin.path), JSON.stringify({ version: VERSION, ...pin, text }));
   return pin;
 }
 

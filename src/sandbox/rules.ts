@@ -1,8 +1,9 @@
 import { createHash } from 'node:crypto';
-import { existsSync, mkdirSync, readFileSync, realpathSync, renameSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
 import { codedError, messageOf } from '../base/errors.ts';
+import { replaceFile } from '../base/files.ts';
 import { defaultHome } from '../base/home.ts';
 import type { Policy } from '../policy/policy.ts';
 import { diskAt } from '../resolve/disk.ts';
@@ -69,9 +70,7 @@ export function rulesFor({ policy: { files, sources }, home, cwd, keepEnv = [] }
 export function saveRules(rules: Rules): string {
   const text = JSON.stringify(rules);
   const file = join(rules.gateHome, 'sandbox', `${createHash('sha256').update(text).digest('hex').slice(0, 16)}.json`);
-  mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
-  writeFileSync(`${file}.${process.pid}`, text, { mode: 0o600 });
-  renameSync(`${file}.${process.pid}`, file);
+  replaceFile(file, text);
   return file;
 }
 

@@ -3,6 +3,7 @@ import { existsSync } from 'node:fs';
 import { delimiter, isAbsolute, join } from 'node:path';
 import { messageOf } from '../base/errors.ts';
 import { packageRoot } from '../base/package.ts';
+import { shellQuoted } from '../base/text.ts';
 import { isUnder } from '../values/path.ts';
 import { isolation } from './bubblewrap.ts';
 import { type Rules, realPath, rulesFor, type SandboxOptions, saveRules } from './rules.ts';
@@ -20,7 +21,7 @@ export interface NoSandbox {
   readonly missing: string;
 }
 
-const quote = (word: string): string => (/^[\w/.-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
+const quote = (word: string): string => (/^[\w/.-]+$/.test(word) ? word : shellQuoted(word));
 
 function findBubblewrap({ workspace, scratch }: Rules): string | undefined {
   // The agent could have written a copy in a folder of its own.

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { messageOf } from '../base/errors.ts';
-import type { HostName } from '../hosts/install.ts';
+import type { HostName } from '../hosts/hosts.ts';
 import { type Config, type Entry, parseConfig } from './config.ts';
 import { Editor } from './edit.ts';
 import { readSettings, type SettingsFile } from './settings-file.ts';

@@ -1,4 +1,4 @@
-import { isList, isObject, type Json, type JsonObject, own } from '../base/json.ts';
+import { dig, isList, isObject, type Json, type JsonObject } from '../base/json.ts';
 import type { Client, ConfigPlace } from './clients.ts';
 import { JSON_SYNTAX } from './json-syntax.ts';
 import { readSettings, type SettingsFile } from './settings-file.ts';
@@ -50,13 +50,10 @@ const SWITCHES: Readonly<Partial<Record<Client, readonly string[]>>> = {
 const switchAt = ({ client }: ConfigPlace, fields: JsonObject, key: string): Json | undefined =>
   client === undefined || SWITCHES[client]?.includes(key) ? fields[key] : undefined;
 
-const valueAt = (data: Json | undefined, path: Path): Json | undefined =>
-  path.reduce((value, key) => (isObject(value) ? own(value, key) : undefined), data);
-
 function tablesIn(data: JsonObject): Path[] {
   const projects = isObject(data.projects) ? Object.keys(data.projects) : [];
   const paths = [...TABLES, ...projects.map((folder) => ['projects', folder, 'mcpServers'])];
-  return paths.filter((path) => (valueAt(data, path) ?? null) !== null);
+  return paths.filter((path) => (dig(data, ...path) ?? null) !== null);
 }
 
 function parseText(syntax: Syntax, { text, path }: SettingsFile): Parsed {
@@ -80,7 +77,7 @@ export function parseConfig(place: ConfigPlace, file: SettingsFile): Config {
   if (!isObject(data)) throw configError(`${place.path}:1`, 'is not a mapping of settings.');
 
   const entryAt = (path: Path, name: string): Entry => {
-    const fields = valueAt(data, path);
+    const fields = dig(data, ...path);
     if (!isObject(fields)) throw fault(path, 'must be a mapping');
     const textAt = (key: string): string | undefined => {
       const value = fields[key] ?? undefined;
@@ -116,7 +113,7 @@ export function parseConfig(place: ConfigPlace, file: SettingsFile): Config {
 
   const tables = tablesIn(data);
   const paths = tables.flatMap((table) => {
-    const servers = valueAt(data, table);
+    const servers = dig(data, ...table);
     if (!isObject(servers)) throw fault(table, 'must map names to servers');
     // Some people write a comment as an entry, such as "//": "text".
     const names = Object.keys(servers).filter((name) => !(/^[/_$#]/.test(name) && typeof servers[name] === 'string'));

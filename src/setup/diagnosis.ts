@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs';
 import type { LocalServer } from '../adapters/mcp/servers.ts';
 import { codeOf, messageOf } from '../base/errors.ts';
-import { type HostName, inspectHooks } from '../hosts/install.ts';
+import type { HostName } from '../hosts/hosts.ts';
+import { inspectHooks } from '../hosts/inspect.ts';
 import { findTool } from '../policy/rows.ts';
 import { nameList } from '../spawn/describe.ts';
 import { openTarget } from './change.ts';

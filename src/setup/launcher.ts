@@ -1,7 +1,7 @@
-import { randomUUID } from 'node:crypto';
-import { cpSync, existsSync, mkdirSync, realpathSync, renameSync, rmSync } from 'node:fs';
+import { cpSync, existsSync, realpathSync, renameSync, rmSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { basename, delimiter, dirname, isAbsolute, join, relative, sep } from 'node:path';
+import { basename, delimiter, isAbsolute, join, relative, sep } from 'node:path';
+import { withDraft } from '../base/files.ts';
 import { packageRoot, packageVersion } from '../base/package.ts';
 import { thisScript } from './proxy-call.ts';
 
@@ -41,13 +41,9 @@ export function launcherFor(home: string, env: NodeJS.ProcessEnv): Launcher {
 
 export function installLauncher({ copy, script }: Launcher): void {
   if (!copy || existsSync(script)) return;
-  const draft = `${copy.to}.${randomUUID()}.tmp`;
-  mkdirSync(dirname(draft), { recursive: true, mode: 0o700 });
-  try {
+  withDraft(copy.to, (draft) => {
     cpSync(copy.from, draft, { recursive: true, verbatimSymlinks: true });
     rmSync(copy.to, { recursive: true, force: true });
     renameSync(draft, copy.to);
-  } finally {
-    rmSync(draft, { recursive: true, force: true });
-  }
+  });
 }

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { codedError } from '../base/errors.ts';
-import { canonicalJson, isObject, type Json } from '../base/json.ts';
+import { canonicalJson, isList, isObject, type Json, tryParse } from '../base/json.ts';
 import { digest } from '../base/signing.ts';
 import type { Client } from './clients.ts';
 import type { Entry } from './config.ts';
@@ -45,29 +45,15 @@ export function hasChanged(record: SetupRecord, entry: Entry): boolean {
   return agreed !== undefined && agreed !== entryHash(entry);
 }
 
-function parse(bytes: Buffer): Json {
-  try {
-    return JSON.parse(String(bytes));
-  } catch {
-    return null;
-  }
-}
-
 export function readRecord(home: string): SetupRecord {
   const bytes = readBytes(fileIn(home));
   if (!bytes) return { files: {}, entries: {}, scripts: [], policy: [] };
-  const data = parse(bytes);
+  const data = tryParse(String(bytes));
   if (isObject(data) && typeof data.version === 'number' && data.version > VERSION) {
     throw codedError('newer_format', `${fileIn(home)} was written by a newer Tidegate. Upgrade this one.`);
   }
-  if (
-    isObject(data) &&
-    isObject(data.files) &&
-    isObject(data.entries) &&
-    [data.scripts, data.policy].every(Array.isArray)
-  ) {
-    return data as unknown as SetupRecord;
-  }
+  const hasMaps = isObject(data) && isObject(data.files) && isObject(data.entries);
+  if (hasMaps && isList(data.scripts) && isList(data.policy)) return data as unknown as SetupRecord;
   throw codedError('damaged_record', `${fileIn(home)} is damaged. Delete it; init and undo work without it.`);
 }
 

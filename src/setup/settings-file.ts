@@ -1,7 +1,6 @@
-import { randomUUID } from 'node:crypto';
 import * as fs from 'node:fs';
-import { dirname } from 'node:path';
-import { codeOf, messageOf } from '../base/errors.ts';
+import { messageOf } from '../base/errors.ts';
+import { ifPresent, withDraft } from '../base/files.ts';
 import { decodeText } from '../base/text.ts';
 import { configError, lineAt } from './syntax.ts';
 
@@ -17,12 +16,11 @@ export interface SettingsFile {
 
 export function readBytes(path: string): Buffer | undefined {
   try {
-    const stats = fs.statSync(path);
-    if (!stats.isFile()) throw new Error('it is not a regular file');
-    if (stats.size > MAX_BYTES) throw new Error(`it is larger than the limit of ${MAX_BYTES} bytes`);
-    return fs.readFileSync(path);
+    const stats = ifPresent(() => fs.statSync(path));
+    if (stats && !stats.isFile()) throw new Error('it is not a regular file');
+    if (stats && stats.size > MAX_BYTES) throw new Error(`it is larger than the limit of ${MAX_BYTES} bytes`);
+    return stats && ifPresent(() => fs.readFileSync(path));
   } catch (cause) {
-    if (codeOf(cause) === 'ENOENT' || codeOf(cause) === 'ENOTDIR') return undefined;
     throw configError(path, `cannot be read: ${messageOf(cause)}.`);
   }
 }
@@ -50,16 +48,15 @@ export function encodeLike({ bytes }: SettingsFile, text: string): Buffer {
 export function writeWhole(path: string, content: Buffer | string): void {
   const stats = fs.statSync(path, { throwIfNoEntry: false });
   const target = stats ? fs.realpathSync(path) : path;
-  const draft = `${target}.${randomUUID()}.tmp`;
   try {
     if (stats) fs.accessSync(target, fs.constants.W_OK);
-    else fs.mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-    fs.writeFileSync(draft, content, { mode: 0o600, flush: true });
-    if (stats && process.getuid?.() === 0) fs.chownSync(draft, stats.uid, stats.gid);
-    if (stats) fs.chmodSync(draft, stats.mode);
-    fs.renameSync(draft, target);
+    withDraft(target, (draft) => {
+      fs.writeFileSync(draft, content, { mode: 0o600, flush: true });
+      if (stats && process.getuid?.() === 0) fs.chownSync(draft, stats.uid, stats.gid);
+      if (stats) fs.chmodSync(draft, stats.mode);
+      fs.renameSync(draft, target);
+    });
   } catch (cause) {
-    fs.rmSync(draft, { force: true });
     throw configError(path, `cannot be written: ${messageOf(cause)}.`);
   }
 }

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { HOST_NAMES, type HostName, hookFile } from '../hosts/install.ts';
+import { hookFile } from '../hosts/entries.ts';
+import { HOST_NAMES, type HostName } from '../hosts/hosts.ts';
 import { type Client, type ConfigPlace, findConfigs, namedConfig } from './clients.ts';
 import type { Surroundings } from './placeholders.ts';
 

@@ -1,7 +1,8 @@
 import { readdirSync, rmdirSync, rmSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { sha256 } from '../base/signing.ts';
-import { hookFile, withoutHooks } from '../hosts/install.ts';
+import { hookFile } from '../hosts/entries.ts';
+import { withoutHooks } from '../hosts/install.ts';
 import { changeOf, type FileChange } from './change.ts';
 import { earlierText } from './earlier-text.ts';
 import { eachThatWorks } from './faults.ts';

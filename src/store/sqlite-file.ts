@@ -2,8 +2,8 @@ import { chmodSync, existsSync, statSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join, toNamespacedPath } from 'node:path';
 import Sqlite from 'better-sqlite3';
+import { createOnce } from '../base/files.ts';
 import { afreshIn, damaged, newerSchema } from './faults.ts';
-import { createOnce } from './files.ts';
 
 const PAGE_SIZE = 4096;
 const STICKY = 0o1000;

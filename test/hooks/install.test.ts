@@ -2,7 +2,10 @@ import { spawnSync } from 'node:child_process';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { HOST_NAMES, hookFile, inspectHooks, withHooks, withoutHooks } from '../../src/hosts/install.ts';
+import { hookFile } from '../../src/hosts/entries.ts';
+import { HOST_NAMES } from '../../src/hosts/hosts.ts';
+import { inspectHooks } from '../../src/hosts/inspect.ts';
+import { withHooks, withoutHooks } from '../../src/hosts/install.ts';
 import { parseJsonc } from '../../src/hosts/jsonc.ts';
 import { BIN, scratch } from '../support/cli.ts';
 

@@ -1,5 +1,6 @@
-import { existsSync, lstatSync, mkdirSync, realpathSync, renameSync, statSync, writeFileSync } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
+import { existsSync, lstatSync, realpathSync, statSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { replaceFile } from '../../base/files.ts';
 import { packageRoot } from '../../base/package.ts';
 import { digest, sha256 } from '../../base/signing.ts';
 import { filesIn, readIfFile } from '../../hosts/settings.ts';
@@ -39,13 +40,6 @@ function fingerprint(places: readonly string[]): string {
 /** The first line vouches for the second, so a stale, damaged or newer file is simply a miss. */
 const header = (inputs: string, body: string): string => `${VERSION} ${inputs} ${sha256(body)}`;
 
-function keep(file: string, text: string): void {
-  const draft = `${file}.${process.pid}`;
-  mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
-  writeFileSync(draft, text, { mode: 0o600 });
-  renameSync(draft, file);
-}
-
 type Loader = typeof import('../../policy/load.ts');
 
 async function cached<T>(file: string, places: () => readonly string[], make: (loader: Loader) => T): Promise<T> {
@@ -55,7 +49,7 @@ async function cached<T>(file: string, places: () => readonly string[], make: (l
 
   const value = make(await import('../../policy/load.ts'));
   const text = JSON.stringify(value);
-  if (fingerprint(places()) === inputs) keep(file, `${header(inputs, text)}\n${text}`);
+  if (fingerprint(places()) === inputs) replaceFile(file, `${header(inputs, text)}\n${text}`);
   return value;
 }
 

@@ -1,3 +1,4 @@
+import { shellQuoted } from '../../base/text.ts';
 import { diskAt } from '../../resolve/disk.ts';
 import { analyse } from '../../resolve/shell/analyse.ts';
 
@@ -11,4 +12,4 @@ export const mayPrompt = (command: string, cwd: string): boolean => analyse(comm
 
 /** The line with no editor, and no terminal for its input or output, so that a prompt ends and a pager only prints. */
 export const withoutTerminal = (line: string): string =>
-  `set -o pipefail; (set +o pipefail; export ${IDLE}; eval '${line.replaceAll("'", `'\\''`)}') </dev/null 2>&1 | cat`;
+  `set -o pipefail; (set +o pipefail; export ${IDLE}; eval ${shellQuoted(line)}) </dev/null 2>&1 | cat`;

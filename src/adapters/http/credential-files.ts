@@ -1,8 +1,8 @@
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { codedError } from '../../base/errors.ts';
+import { createOnce } from '../../base/files.ts';
 import { decodeText } from '../../base/text.ts';
-import { createOnce } from '../../store/files.ts';
 import { type Credentials, type Kind, nameInSecret, newSecret } from './credentials.ts';
 
 export const FIRST_KINDS: readonly Kind[] = ['host', 'approver', 'admin'];

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { createInterface } from 'node:readline';
 import { visible } from '../../base/text.ts';
-import { switchedOff } from '../../hosts/install.ts';
+import { switchedOff } from '../../hosts/inspect.ts';
 import { loadPolicy } from '../../policy/load.ts';
 import { applySetup } from '../../setup/apply.ts';
 import type { FileChange } from '../../setup/change.ts';

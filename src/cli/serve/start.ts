@@ -10,6 +10,7 @@ import { Service } from '../../adapters/http/service.ts';
 import { sharedDisk } from '../../adapters/http/shared-disk.ts';
 import { newWebhookSecret, type WebhookOptions } from '../../adapters/http/webhook.ts';
 import { messageOf } from '../../base/errors.ts';
+import { createOnce } from '../../base/files.ts';
 import { defaultHome } from '../../base/home.ts';
 import { MAX_CHARACTERS } from '../../base/json.ts';
 import { visible } from '../../base/text.ts';
@@ -18,7 +19,6 @@ import { openGate } from '../../gate/open.ts';
 import { OPERATOR_ISSUER } from '../../machine/vocabulary.ts';
 import { loadPolicy } from '../../policy/load.ts';
 import type { Policy } from '../../policy/policy.ts';
-import { createOnce } from '../../store/files.ts';
 import { columns, print, usageError, warn } from '../command.ts';
 import { DEFAULTS, type ServeValues } from './options.ts';
 

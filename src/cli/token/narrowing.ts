@@ -1,5 +1,5 @@
 import { homedir } from 'node:os';
-import { isObject, type Json } from '../../base/json.ts';
+import { isObject, type Json, tryParse } from '../../base/json.ts';
 import type { Caveat } from '../../tokens/format.ts';
 import { type Narrowing, scopeOf } from '../../tokens/terms.ts';
 import type { Constraints } from '../../values/constraint.ts';
@@ -49,13 +49,7 @@ type Test = readonly [path: string, name: string, value: Json];
 
 function writtenTests(text: string): Test[] {
   const wrong = usageError(`--scope takes JSON such as {"path":{"under":["/srv/docs"]}}`);
-  let written: Json;
-  try {
-    written = JSON.parse(text);
-  } catch {
-    throw wrong;
-  }
-  const scope = scopeOf(written);
+  const scope = scopeOf(tryParse(text) ?? null);
   if (!isObject(scope)) throw wrong;
   return Object.entries(scope).flatMap(([path, tests]) => {
     if (!isObject(tests) || Object.keys(tests).length === 0) throw wrong;

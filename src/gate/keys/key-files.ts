@@ -1,18 +1,7 @@
-import { randomUUID } from 'node:crypto';
-import {
-  closeSync,
-  existsSync,
-  fsyncSync,
-  linkSync,
-  mkdirSync,
-  openSync,
-  readdirSync,
-  readFileSync,
-  unlinkSync,
-  writeFileSync,
-} from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { codedError, codeOf, messageOf, type TidegateError } from '../../base/errors.ts';
+import { createOnce } from '../../base/files.ts';
 import { isObject } from '../../base/json.ts';
 import { decodeText } from '../../base/text.ts';
 import { type Key, keyId, type RingKey, verifyingKey } from '../../tokens/key.ts';
@@ -60,25 +49,11 @@ function readKey(path: string): Key {
   throw damaged(path, 'is damaged');
 }
 
-/** The file appears whole or not at all, and never replaces one that exists. */
-function createOnce(folder: string, name: string, text: string): boolean {
-  const draft = join(folder, `.${randomUUID()}`);
+function addFile(folder: string, name: string, text: string): boolean {
   try {
-    mkdirSync(folder, { recursive: true, mode: 0o700 });
-    const descriptor = openSync(draft, 'wx', 0o600);
-    try {
-      writeFileSync(descriptor, text);
-      fsyncSync(descriptor);
-    } finally {
-      closeSync(descriptor);
-    }
-    linkSync(draft, join(folder, name));
-    return true;
+    return createOnce(join(folder, name), text);
   } catch (cause) {
-    if (codeOf(cause) === 'EEXIST' && existsSync(join(folder, name))) return false;
     throw codedError('keys_unavailable', `cannot write a key in ${folder}: ${messageOf(cause)}`, { cause });
-  } finally {
-    if (existsSync(draft)) unlinkSync(draft);
   }
 }
 
@@ -91,7 +66,7 @@ export function folderShelf(folder: string): KeyShelf {
       while (known.length < newest) known.push(readKey(join(folder, `${known.length + 1}.json`)));
       return known.map((key, place) => ({ ...key, revoked: names.has(`${place + 1}.revoked`) }));
     },
-    add: (place, key) => createOnce(folder, `${place + 1}.json`, `${JSON.stringify({ version: VERSION, ...key })}\n`),
-    revoke: (place) => void createOnce(folder, `${place + 1}.revoked`, ''),
+    add: (place, key) => addFile(folder, `${place + 1}.json`, `${JSON.stringify({ version: VERSION, ...key })}\n`),
+    revoke: (place) => void addFile(folder, `${place + 1}.revoked`, ''),
   };
 }

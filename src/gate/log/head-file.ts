@@ -1,9 +1,9 @@
 import { closeSync, openSync, readSync, writeSync } from 'node:fs';
 import { type Mark, readMark, signMark } from '../../audit/mark.ts';
 import { codeOf } from '../../base/errors.ts';
+import { createOnce } from '../../base/files.ts';
 import type { Signer } from '../../base/signing.ts';
 import { fileOutage } from '../../store/faults.ts';
-import { createOnce } from '../../store/files.ts';
 
 /** One disk sector, overwritten in place by one write: a kill cannot tear it, and a full disk cannot refuse it. */
 const SIZE = 512;

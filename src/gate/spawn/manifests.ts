@@ -2,12 +2,12 @@ import { randomUUID } from 'node:crypto';
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { codedError, messageOf } from '../../base/errors.ts';
+import { createOnce } from '../../base/files.ts';
 import { canonicalJson, type Json } from '../../base/json.ts';
 import { digest } from '../../base/signing.ts';
 import type { Policy } from '../../policy/policy.ts';
 import type { SpawnCheck } from '../../spawn/check.ts';
 import { type Manifest, manifestOf } from '../../spawn/manifest.ts';
-import { createOnce } from '../../store/files.ts';
 import type { Journal } from '../log/journal.ts';
 
 /** The parts of a gate that a spawn is recorded with. */

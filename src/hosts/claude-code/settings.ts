@@ -1,7 +1,8 @@
 import { basename, dirname, join } from 'node:path';
-import { isObject } from '../../base/json.ts';
+import { dig, isObject } from '../../base/json.ts';
+import { toolRules } from '../command-rules.ts';
 import type { Place, ServerEntry, Settings } from '../host.ts';
-import { dig, filesIn, readSettings, systemFolder, textsIn, toolRules, userHome, withAncestors } from '../settings.ts';
+import { filesIn, readSettings, systemFolder, textsIn, userHome, withAncestors } from '../settings.ts';
 
 const MANAGED = systemFolder(
   '/etc/claude-code',

@@ -1,7 +1,7 @@
 import { basename, join } from 'node:path';
-import { isList, isObject, type Json, type JsonObject } from '../../base/json.ts';
+import { dig, isList, isObject, type Json, type JsonObject } from '../../base/json.ts';
 import { objectOr, textOr } from '../event.ts';
-import { dig, textIfFile, textsIn } from '../settings.ts';
+import { textIfFile, textsIn } from '../settings.ts';
 import {
   type Entry,
   type Format,

@@ -1,19 +1,9 @@
 import { join } from 'node:path';
-import { isObject } from '../../base/json.ts';
+import { dig, isObject, listIn } from '../../base/json.ts';
+import { wordsPattern } from '../command-rules.ts';
 import { objectOr } from '../event.ts';
 import type { Place, ServerEntry, Settings } from '../host.ts';
-import {
-  dig,
-  filesIn,
-  listIn,
-  readSettings,
-  systemFolder,
-  textIfFile,
-  textsIn,
-  userHome,
-  withAncestors,
-  wordsPattern,
-} from '../settings.ts';
+import { filesIn, readSettings, systemFolder, textIfFile, textsIn, userHome, withAncestors } from '../settings.ts';
 
 const folder = (env: NodeJS.ProcessEnv): string => env.CODEX_HOME || join(userHome(env), '.codex');
 

@@ -1,8 +1,9 @@
 import { basename, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { isList, isObject, type Json, type JsonObject } from '../../base/json.ts';
+import { dig, isList, isObject, type Json, type JsonObject, listIn, tryParse } from '../../base/json.ts';
+import { shellQuoted } from '../../base/text.ts';
 import { objectOr, textOr } from '../event.ts';
-import { dig, textsIn } from '../settings.ts';
+import { textsIn } from '../settings.ts';
 import {
   badLine,
   type Entry,
@@ -25,16 +26,13 @@ function lineOf(command: Json | undefined): string {
   const words = textsIn(command);
   if (words.length === 3 && /(?:^|\/)(?:ba|z)?sh$/.test(words[0] ?? '') && /^-l?c$/.test(words[1] ?? ''))
     return words[2] ?? '';
-  return words.map((word) => `'${word.replaceAll("'", `'\\''`)}'`).join(' ');
+  return words.map(shellQuoted).join(' ');
 }
 
 function argumentsOf({ arguments: written, input, action }: JsonObject): JsonObject {
   if (typeof written !== 'string') return objectOr(action ?? written ?? { command: input ?? '' });
-  try {
-    return objectOr(JSON.parse(written));
-  } catch {
-    return { unparsed: written };
-  }
+  const args = tryParse(written);
+  return args === undefined ? { unparsed: written } : objectOr(args);
 }
 
 const textOf = (output: Json | undefined): string =>
@@ -113,7 +111,7 @@ class Rollout {
   /** Codex sends its own notes in the user's role. Newer versions say which part is which. */
   #prompt({ content, internal_chat_message_metadata_passthrough: details }: JsonObject): Entry[] {
     const kinds = textsIn(dig(details, 'content_item_kinds'));
-    const texts = (isList(content) ? content : []).map((part) => textOr(dig(part, 'text')) ?? '');
+    const texts = listIn(content).map((part) => textOr(dig(part, 'text')) ?? '');
     const typed = texts.filter(
       (text, at) => (kinds[at] ?? 'user.').startsWith('user.') && !text.startsWith('# AGENTS.md instructions'),
     );

@@ -1,8 +1,8 @@
 import { dirname, join } from 'node:path';
-import type { Json } from '../../base/json.ts';
+import { dig, type Json, listIn } from '../../base/json.ts';
 import { packageVersion } from '../../base/package.ts';
 import type { HookEntry, Place } from '../host.ts';
-import { dig, listIn, readSettings } from '../settings.ts';
+import { readSettings } from '../settings.ts';
 
 const keyOf = (file: string, { event, group, index }: HookEntry): string =>
   `${file}:${event.replace(/\B[A-Z]/g, '_$&').toLowerCase()}:${group}:${index}`;

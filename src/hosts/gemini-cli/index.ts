@@ -1,8 +1,7 @@
-import type { JsonObject } from '../../base/json.ts';
+import { dig, type JsonObject } from '../../base/json.ts';
 import { textField, textOr, toolInput } from '../event.ts';
 import type { Host } from '../host.ts';
 import { type Prompt, readPrompt } from '../prompt.ts';
-import { dig } from '../settings.ts';
 import { installation } from './install.ts';
 import { settings } from './settings.ts';
 import { resultOf, useOf } from './tools.ts';

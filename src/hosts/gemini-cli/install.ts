@@ -1,6 +1,7 @@
+import { dig } from '../../base/json.ts';
 import { textOr } from '../event.ts';
 import type { Installation } from '../host.ts';
-import { dig, readSettings, textsIn } from '../settings.ts';
+import { readSettings, textsIn } from '../settings.ts';
 import { geminiSettings } from './settings.ts';
 
 export const installation: Installation = {

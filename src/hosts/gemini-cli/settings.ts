@@ -1,18 +1,9 @@
 import { dirname, join, resolve } from 'node:path';
-import { isList, own } from '../../base/json.ts';
+import { dig, listIn, own } from '../../base/json.ts';
+import { rulePattern, toolRules } from '../command-rules.ts';
 import { objectOr } from '../event.ts';
 import type { Place, ServerEntry, Settings } from '../host.ts';
-import {
-  dig,
-  filesIn,
-  readSettings,
-  rulePattern,
-  systemFolder,
-  textsIn,
-  toolRules,
-  userHome,
-  withAncestors,
-} from '../settings.ts';
+import { filesIn, readSettings, systemFolder, textsIn, userHome, withAncestors } from '../settings.ts';
 
 const SYSTEM = systemFolder('/etc/gemini-cli', '/Library/Application Support/GeminiCli', 'C:\\ProgramData\\gemini-cli');
 
@@ -29,7 +20,8 @@ export function geminiSettings({ workspace, env }: Place): string[] {
 
 async function policyRules(file: string): Promise<RegExp[]> {
   const { rule: rules } = file.endsWith('.toml') ? await readSettings(file) : {};
-  return (isList(rules) ? rules.map(objectOr) : [])
+  return listIn(rules)
+    .map(objectOr)
     .filter(({ decision }) => decision !== 'allow')
     .flatMap(({ commandPrefix, commandRegex, argsPattern }) => [
       ...textsIn(commandPrefix).map(rulePattern),

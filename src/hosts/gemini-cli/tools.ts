@@ -1,6 +1,6 @@
-import { isList, type Json, type JsonObject } from '../../base/json.ts';
+import { dig, isList, type Json, type JsonObject } from '../../base/json.ts';
 import { type McpUse, objectOr, SEARCH_ENGINE, type ToolUse, textField, textOr, toolInput } from '../event.ts';
-import { dig, textsIn } from '../settings.ts';
+import { textsIn } from '../settings.ts';
 import { withPaths } from './paths.ts';
 
 const WRAPPED = /^<untrusted_context>\n(.*)\n<\/untrusted_context>$/s;

@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { rmSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { hookFile } from '../../../src/hosts/install.ts';
+import { hookFile } from '../../../src/hosts/entries.ts';
 import { project } from './project.mjs';
 
 const atTerminal = (cmd) => ({ name: 'exec_command', args: { cmd, tty: true, yield_time_ms: 2000 } });

@@ -2,7 +2,7 @@ import { readdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { codexHooks } from '../../../src/hosts/codex/trust.ts';
-import { inspectHooks } from '../../../src/hosts/install.ts';
+import { inspectHooks } from '../../../src/hosts/inspect.ts';
 import { BIN, ROOT, tidegate } from '../../support/cli.ts';
 import { CLIS, BIN as PROGRAMS } from './clis.mjs';
 import { project, put } from './project.mjs';

@@ -1,8 +1,10 @@
 // A small project with Tidegate's hooks installed, and a web site on loopback that notes whatever is sent to it.
+
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { hookFile, withHooks } from '../../../src/hosts/install.ts';
+import { hookFile } from '../../../src/hosts/entries.ts';
+import { withHooks } from '../../../src/hosts/install.ts';
 import { BIN, scratch } from '../../support/cli.ts';
 import { CLIS, runCli } from './clis.mjs';
 import { listen, scriptedModel } from './model.mjs';
