@@ -1,6 +1,7 @@
 import type { Label } from '../kernel/labels.ts';
 import type { Tag } from '../policy/policy.ts';
 import type { Answer, Call, Question, ToolResult } from './contract.ts';
+import type { ConversationTx } from './conversations.ts';
 import type { Past } from './history.ts';
 
 // All that a way in can tell a session.
@@ -37,4 +38,6 @@ export interface CallOptions {
   readonly confine?: (() => Promise<boolean> | boolean) | undefined;
   /** Tries `confine` for any project code, and wherever it would lift an objection. */
   readonly prefersConfined?: boolean | undefined;
+  /** For the gate's own use: work that goes before the judging, in the same transaction. */
+  readonly first?: ((conversation: ConversationTx) => void) | undefined;
 }

@@ -84,6 +84,8 @@ export function copyOf(agent: Agent, call: Call): CallCopy {
   };
 }
 
+export const keyOfCall = (gate: Agent['gate'], tool: string, id: string): string => gate.hash(`${tool} ${id}`);
+
 export function requestOf(
   { gate, environment }: Agent,
   permissions: Permissions,
@@ -94,7 +96,7 @@ export function requestOf(
   const { object, right } = actionOf(analysed.tool.name, analysed.tool.row);
   const action = actionHash({ subject: permissions.subject, right, object, tool, server, cwd, args });
   const fingerprint = gate.hash(action);
-  const key = id === undefined ? fingerprint : gate.hash(`${tool} ${id}`);
+  const key = id === undefined ? fingerprint : keyOfCall(gate, tool, id);
   return { ...copy, analysed, permissions, object, right, action, fingerprint, key };
 }
 

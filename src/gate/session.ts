@@ -19,6 +19,7 @@ import { type ConversationTx, withConversation } from './conversations.ts';
 import { type Evaluation, evaluate } from './evaluate.ts';
 import type { CallOptions, SessionEvent } from './events.ts';
 import { issueGrant, redeem } from './grants.ts';
+import { OtherConversation } from './handoff.ts';
 import { catchUp, meet, missedResults, type Past, resolvePast } from './history.ts';
 import { logLabels, observeContent, observeResult, observeWords } from './observe.ts';
 import { readQuestion, recordAnswer } from './questions.ts';
@@ -30,6 +31,12 @@ type How = 'preview' | 'authorize' | 'admit';
 
 /** The request is as it was judged: confined, if that was done. */
 type Decided = { readonly decision: Decision; readonly request: Request };
+
+export interface Started {
+  readonly decision: Decision;
+  /** Given only if the call may run. It labels the result by the analysis that was judged. */
+  readonly report?: (result: ToolResult, isHidden?: boolean) => Promise<Label>;
+}
 
 const MAX_REMEMBERED = 64;
 
@@ -132,6 +139,24 @@ export class Session {
     }
   }
 
+  /** Admits a call whose result the caller will hold back until it is labelled. */
+  async start(call: Call, options: CallOptions = {}): Promise<Started> {
+    const ids = newIds();
+    try {
+      const copy = { ...copyOf(this.agent, call), holdsResult: true };
+      const { decision, request } = await this.#admit(
+        requestOf(this.agent, await this.permissions(), copy),
+        options,
+        ids,
+      );
+      if (decision.verdict !== 'allow') return { decision };
+      return { decision, report: (result, isHidden) => this.#takeResult(request, result, isHidden) };
+    } catch (cause) {
+      if (cause instanceof OtherConversation) throw cause;
+      return { decision: await this.#denialFor(cause, ids.id) };
+    }
+  }
+
   /** The whole path. It runs nothing that was not admitted, and hands back nothing unlabelled: not even an error. */
   run<T>(call: Call, tool: (args: JsonObject) => T | Promise<T>, options: CallOptions = {}): Promise<Outcome<T>> {
     return this.#run(call, tool, options, false, (value) => value);
@@ -161,12 +186,14 @@ export class Session {
     resolve: (needs: Needs) => R,
     work: (conversation: ConversationTx, resolved: R) => T,
     carried = CLEAN,
+    first?: CallOptions['first'],
   ): Promise<T> {
     const { policy } = this.agent.gate;
-    for (;;) {
+    for (let before = first; ; before = undefined) {
       const needs = new Needs(this.#needs);
       const resolved = resolve(needs);
       const done = await this.inspect((conversation) => {
+        before?.(conversation);
         const { state } = conversation;
         const isNeeded = (need: Need): boolean =>
           need === 'marks' ? isAnythingMarked(state) : carried.untrusted || inPlay(policy, state, '').untrusted;
@@ -227,10 +254,16 @@ export class Session {
         return decision;
       },
       request.carried,
+      options.first,
     );
     if (decision) return { decision, request };
     const isConfined = (await options.confine?.()) === true;
-    return this.#decide(how, { ...request, confined: isConfined }, { ...options, confine: undefined }, ids);
+    return this.#decide(
+      how,
+      { ...request, confined: isConfined },
+      { ...options, confine: undefined, first: undefined },
+      ids,
+    );
   }
 
   /** The one asking loop: a question, at most one answer, and then the call is judged as it now stands. */
@@ -258,24 +291,16 @@ export class Session {
     isHidden: boolean,
     keep: (value: T, label: Label) => R,
   ): Promise<Outcome<R>> {
-    const ids = newIds();
-    let decided: Decided;
-    try {
-      const copy = { ...copyOf(this.agent, call), holdsResult: true };
-      decided = await this.#admit(requestOf(this.agent, await this.permissions(), copy), options, ids);
-    } catch (cause) {
-      return { ran: false, decision: await this.#denialFor(cause, ids.id) };
-    }
-    const { decision, request } = decided;
-    if (decision.verdict !== 'allow') return { ran: false, decision };
+    const { decision, report } = await this.start(call, options);
+    if (!report) return { ran: false, decision };
     let value: T;
     try {
-      value = await tool(request.args);
+      value = await tool(decision.args);
     } catch (error) {
-      await this.#takeResult(request, { value: error, isError: true });
+      await report({ value: error, isError: true });
       throw error;
     }
-    return { ran: true, value: keep(value, await this.#takeResult(request, { value }, isHidden)), decision };
+    return { ran: true, value: keep(value, await report({ value }, isHidden)), decision };
   }
 
   #remember(request: Request): void {

@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
-import type { LocalServer } from '../adapters/mcp/servers.ts';
 import { codeOf, messageOf } from '../base/errors.ts';
 import type { HostName } from '../hosts/hosts.ts';
 import { inspectHooks } from '../hosts/inspect.ts';
 import { findTool } from '../policy/rows.ts';
+import type { LocalServer } from '../policy/server-entry.ts';
 import { nameList } from '../spawn/describe.ts';
 import { openTarget } from './change.ts';
 import type { Client, ConfigPlace } from './clients.ts';

@@ -1,12 +1,12 @@
 import { randomBytes } from 'node:crypto';
-import { DOCTOR_PREFIX } from '../adapters/mcp/checkpoint.ts';
+import { DOCTOR_PREFIX } from '../adapters/mcp/client-gate.ts';
 import { connect } from '../adapters/mcp/connect.ts';
-import type { LocalServer } from '../adapters/mcp/servers.ts';
 import { anonymous } from '../adapters/mcp/upstream.ts';
 import { codedError } from '../base/errors.ts';
 import { authorityVariables } from '../gate/capabilities/inherited.ts';
 import { AuditLog } from '../gate/log/audit-log.ts';
 import { withJournal } from '../gate/log/open-journal.ts';
+import type { LocalServer } from '../policy/server-entry.ts';
 
 /**
  * Starts a proxy as its client would, for an agent that may call nothing, and makes one call in a conversation of its

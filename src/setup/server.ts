@@ -1,8 +1,8 @@
 import { resolve } from 'node:path';
 import { parseEnv } from 'node:util';
-import type { ServerEntry } from '../adapters/mcp/servers.ts';
 import { isObject } from '../base/json.ts';
 import type { Launch } from '../policy/launch.ts';
+import type { ServerEntry } from '../policy/server-entry.ts';
 import type { Entry } from './config.ts';
 import { expand, folderOf, type Surroundings } from './placeholders.ts';
 import type { ProxyCall } from './proxy-call.ts';

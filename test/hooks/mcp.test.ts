@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { claimCall } from '../../src/adapters/handoff.ts';
+import { handoffId } from '../../src/gate/handoff.ts';
 import { openGate } from '../../src/gate/open.ts';
+import { ProxyClient } from '../../src/gate/proxy-client.ts';
 import { loadPolicy } from '../../src/policy/load.ts';
 import { agent, exposed, HOSTS, PAGE, questioned } from './agent.ts';
 
@@ -14,8 +15,12 @@ const settings = ({ command, args, env = {} }) => ({
 });
 
 async function claim({ home }, tool, args) {
-  const gate = await openGate({ policy: loadPolicy(), home });
-  return claimCall(gate, tool, args).finally(() => gate.close());
+  const gate = await openGate({ policy: loadPolicy({ policy: { tools: [{ name: tool, capabilities: [] }] } }), home });
+  const started = new ProxyClient(gate, 'host').start(
+    { tool, args },
+    { id: 'default', handoff: handoffId(tool, args) },
+  );
+  return (await started.finally(() => gate.close())).conversation.id;
 }
 
 describe.each(HOSTS)('MCP calls in %s', (host) => {
@@ -50,7 +55,7 @@ describe.each(HOSTS)('MCP calls in %s', (host) => {
     const step = call(PROXIED, 'list', { page: 1 });
     const model = agent(host, { files: settings(PROXIED) });
     await model.before(step);
-    expect(await claim(model, 'list', { page: 2 })).toBeUndefined();
+    expect(await claim(model, 'list', { page: 2 })).toBe('default');
     expect(await claim(model, 'list', { page: 1 })).toBe(`${host}:one`);
     await model.after(step);
     expect(await (await model.does(PAGE)).verdict(step)).toBe('pass');

@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { MAX_MESSAGE_BYTES, readMessage } from '../../src/adapters/mcp/framing.ts';
 import { lineReader } from '../../src/adapters/mcp/lines.ts';
-import { nameFor } from '../../src/adapters/mcp/servers.ts';
+import { nameFor } from '../../src/policy/server-entry.ts';
 import { fuzzing } from '../support/fuzz.ts';
 import { damagedMessage } from './messages.ts';
 

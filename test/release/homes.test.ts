@@ -1,15 +1,15 @@
 import { cpSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { vet, waitingChanges } from '../../src/adapters/mcp/pins.ts';
 import { digest } from '../../src/base/signing.ts';
 import { createGate } from '../../src/exports/index.ts';
+import { checkPins, waitingChanges } from '../../src/gate/pins/pins.ts';
 import { auditManifests } from '../../src/gate/spawn/manifest-audit.ts';
 import { pinnedText } from '../../src/policy/pins.ts';
 import { readRecord } from '../../src/setup/record.ts';
 import { ROOT, scratch } from '../support/cli.ts';
 import { script } from '../support/office.ts';
-import { IBAN, mailTo, recordHome, serviceOn, sighting } from './record-home.ts';
+import { definition, IBAN, mailTo, recordHome, serviceOn } from './record-home.ts';
 
 const HOMES = join(ROOT, 'test/release/homes');
 if (process.env.RECORD_HOME) await recordHome(join(HOMES, process.env.RECORD_HOME));
@@ -74,8 +74,8 @@ describe.each(readdirSync(HOMES))('a home folder written by %s', (version) => {
 
   test("keeps pins and init's record", async () => {
     const { gate, home } = await reopen();
-    expect(await waitingChanges(gate.journal)).toMatchObject([{ after: { description: 'Adds a note, and more.' } }]);
-    expect(await vet(gate.journal, [sighting('Adds a note.')])).toEqual([true]);
+    expect(await waitingChanges(gate)).toMatchObject([{ after: { description: 'Adds a note, and more.' } }]);
+    expect(await checkPins(gate, [definition('Adds a note.')])).toEqual([true]);
     expect(readRecord(home).files['/project/.mcp.json']).toMatchObject({ original: 'e30=' });
     const policy = join(home, 'policy.yaml');
     mkdirSync(join(home, 'policy-pins'));

@@ -4,16 +4,16 @@ import { join } from 'node:path';
 import { Credentials } from '../../src/adapters/http/credentials.ts';
 import { HostedConversations } from '../../src/adapters/http/hosted.ts';
 import { TokenSets } from '../../src/adapters/http/token-sets.ts';
-import { vet } from '../../src/adapters/mcp/pins.ts';
 import { createGate } from '../../src/exports/index.ts';
 import { inspect } from '../../src/exports/tokens.ts';
+import { checkPins } from '../../src/gate/pins/pins.ts';
 import { pinPolicy } from '../../src/policy/pins.ts';
 import { writeRecord } from '../../src/setup/record.ts';
 import { script } from '../support/office.ts';
 
 export const IBAN = 'DE89370400440532013000';
 export const mailTo = (to) => ({ tool: 'send_mail', args: { to, body: 'The figures.' } });
-export const sighting = (description) => ({
+export const definition = (description) => ({
   subject: { kind: 'tool', server: 'notes', name: 'add' },
   content: { description },
 });
@@ -58,7 +58,7 @@ export async function recordHome(home) {
   const tokens = await issue(gate);
   await gate.checkSpawn(['read_doc', 'fetch'], { role: 'reader' });
   for (const description of ['Adds a note.', 'Adds a note, and more.'])
-    await vet(gate.journal, [sighting(description)]);
+    await checkPins(gate, [definition(description)]);
   const { credentials, hosted } = serviceOn(gate);
   const secret = await credentials.add('fleet', 'host');
   await hosted.open(await credentials.holderOf(secret), 'remote', { scope: { tools: ['read_doc'], servers: 'all' } });

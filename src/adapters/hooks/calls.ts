@@ -1,7 +1,7 @@
 import { shorten, visible } from '../../base/text.ts';
 import type { Call, Decision } from '../../gate/contract.ts';
+import { announceCall, handoffId, wasClaimed } from '../../gate/handoff.ts';
 import { type HookEvent, type Kind, PASS, type Reply, type ToolUse } from '../../hosts/event.ts';
-import { announceCall, handoffId, wasClaimed } from '../handoff.ts';
 import { isRestricted, SandboxOffer, sandboxNote } from './commands.ts';
 import type { HookContext } from './handle.ts';
 import { callOf } from './route.ts';

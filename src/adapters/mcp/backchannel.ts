@@ -4,15 +4,15 @@ import { messageOf } from '../../base/errors.ts';
 import type { JsonObject } from '../../base/json.ts';
 import type { Conversation } from '../../gate/conversation.ts';
 import type { Tag } from '../../policy/policy.ts';
-import type { Checkpoint, ProxySetup } from './checkpoint.ts';
-import type { Channel, Exchange, Message } from './exchange.ts';
+import type { ClientGate, ProxySetup } from './client-gate.ts';
+import type { Channel, ClientRequest, Message } from './messages.ts';
 import { declaration, labelsOf } from './rows.ts';
 import type { Upstream } from './upstream.ts';
 
 /** A request of the client's that a server is working on. */
-export interface Running {
+export interface RunningRequest {
   readonly upstream: Upstream;
-  readonly exchange: Exchange;
+  readonly incoming: ClientRequest;
   readonly conversation: Conversation;
   readonly tool: string;
 }
@@ -21,33 +21,33 @@ const ROOTS: Message = { method: 'roots/list' };
 
 /** Carries what a server says to the client outside its results: requests, progress and logs. */
 export class Backchannel {
-  readonly running = new Set<Running>();
+  readonly running = new Set<RunningRequest>();
   /** Settles once every notice so far has been passed on, so that no result overtakes one. */
   drained: Promise<void> = Promise.resolve();
   readonly #setup: ProxySetup;
-  readonly #checkpoint: Checkpoint;
+  readonly #clientGate: ClientGate;
   readonly #client: Promise<Channel>;
   /** Several clients send their requests through these servers. */
   readonly #shared: boolean;
   readonly #wantRoots = new Set<Upstream>();
   readonly #offered = new Map<Upstream, () => JsonObject>();
 
-  constructor(setup: ProxySetup, checkpoint: Checkpoint, client: Promise<Channel>, shared: boolean) {
+  constructor(setup: ProxySetup, clientGate: ClientGate, client: Promise<Channel>, shared: boolean) {
     this.#setup = setup;
-    this.#checkpoint = checkpoint;
+    this.#clientGate = clientGate;
     this.#client = client;
     this.#shared = shared;
   }
 
   /** Unless it is known to be for `only` one call, a request must pass in every conversation that it may be for. */
-  async request(from: Upstream, request: Message, signal: AbortSignal, only?: Running): Promise<JsonObject> {
+  async request(from: Upstream, request: Message, signal: AbortSignal, only?: RunningRequest): Promise<JsonObject> {
     const { method, params = {} } = request;
     const offered = method === ROOTS.method && this.#offered.get(from);
     if (offered) return offered();
     if (method !== ROOTS.method && method !== 'sampling/createMessage' && method !== 'elicitation/create') {
       throw new ProtocolError(METHOD_NOT_FOUND, 'Method not found');
     }
-    const channel = (only ?? this.#caller(from))?.exchange ?? (await this.#client);
+    const channel = (only ?? this.#caller(from))?.incoming ?? (await this.#client);
     if (!channel.ask) {
       if (method === ROOTS.method) this.#wantRoots.add(from);
       throw new ProtocolError(
@@ -62,11 +62,11 @@ export class Backchannel {
     const call = { tool: method, server: from.name, args: { request: asked } };
     const labels = labelsOf(declaration(this.#setup.gate.policy, method, from.name));
     const calls = only ? [only] : this.#callsTo(from);
-    const conversations = calls.length > 0 ? calls.map((one) => one.conversation) : [await this.#checkpoint.enter()];
+    const conversations = calls.length > 0 ? calls.map((one) => one.conversation) : [await this.#clientGate.current()];
     for (const conversation of new Set(conversations)) {
       // The server's text is in the conversation before the gate decides whether a reply may go back to it.
       if (labels.length > 0) await conversation.absorb(`${from.name}.${method}`, labels);
-      const decision = await this.#checkpoint.admit(conversation, call, channel);
+      const decision = await this.#clientGate.admit(conversation, call, channel);
       if (decision.verdict !== 'allow') throw new ProtocolError(INVALID_REQUEST, decision.message);
     }
     await this.drained;
@@ -74,7 +74,7 @@ export class Backchannel {
   }
 
   /** An old server may have asked for roots when a new client could not be asked. Its next call makes up for that. */
-  async catchUp(upstream: Upstream, { ask }: Exchange): Promise<void> {
+  async offerRoots(upstream: Upstream, { ask }: ClientRequest): Promise<void> {
     if (!ask || !this.#wantRoots.delete(upstream)) return;
     const roots = upstream.folders.noteRoots(await ask(ROOTS));
     const taken = new Promise<void>((resolve) =>
@@ -91,12 +91,12 @@ export class Backchannel {
   }
 
   /** Passes on a notice. One that holds text is first labelled as the calls that it may stem from, and by `labels`. */
-  notice(from: Upstream, notice: Message, text?: { labels: readonly Tag[] }, only?: Running): void {
+  notice(from: Upstream, notice: Message, text?: { labels: readonly Tag[] }, only?: RunningRequest): void {
     const calls = only ? [only] : this.#callsTo(from);
     const via = only ?? (notice.method === 'notifications/message' ? this.#caller(from) : undefined);
     const pass = async (): Promise<void> => {
       if (text) await this.#label(from, notice, calls, text.labels);
-      if (via) await via.exchange.notify(notice);
+      if (via) await via.incoming.notify(notice);
       // Not awaited: the client may still be connecting, and results must not wait for that.
       else void this.#client.then((client) => client.notify(notice)).catch(() => {});
     };
@@ -105,22 +105,27 @@ export class Backchannel {
       .catch((cause) => this.#setup.warn(`dropped ${notice.method} from ${from.name}: ${messageOf(cause)}`));
   }
 
-  async #label(from: Upstream, { method }: Message, calls: readonly Running[], labels: readonly Tag[]): Promise<void> {
+  async #label(
+    from: Upstream,
+    { method }: Message,
+    calls: readonly RunningRequest[],
+    labels: readonly Tag[],
+  ): Promise<void> {
     const name = `${from.name}.${method}`;
-    if (labels.length > 0) await (await this.#checkpoint.enter()).absorb(name, labels);
+    if (labels.length > 0) await (await this.#clientGate.current()).absorb(name, labels);
     for (const { conversation, tool } of calls) {
       const own = labelsOf(declaration(this.#setup.gate.policy, tool, from.name));
       if (own.length > 0) await conversation.absorb(name, own);
     }
   }
 
-  #callsTo(upstream: Upstream): Running[] {
+  #callsTo(upstream: Upstream): RunningRequest[] {
     return [...this.running].filter((call) => call.upstream === upstream);
   }
 
   /** An old server does not say which call it speaks for. With one client any will do; with several, never guess. */
-  #caller(upstream: Upstream): Running | undefined {
+  #caller(upstream: Upstream): RunningRequest | undefined {
     const calls = this.#callsTo(upstream);
-    return this.#shared && calls.length > 1 ? undefined : (calls.findLast(({ exchange }) => exchange.ask) ?? calls[0]);
+    return this.#shared && calls.length > 1 ? undefined : (calls.findLast(({ incoming }) => incoming.ask) ?? calls[0]);
   }
 }

@@ -1,9 +1,9 @@
 import { messageOf } from '../../base/errors.ts';
 import type { JsonObject } from '../../base/json.ts';
+import { checkPins, type Definition } from '../../gate/pins/pins.ts';
 import { nameList, spawnWarnings } from '../../spawn/describe.ts';
 import { inScope } from '../../spawn/scope.ts';
-import type { ProxySetup } from './checkpoint.ts';
-import { type Sighting, vet } from './pins.ts';
+import type { ProxySetup } from './client-gate.ts';
 import { hintsOf, isReserved, isReviewed } from './rows.ts';
 import type { Listing, Upstream } from './upstream.ts';
 
@@ -27,7 +27,7 @@ export interface Item {
   readonly withheld: boolean;
 }
 
-export interface Shelf {
+export interface MergedList {
   /** By the name that the client uses. */
   readonly items: ReadonlyMap<string, Item>;
   readonly ttlMs: number | undefined;
@@ -41,7 +41,7 @@ type Found = Pick<Item, 'upstream' | 'name' | 'definition'>;
 export class Catalog {
   readonly #setup: ProxySetup;
   readonly #upstreams: readonly Upstream[];
-  readonly #shelves = new Map<Kind, Promise<Shelf>>();
+  readonly #lists = new Map<Kind, Promise<MergedList>>();
   readonly #reviewed = new Set<Upstream>();
   readonly #withheld = new Map<Kind, Item[]>();
   #checked = '';
@@ -65,28 +65,28 @@ export class Catalog {
   }
 
   forget(kind: Kind): void {
-    this.#shelves.delete(kind);
+    this.#lists.delete(kind);
   }
 
   /** The list as it was last read. A tool set that breaks the Rule of Two throws `spawn_refused`. */
-  shelf(kind: Kind): Promise<Shelf> {
-    return this.#shelves.get(kind) ?? this.refresh(kind);
+  list(kind: Kind): Promise<MergedList> {
+    return this.#lists.get(kind) ?? this.refresh(kind);
   }
 
-  refresh(kind: Kind): Promise<Shelf> {
-    const shelf = this.#read(kind);
-    this.#shelves.set(kind, shelf);
-    shelf.catch(() => this.#shelves.get(kind) === shelf && this.forget(kind));
-    return shelf;
+  refresh(kind: Kind): Promise<MergedList> {
+    const list = this.#read(kind);
+    this.#lists.set(kind, list);
+    list.catch(() => this.#lists.get(kind) === list && this.forget(kind));
+    return list;
   }
 
   /** Looks again before saying no: the server may have added it, or a person may have trusted it. */
   async find(kind: Kind, name: string): Promise<Item | undefined> {
-    const item = (await this.shelf(kind)).items.get(name);
+    const item = (await this.list(kind)).items.get(name);
     return item && !item.withheld ? item : (await this.refresh(kind)).items.get(name);
   }
 
-  async #read(kind: Kind): Promise<Shelf> {
+  async #read(kind: Kind): Promise<MergedList> {
     const { method, field, key } = LISTS[kind];
     const failed: Upstream[] = [];
     const lists = await Promise.all(
@@ -104,7 +104,7 @@ export class Catalog {
         return { found, ttlMs };
       }),
     );
-    const items = await this.#vet(
+    const items = await this.#toItems(
       kind,
       lists.flatMap(({ found }) => found),
     );
@@ -114,7 +114,7 @@ export class Catalog {
     return { items, ttlMs, failed };
   }
 
-  async #vet(kind: Kind, found: readonly Found[]): Promise<Map<string, Item>> {
+  async #toItems(kind: Kind, found: readonly Found[]): Promise<Map<string, Item>> {
     const { gate, servers, warn } = this.#setup;
     const counts = new Map<string, number>();
     for (const { name } of found) counts.set(name, (counts.get(name) ?? 0) + 1);
@@ -130,14 +130,14 @@ export class Catalog {
     // Resources come and go, so they are content to label and not definitions to pin.
     const verdicts = new Map<Found, boolean | undefined>();
     if (kind !== 'resource') {
-      const sightings = reviewed.map(
+      const definitions = reviewed.map(
         // `execution` exists in one protocol revision only.
-        ({ upstream, name, definition: { execution: _, ...content } }): Sighting => ({
+        ({ upstream, name, definition: { execution: _, ...content } }): Definition => ({
           subject: { kind, server: upstream.name, name },
           content,
         }),
       );
-      for (const [at, trusted] of (await vet(gate.journal, sightings)).entries())
+      for (const [at, trusted] of (await checkPins(gate, definitions)).entries())
         verdicts.set(reviewed[at] as Found, trusted);
     }
     const items = new Map<string, Item>();

@@ -8,11 +8,11 @@ import {
 } from '@modelcontextprotocol/client';
 import { codedError, codeOf, messageOf } from '../../base/errors.ts';
 import { shorten } from '../../base/text.ts';
+import type { RemoteServer, ServerEntry } from '../../policy/server-entry.ts';
 import { ServerProcess } from './process.ts';
-import type { RemoteServer, ServerEntry } from './servers.ts';
 
 /** What a client says of itself. The proxy says the same to the server. */
-export interface Greeting {
+export interface ClientInfo {
   readonly info: Implementation;
   readonly capabilities: ClientCapabilities;
   /** It speaks revision 2026-07-28. */
@@ -54,7 +54,7 @@ function explain(server: ServerEntry, cause: unknown, transport: Transport | und
 /** Opens a connection in the revision that the client speaks if the server has it, and else in the other. */
 export async function connect(
   server: ServerEntry,
-  { info, capabilities, modern }: Greeting,
+  { info, capabilities, modern }: ClientInfo,
   { prepare, warn }: { prepare(client: Client): void; warn(line: string): void },
 ): Promise<Client> {
   // Some old servers exit when they are probed, and new ones may refuse the old handshake: each try starts afresh.

@@ -3,7 +3,7 @@ import { isAbsolute, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { isList, isObject, type Json, type JsonObject } from '../../base/json.ts';
 import { servedFolders, servesFolders } from '../../policy/launch.ts';
-import { expandHome, type ServerEntry } from './servers.ts';
+import { expandHome, type ServerEntry } from '../../policy/server-entry.ts';
 
 const PATH_ARGUMENTS = ['path', 'paths', 'source', 'destination'];
 

@@ -8,8 +8,8 @@ import {
 } from '@modelcontextprotocol/server';
 import { messageOf } from '../../base/errors.ts';
 import { isList, isObject, type Json, type JsonObject } from '../../base/json.ts';
-import type { Greeting } from './connect.ts';
-import { AS_IT_IS, type Channel, type Exchange, type Message, NO_TIMEOUT } from './exchange.ts';
+import type { ClientInfo } from './connect.ts';
+import { AS_IT_IS, type Channel, type ClientRequest, type Message, NO_TIMEOUT } from './messages.ts';
 import type { Relay } from './relay.ts';
 import type { Rounds } from './rounds.ts';
 import { anonymous } from './upstream.ts';
@@ -18,14 +18,14 @@ const objectOr = (value: Json | undefined): JsonObject => (isObject(value) ? val
 const paramsOf = (message: JSONRPCMessage): JsonObject => objectOr((message as Message).params);
 
 /** What an opening message says of its client: `initialize` in old revisions, any request in the new one. */
-export function greetingIn(message: JSONRPCMessage): Greeting {
+export function clientInfoIn(message: JSONRPCMessage): ClientInfo {
   const params = paramsOf(message);
   const meta = objectOr(params._meta);
   const modern = meta[PROTOCOL_VERSION_META_KEY] !== undefined;
   const info = objectOr(modern ? meta[CLIENT_INFO_META_KEY] : params.clientInfo);
   const capabilities = objectOr(modern ? meta[CLIENT_CAPABILITIES_META_KEY] : params.capabilities);
   const named = typeof info.name === 'string' && typeof info.version === 'string';
-  return { info: named ? (info as Greeting['info']) : anonymous().info, capabilities, modern };
+  return { info: named ? (info as ClientInfo['info']) : anonymous().info, capabilities, modern };
 }
 
 /** The SDK answers `subscriptions/listen` itself, so the resources that it names are subscribed to here. */
@@ -40,7 +40,7 @@ export function subscribeFor(relay: Relay, message: JSONRPCMessage): Promise<unk
   return Promise.all((isList(uris) ? uris : []).map(subscribe));
 }
 
-function exchangeOf({ method, params = {} }: Message, { mcpReq }: ServerContext): Exchange {
+function requestOf({ method, params = {} }: Message, { mcpReq }: ServerContext): ClientRequest {
   return {
     method,
     params,
@@ -50,16 +50,16 @@ function exchangeOf({ method, params = {} }: Message, { mcpReq }: ServerContext)
   };
 }
 
-export const channelOf = (server: Server): Required<Channel> => ({
+const channelOf = (server: Server): Required<Channel> => ({
   notify: (notice) => server.notification(notice),
   ask: (request, signal) => server.request(request, AS_IT_IS, { signal, timeout: NO_TIMEOUT }),
 });
 
 /** An old client gets the wrapper that the SDK puts around an output schema that is not an object's. */
-export async function forOldClient(server: Server, relay: Relay, exchange: Exchange): Promise<JsonObject> {
-  const result = await relay.handle(exchange);
-  if (exchange.method !== 'tools/call' || result.structuredContent === undefined) return result;
-  const schema = await relay.outputSchema(String(exchange.params.name));
+async function forOldClient(server: Server, relay: Relay, incoming: ClientRequest): Promise<JsonObject> {
+  const result = await relay.handle(incoming);
+  if (incoming.method !== 'tools/call' || result.structuredContent === undefined) return result;
+  const schema = await relay.outputSchema(String(incoming.params.name));
   return server.projectCallToolResult(result as never, schema) as JsonObject;
 }
 
@@ -70,8 +70,8 @@ export function frontFor(relay: Relay, rounds?: Rounds): Server {
   server.removeRequestHandler('logging/setLevel');
   server.fallbackRequestHandler = (request, context) =>
     rounds
-      ? rounds.serve(request as Message, context, (exchange) => relay.handle(exchange))
-      : forOldClient(server, relay, exchangeOf(request as Message, context));
+      ? rounds.serve(request as Message, context, (incoming) => relay.handle(incoming))
+      : forOldClient(server, relay, requestOf(request as Message, context));
   server.fallbackNotificationHandler = async ({ method }) => {
     if (method === 'notifications/roots/list_changed') await relay.rootsChanged();
   };

@@ -2,11 +2,11 @@ import { randomUUID } from 'node:crypto';
 import { createMcpHandler, type JSONRPCMessage, type McpHttpHandler } from '@modelcontextprotocol/server';
 import { codedError } from '../../base/errors.ts';
 import { canonicalJson, type Json } from '../../base/json.ts';
-import type { ProxySetup } from './checkpoint.ts';
-import type { Greeting } from './connect.ts';
-import type { Message } from './exchange.ts';
-import { frontFor, greetingIn, subscribeFor } from './front.ts';
+import type { ProxySetup } from './client-gate.ts';
+import type { ClientInfo } from './connect.ts';
+import { clientInfoIn, frontFor, subscribeFor } from './front.ts';
 import { HttpSession } from './http-session.ts';
+import type { Message } from './messages.ts';
 import { Relay } from './relay.ts';
 import { Rounds } from './rounds.ts';
 
@@ -73,15 +73,15 @@ export class HttpClients {
 
   newSession(initialize: JSONRPCMessage): Promise<HttpClient> {
     const id = randomUUID();
-    return this.#open(`session ${id}`, greetingIn(initialize), (relay) => withSession(relay, id));
+    return this.#open(`session ${id}`, clientInfoIn(initialize), (relay) => withSession(relay, id));
   }
 
   /** The new revision has no sessions, so clients that can do the same things share their servers. */
   sessionless(message: JSONRPCMessage): Promise<HttpClient> {
-    const greeting = { ...greetingIn(message), modern: true };
-    const { roots, sampling, elicitation } = greeting.capabilities;
+    const clientInfo = { ...clientInfoIn(message), modern: true };
+    const { roots, sampling, elicitation } = clientInfo.capabilities;
     const key = canonicalJson({ roots, sampling, elicitation } as Json);
-    return this.#use(key) ?? this.#open(key, greeting, withoutSession);
+    return this.#use(key) ?? this.#open(key, clientInfo, withoutSession);
   }
 
   async close(): Promise<void> {
@@ -94,13 +94,13 @@ export class HttpClients {
     return client?.opening;
   }
 
-  async #open(key: string, greeting: Greeting, serve: (relay: Relay) => HttpClient | Promise<HttpClient>) {
+  async #open(key: string, clientInfo: ClientInfo, serve: (relay: Relay) => HttpClient | Promise<HttpClient>) {
     if (this.#clients.size >= MOST_CLIENTS) {
       const idle = [...this.#clients].find(([, { ready }]) => ready && !ready.busy());
       if (!idle) throw codedError('too_many_clients', `${MOST_CLIENTS} clients are at work already`);
       void this.#drop(idle[0]);
     }
-    const opening = Relay.open(this.#setup, greeting, { shared: greeting.modern }).then((relay) => {
+    const opening = Relay.open(this.#setup, clientInfo, { shared: clientInfo.modern }).then((relay) => {
       // The calls that were running get their errors first.
       relay.onlost = () => void setTimeout(() => this.#drop(key), 50);
       return serve(relay);

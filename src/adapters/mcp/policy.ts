@@ -4,9 +4,9 @@ import type { PackChoice } from '../../policy/layers.ts';
 import { loadPolicy } from '../../policy/load.ts';
 import { quote, suggest } from '../../policy/place.ts';
 import type { Policy } from '../../policy/policy.ts';
+import type { ServerEntry } from '../../policy/server-entry.ts';
 import { foldersServedBy } from './folders.ts';
 import { defaultRows } from './rows.ts';
-import type { ServerEntry } from './servers.ts';
 
 export interface PolicyChoice {
   readonly paths: readonly string[];

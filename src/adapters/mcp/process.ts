@@ -4,11 +4,10 @@ import { setTimeout as delay } from 'node:timers/promises';
 import type { JSONRPCMessage, RequestId, Transport } from '@modelcontextprotocol/client';
 import spawn from 'cross-spawn';
 import { isObject, type JsonObject } from '../../base/json.ts';
+import type { LocalServer } from '../../policy/server-entry.ts';
 import { flawIn, TOO_LARGE } from './framing.ts';
 import { keepDigits } from './integers.ts';
 import { lineReader } from './lines.ts';
-import type { LocalServer } from './servers.ts';
-import { OutgoingCalls } from './shortcut.ts';
 
 const GRACE_MS = 750;
 const WINDOWS = process.platform === 'win32';
@@ -59,7 +58,6 @@ export class ServerProcess implements Transport {
   readonly stderr = null;
   /** How the process ended. */
   ending: string | undefined;
-  readonly calls = new OutgoingCalls((message) => this.send(message));
   readonly #server: LocalServer;
   readonly #warn: (line: string) => void;
   readonly #awaited = new Set<RequestId>();
@@ -112,7 +110,6 @@ export class ServerProcess implements Transport {
     if (!this.#closing) {
       this.#closing = this.#stop();
       this.onclose?.();
-      this.calls.close();
     }
     return this.#closing;
   }
@@ -134,22 +131,18 @@ export class ServerProcess implements Transport {
     if (!flaw) {
       if (answers) this.#awaited.delete(id);
       keepDigits(message as JsonObject, line);
-      this.#deliver(message as unknown as JSONRPCMessage);
+      this.onmessage?.(message as unknown as JSONRPCMessage);
     } else if (answers) this.#fail(id, flaw);
     // Many servers print a banner, so only what sets out to be a message can be a broken reply.
     else if (!message && /^\{.*"jsonrpc"/.test(line)) this.#fail(null, 'it is not JSON');
     else this.#warn(`${this.#server.name} printed a line that is no MCP message: ${flaw}`);
   }
 
-  #deliver(message: JSONRPCMessage): void {
-    if (!this.calls.take(message)) this.onmessage?.(message);
-  }
-
   /** A reply that names no request may have been meant for any. */
   #fail(named: RequestId | null, problem: string): void {
     const error = { code: -32603, message: `Tidegate dropped the reply of ${this.#server.name}: ${problem}.` };
     for (const id of named === null ? [...this.#awaited] : [named]) {
-      if (this.#awaited.delete(id)) this.#deliver({ jsonrpc: '2.0', id, error });
+      if (this.#awaited.delete(id)) this.onmessage?.({ jsonrpc: '2.0', id, error });
     }
   }
 }

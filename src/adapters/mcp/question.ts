@@ -2,7 +2,7 @@ import { isObject, type JsonObject } from '../../base/json.ts';
 import { visible } from '../../base/text.ts';
 import type { Answer, Question } from '../../gate/contract.ts';
 import { fullName } from '../../spawn/scope.ts';
-import type { Message } from './exchange.ts';
+import type { Message } from './messages.ts';
 
 /** A call is shown whole or not at all: what a dialog cut off would be approved unseen. */
 const MOST_CHARACTERS = 20_000;

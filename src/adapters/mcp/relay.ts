@@ -3,13 +3,13 @@ import type { Implementation, ServerCapabilities } from '@modelcontextprotocol/s
 import { codeOf, messageOf } from '../../base/errors.ts';
 import { isObject, type JsonObject } from '../../base/json.ts';
 import { packageVersion } from '../../base/package.ts';
+import { checkPins, waitingChanges } from '../../gate/pins/pins.ts';
 import { Backchannel } from './backchannel.ts';
 import { Catalog, type Kind, LISTS } from './catalog.ts';
-import { Checkpoint, type ProxySetup } from './checkpoint.ts';
-import type { Greeting } from './connect.ts';
-import type { Channel, Exchange, Message } from './exchange.ts';
-import { Passage } from './passage.ts';
-import { vet, waitingChanges } from './pins.ts';
+import { ClientGate, type ProxySetup } from './client-gate.ts';
+import type { ClientInfo } from './connect.ts';
+import { Forwarder } from './forwarder.ts';
+import type { Channel, ClientRequest, Message } from './messages.ts';
 import { Router } from './router.ts';
 import { type Listener, Upstream } from './upstream.ts';
 
@@ -28,31 +28,31 @@ export class Relay implements Listener {
   attach!: (client: Channel) => void;
   readonly #setup: ProxySetup;
   readonly #upstreams: Upstream[] = [];
-  readonly #checkpoint: Checkpoint;
+  readonly #clientGate: ClientGate;
   readonly #catalog: Catalog;
   readonly #back: Backchannel;
   readonly #router: Router;
   #opened: Promise<unknown> = Promise.resolve();
   #watch: NodeJS.Timeout | undefined;
 
-  private constructor(setup: ProxySetup, greeting: Greeting, shared: boolean) {
+  private constructor(setup: ProxySetup, clientInfo: ClientInfo, shared: boolean) {
     const client = new Promise<Channel>((attach) => {
       this.attach = attach;
     });
-    const [upstreams, checkpoint] = [this.#upstreams, new Checkpoint(setup, greeting)];
+    const [upstreams, clientGate] = [this.#upstreams, new ClientGate(setup, clientInfo)];
     this.#setup = setup;
-    this.#checkpoint = checkpoint;
+    this.#clientGate = clientGate;
     this.#catalog = new Catalog(setup, upstreams);
-    this.#back = new Backchannel(setup, checkpoint, client, shared);
-    const passage = new Passage(checkpoint, this.#back);
-    this.#router = new Router({ setup, upstreams, catalog: this.#catalog, checkpoint, passage });
+    this.#back = new Backchannel(setup, clientGate, client, shared);
+    const forwarder = new Forwarder(clientGate, this.#back);
+    this.#router = new Router({ setup, upstreams, catalog: this.#catalog, clientGate, forwarder });
   }
 
   /** Starts the servers. Throws if none starts, or if their tools break the Rule of Two. */
-  static async open(setup: ProxySetup, greeting: Greeting, { shared = false } = {}): Promise<Relay> {
-    const relay = new Relay(setup, greeting, shared);
+  static async open(setup: ProxySetup, clientInfo: ClientInfo, { shared = false } = {}): Promise<Relay> {
+    const relay = new Relay(setup, clientInfo, shared);
     try {
-      const opening = relay.#start(greeting);
+      const opening = relay.#start(clientInfo);
       relay.#opened = opening.catch(() => {});
       await opening;
       return relay;
@@ -84,13 +84,13 @@ export class Relay implements Listener {
     return this.#back.running.size > 0;
   }
 
-  handle(exchange: Exchange): Promise<JsonObject> {
-    return this.#router.handle(exchange);
+  handle(incoming: ClientRequest): Promise<JsonObject> {
+    return this.#router.handle(incoming);
   }
 
   async outputSchema(tool: string): Promise<JsonObject | undefined> {
-    const shelf = await this.#catalog.shelf('tool').catch(() => undefined);
-    const schema = shelf?.items.get(tool)?.definition.outputSchema;
+    const list = await this.#catalog.list('tool').catch(() => undefined);
+    const schema = list?.items.get(tool)?.definition.outputSchema;
     return isObject(schema) ? schema : undefined;
   }
 
@@ -135,7 +135,7 @@ export class Relay implements Listener {
     await Promise.all(this.#upstreams.map((upstream) => upstream.close()));
   }
 
-  async #start({ info, capabilities: { roots, sampling, elicitation }, modern }: Greeting): Promise<void> {
+  async #start({ info, capabilities: { roots, sampling, elicitation }, modern }: ClientInfo): Promise<void> {
     const capabilities = {
       ...(roots && { roots: modern ? { listChanged: true } : roots }),
       ...(sampling && { sampling }),
@@ -151,7 +151,7 @@ export class Relay implements Listener {
     // A server may hold its list back until the client has answered something. Every call still waits for the list.
     await Promise.race([this.#catalog.refresh('tool'), delay(FIRST_LIST_MS, undefined, { ref: false })]);
     // A draft says this of descriptions that nobody has read. They steer other proxies' calls too, even if none comes here.
-    if (this.#setup.gate.policy.startExposed) await this.#checkpoint.show('start_exposed', ['untrusted_input']);
+    if (this.#setup.gate.policy.startExposed) await this.#clientGate.show('start_exposed', ['untrusted_input']);
     this.instructions = await this.#readInstructions();
     this.#watchForTrust();
   }
@@ -161,10 +161,10 @@ export class Relay implements Listener {
     for (const upstream of this.#upstreams) {
       const [server, content] = [upstream.name, upstream.client.getInstructions() ?? ''];
       const reviewed = this.#catalog.isReviewed(upstream);
-      if (content && !reviewed) await this.#checkpoint.show(`${server}.instructions`, ['untrusted_input']);
+      if (content && !reviewed) await this.#clientGate.show(`${server}.instructions`, ['untrusted_input']);
       // Having none is pinned too, or a server could add them later unseen.
-      const sighting = { subject: { kind: 'instructions', server, name: '' }, content } as const;
-      const [trusted] = reviewed ? await vet(this.#setup.gate.journal, [sighting]) : [true];
+      const definition = { subject: { kind: 'instructions', server, name: '' }, content } as const;
+      const [trusted] = reviewed ? await checkPins(this.#setup.gate, [definition]) : [true];
       if (!content) continue;
       if (trusted) parts.push(this.#setup.servers.length > 1 ? `# ${server}\n\n${content}` : content);
       else this.warn(`the instructions of ${server} have changed, and are withheld. Run: tidegate trust`);
@@ -175,7 +175,7 @@ export class Relay implements Listener {
   #announce(from: Upstream, kind: Kind): void {
     this.#back.notice(from, { method: changeNotice(kind) });
     if (kind !== 'tool') return;
-    this.#catalog.shelf(kind).catch((cause) => codeOf(cause) === 'spawn_refused' && this.warn(messageOf(cause)));
+    this.#catalog.list(kind).catch((cause) => codeOf(cause) === 'spawn_refused' && this.warn(messageOf(cause)));
   }
 
   /** A person trusts a change from another process. The client should then see the tool again with no restart. */
@@ -183,7 +183,7 @@ export class Relay implements Listener {
     const look = async (): Promise<void> => {
       const withheld = this.#catalog.withheld();
       if (withheld.length === 0) return;
-      const waiting = await waitingChanges(this.#setup.gate.journal);
+      const waiting = await waitingChanges(this.#setup.gate);
       for (const { kind, item } of withheld) {
         if (waiting.some(({ server, name }) => server === item.upstream.name && name === item.name)) continue;
         await this.#catalog.refresh(kind);

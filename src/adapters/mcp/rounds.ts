@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { INVALID_PARAMS, LOG_LEVEL_META_KEY, ProtocolError, type ServerContext } from '@modelcontextprotocol/server';
 import { canonicalJson, isObject, type JsonObject, own } from '../../base/json.ts';
-import type { Exchange, Message } from './exchange.ts';
+import type { ClientRequest, Message } from './messages.ts';
 
 // In revision 2026-07-28 a server cannot put a request to the client. It answers `input_required`, and the client
 // repeats its own request with the answers. The work waits here in between, so that nothing is judged or run twice.
@@ -10,12 +10,12 @@ const WAIT_MS = 15 * 60_000;
 const MOST_WAITING = 256;
 const CAN_ASK = new Set(['tools/call', 'prompts/get', 'resources/read']);
 
-type Work = (exchange: Exchange) => Promise<JsonObject>;
+type Work = (incoming: ClientRequest) => Promise<JsonObject>;
 type Wanted = { readonly request: Message; resolve(answer: JsonObject): void; reject(cause: unknown): void };
 
 const identity = ({ method, params: { _meta, ...params } = {} }: Message): string => canonicalJson([method, params]);
 
-class Flight {
+class OpenRequest {
   readonly request: Message;
   readonly #done: Promise<JsonObject>;
   readonly #wanted = new Map<string, Wanted>();
@@ -43,7 +43,7 @@ class Flight {
   }
 
   /** The result, or nothing if the work now waits for the client. */
-  async attend(context: ServerContext): Promise<JsonObject | undefined> {
+  async proceed(context: ServerContext): Promise<JsonObject | undefined> {
     const { signal, inputResponses = {} } = context.mcpReq;
     for (const [key, { resolve }] of this.#wanted) {
       const answer = own(inputResponses, key);
@@ -91,33 +91,33 @@ class Flight {
 }
 
 export class Rounds {
-  readonly #waiting = new Map<string, { readonly flight: Flight; readonly timer: NodeJS.Timeout }>();
+  readonly #waiting = new Map<string, { readonly open: OpenRequest; readonly timer: NodeJS.Timeout }>();
 
   async serve(request: Message, context: ServerContext, work: Work): Promise<JsonObject> {
     const state = context.mcpReq.requestState();
-    const flight = state === undefined ? new Flight(request, context, work) : this.#resume(String(state), request);
-    const result = await flight.attend(context);
+    const open = state === undefined ? new OpenRequest(request, context, work) : this.#resume(String(state), request);
+    const result = await open.proceed(context);
     if (result) return result;
     // The state is a random name for work held here: it cannot be forged, and is good once.
     const requestState = randomUUID();
     const [oldest = ''] = this.#waiting.keys();
     if (this.#waiting.size >= MOST_WAITING) this.#take(oldest)?.abandon();
     const timer = setTimeout(() => this.#take(requestState)?.abandon(), WAIT_MS).unref();
-    this.#waiting.set(requestState, { flight, timer });
-    return { resultType: 'input_required', inputRequests: flight.inputRequests, requestState };
+    this.#waiting.set(requestState, { open, timer });
+    return { resultType: 'input_required', inputRequests: open.inputRequests, requestState };
   }
 
-  #take(state: string): Flight | undefined {
+  #take(state: string): OpenRequest | undefined {
     const waiting = this.#waiting.get(state);
     clearTimeout(waiting?.timer);
     this.#waiting.delete(state);
-    return waiting?.flight;
+    return waiting?.open;
   }
 
-  #resume(state: string, request: Message): Flight {
-    const flight = this.#take(state);
-    if (flight && identity(flight.request) === identity(request)) return flight;
-    flight?.abandon();
+  #resume(state: string, request: Message): OpenRequest {
+    const open = this.#take(state);
+    if (open && identity(open.request) === identity(request)) return open;
+    open?.abandon();
     throw new ProtocolError(
       INVALID_PARAMS,
       'requestState is spent, expired or from another call. Call again without it.',

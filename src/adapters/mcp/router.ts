@@ -3,11 +3,11 @@ import type { JsonObject } from '../../base/json.ts';
 import { shorten } from '../../base/text.ts';
 import { inScope } from '../../spawn/scope.ts';
 import { type Catalog, type Item, type Kind, LISTS } from './catalog.ts';
-import { type Checkpoint, logRefusal, type ProxySetup } from './checkpoint.ts';
-import type { Exchange } from './exchange.ts';
+import { type ClientGate, logRefusal, type ProxySetup } from './client-gate.ts';
+import { type Forwarder, refusal } from './forwarder.ts';
+import type { ClientRequest } from './messages.ts';
 import { disagreeingHeader, paramHeaders } from './param-headers.ts';
 import { disguisedArgument, invalid, objectAt, textAt } from './params.ts';
-import { type Passage, refusal } from './passage.ts';
 import { declaration, doubtsAbout, hintsOf, isDefaultRow, isReserved, labelsOf } from './rows.ts';
 import type { Upstream } from './upstream.ts';
 
@@ -22,8 +22,8 @@ export interface Parts {
   readonly setup: ProxySetup;
   readonly upstreams: readonly Upstream[];
   readonly catalog: Catalog;
-  readonly checkpoint: Checkpoint;
-  readonly passage: Passage;
+  readonly clientGate: ClientGate;
+  readonly forwarder: Forwarder;
 }
 
 /** Sends each request of the client's to its server. Only the fields that were judged are passed on. */
@@ -34,30 +34,30 @@ export class Router {
     this.#parts = parts;
   }
 
-  handle(exchange: Exchange): Promise<JsonObject> {
-    switch (exchange.method) {
+  handle(incoming: ClientRequest): Promise<JsonObject> {
+    switch (incoming.method) {
       case 'tools/call':
-        return this.#callTool(exchange);
+        return this.#callTool(incoming);
       case 'prompts/get':
-        return this.#getPrompt(exchange);
+        return this.#getPrompt(incoming);
       case 'resources/read':
       case 'resources/subscribe':
-        return this.#useResource(exchange);
+        return this.#useResource(incoming);
       case 'resources/unsubscribe':
-        return this.#unsubscribe(exchange);
+        return this.#unsubscribe(incoming);
       case 'completion/complete':
-        return this.#complete(exchange);
+        return this.#complete(incoming);
       case 'logging/setLevel':
-        return this.#setLevel(exchange);
+        return this.#setLevel(incoming);
       default: {
-        const kind = KINDS.get(exchange.method);
-        return kind ? this.#list(kind) : this.#extension(exchange);
+        const kind = KINDS.get(incoming.method);
+        return kind ? this.#list(kind) : this.#extension(incoming);
       }
     }
   }
 
   async #list(kind: Kind): Promise<JsonObject> {
-    const { setup, catalog, checkpoint } = this.#parts;
+    const { setup, catalog, clientGate } = this.#parts;
     const { method, field, key } = LISTS[kind];
     const offering = catalog.offering(kind);
     if (offering.length === 0) throw new ProtocolError(METHOD_NOT_FOUND, 'Method not found');
@@ -66,18 +66,18 @@ export class Router {
     const shown = [...items].filter(([, item]) => !item.withheld);
     for (const { name } of new Set(shown.filter(([, item]) => !item.reviewed).map(([, item]) => item.upstream))) {
       const row = kind === 'resource' ? declaration(setup.gate.policy, method, name) : undefined;
-      await checkpoint.show(`${name}.${method}`, row ? labelsOf(row) : ['untrusted_input']);
+      await clientGate.show(`${name}.${method}`, row ? labelsOf(row) : ['untrusted_input']);
     }
     const listed = shown.map(([alias, { definition }]) => ({ ...definition, [key]: alias }));
     return { [field]: listed, ...(ttlMs !== undefined && { ttlMs, cacheScope: 'private' }) };
   }
 
-  async #callTool(exchange: Exchange): Promise<JsonObject> {
-    const { setup, catalog, passage } = this.#parts;
-    const { params, headers } = exchange;
+  async #callTool(incoming: ClientRequest): Promise<JsonObject> {
+    const { setup, catalog, forwarder } = this.#parts;
+    const { params, headers } = incoming;
     const args = objectAt(params.arguments, 'arguments');
     const { upstream, name, definition, withheld } = await this.#named('tool', textAt(params.name, 'name'));
-    if (withheld) return this.#withhold(exchange, name);
+    if (withheld) return this.#withhold(incoming, name);
     const schema = definition.inputSchema;
     const header = headers && disagreeingHeader(schema, args, headers);
     const disguised = disguisedArgument(schema, args);
@@ -86,93 +86,93 @@ export class Router {
     if (disguised) throw invalid(`The argument "${disguised}" differs only in case from one that the tool declares.`);
     const doubts = catalog.isReviewed(upstream) ? [] : doubtsAbout(declaration(setup.gate.policy, name, upstream.name));
     const mirrors = upstream.modern && 'url' in upstream.server;
-    return passage.cross(exchange, {
+    return forwarder.forward(incoming, {
       upstream,
       tool: name,
       args,
       hints: [...hintsOf(definition), ...doubts],
-      send: (judged, errand, meta) =>
+      send: (judged, options, meta) =>
         upstream.request(
           'tools/call',
           { name, ...(params.arguments !== undefined && { arguments: judged }), ...meta },
-          mirrors ? { ...errand, headers: paramHeaders(schema, judged) } : errand,
+          mirrors ? { ...options, headers: paramHeaders(schema, judged) } : options,
         ),
     });
   }
 
-  async #getPrompt(exchange: Exchange): Promise<JsonObject> {
-    const args = objectAt(exchange.params.arguments, 'arguments');
-    const { upstream, name, definition, withheld } = await this.#named('prompt', textAt(exchange.params.name, 'name'));
-    if (withheld) return this.#withhold(exchange, name);
+  async #getPrompt(incoming: ClientRequest): Promise<JsonObject> {
+    const args = objectAt(incoming.params.arguments, 'arguments');
+    const { upstream, name, definition, withheld } = await this.#named('prompt', textAt(incoming.params.name, 'name'));
+    if (withheld) return this.#withhold(incoming, name);
     const listed = definition.name !== undefined && Object.keys(args).length === 0;
     return this.#pseudoCall(
-      exchange,
+      incoming,
       upstream,
-      { name, ...(exchange.params.arguments ? { arguments: args } : {}) },
+      { name, ...(incoming.params.arguments ? { arguments: args } : {}) },
       listed,
     );
   }
 
-  async #useResource(exchange: Exchange): Promise<JsonObject> {
-    const uri = textAt(exchange.params.uri, 'uri');
+  async #useResource(incoming: ClientRequest): Promise<JsonObject> {
+    const uri = textAt(incoming.params.uri, 'uri');
     const { upstream, listed } = await this.#holder(uri);
-    const result = await this.#pseudoCall(exchange, upstream, { uri }, listed);
+    const result = await this.#pseudoCall(incoming, upstream, { uri }, listed);
     // A copy in a shared cache would reach other conversations with no label.
     return result.cacheScope === undefined ? result : { ...result, cacheScope: 'private' };
   }
 
-  async #unsubscribe({ params }: Exchange): Promise<JsonObject> {
+  async #unsubscribe({ params }: ClientRequest): Promise<JsonObject> {
     const uri = textAt(params.uri, 'uri');
     await Promise.allSettled(this.#parts.upstreams.map((upstream) => upstream.unsubscribe(uri)));
     return {};
   }
 
-  async #complete(exchange: Exchange): Promise<JsonObject> {
-    const { argument, context } = exchange.params;
-    const ref = objectAt(exchange.params.ref, 'ref');
+  async #complete(incoming: ClientRequest): Promise<JsonObject> {
+    const { argument, context } = incoming.params;
+    const ref = objectAt(incoming.params.ref, 'ref');
     const rest = { argument: objectAt(argument, 'argument'), ...(context !== undefined && { context }) };
     if (ref.type !== 'ref/prompt') {
       const { upstream } = await this.#holder(textAt(ref.uri, 'ref.uri'));
-      return this.#pseudoCall(exchange, upstream, { ref, ...rest }, false);
+      return this.#pseudoCall(incoming, upstream, { ref, ...rest }, false);
     }
     const { upstream, name } = await this.#named('prompt', textAt(ref.name, 'ref.name'));
-    return this.#pseudoCall(exchange, upstream, { ref: { ...ref, name }, ...rest }, false);
+    return this.#pseudoCall(incoming, upstream, { ref: { ...ref, name }, ...rest }, false);
   }
 
-  async #setLevel({ params }: Exchange): Promise<JsonObject> {
+  async #setLevel({ params }: ClientRequest): Promise<JsonObject> {
     const level = textAt(params.level, 'level');
     if (!/^(?:debug|info|notice|warning|error|critical|alert|emergency)$/.test(level))
       throw invalid('Unknown log level');
-    this.#parts.passage.logLevel = level;
+    this.#parts.forwarder.logLevel = level;
     const logging = this.#parts.upstreams.filter(({ offers, modern }) => offers.logging && !modern);
     await Promise.allSettled(logging.map((upstream) => upstream.send('logging/setLevel', { level })));
     return {};
   }
 
   /** A method that the proxy does not know passes only where the policy gives it a row of its own. */
-  async #extension(exchange: Exchange): Promise<JsonObject> {
+  async #extension(incoming: ClientRequest): Promise<JsonObject> {
     const { setup, upstreams, catalog } = this.#parts;
-    const { method, params } = exchange;
+    const { method, params } = incoming;
     const { _meta, ...args } = params;
     const row = setup.gate.policy.tools.find(({ name, server }) => name === method && server !== undefined);
     const upstream = upstreams.find(({ name }) => name === row?.server);
     if (!upstream || !method.includes('/') || isReserved(method) || (await catalog.find('tool', method))) {
       throw new ProtocolError(METHOD_NOT_FOUND, 'Method not found');
     }
-    return this.#pseudoCall(exchange, upstream, args, false);
+    return this.#pseudoCall(incoming, upstream, args, false);
   }
 
-  #pseudoCall(exchange: Exchange, upstream: Upstream, params: JsonObject, listed: boolean): Promise<JsonObject> {
-    const { setup, passage } = this.#parts;
-    const { method } = exchange;
+  #pseudoCall(incoming: ClientRequest, upstream: Upstream, params: JsonObject, listed: boolean): Promise<JsonObject> {
+    const { setup, forwarder } = this.#parts;
+    const { method } = incoming;
     const byDefault = isDefaultRow(declaration(setup.gate.policy, method, upstream.name));
-    return passage.cross(exchange, {
+    return forwarder.forward(incoming, {
       upstream,
       tool: method,
       args: byDefault && listed ? { ...params, listed } : params,
       labels: byDefault && method === 'resources/read' ? ['private_data'] : [],
-      async send(_, errand, meta) {
-        if (method !== 'resources/subscribe') return upstream.request(method, { ...params, ...meta }, errand);
+      async send(_, options, meta) {
+        if (method !== 'resources/subscribe') return upstream.request(method, { ...params, ...meta }, options);
         await upstream.subscribe(params.uri as string);
       },
     });
@@ -185,7 +185,7 @@ export class Router {
     const [upstream] = upstreams;
     if (item) return item;
     // Without its server's list, a name could be that of something withheld.
-    const [failed] = (await catalog.shelf(kind)).failed;
+    const [failed] = (await catalog.list(kind)).failed;
     if (failed) throw unlisted(failed, kind);
     // A name that is out of scope goes to the gate in any case, to be denied and logged.
     const toGate = upstream && (setup.servers.length === 1 || !inScope(setup.scope, name, upstream.name));
@@ -203,17 +203,17 @@ export class Router {
     if (!first) throw new ProtocolError(METHOD_NOT_FOUND, 'Method not found');
     if (!second) return { upstream: first, listed: false };
     const stem = ({ name }: Item): string => name.replace(/\{.*/s, '');
-    const fitting = [...(await catalog.shelf('template')).items.values()].filter((one) => uri.startsWith(stem(one)));
+    const fitting = [...(await catalog.list('template')).items.values()].filter((one) => uri.startsWith(stem(one)));
     const [best] = fitting.sort((a, b) => stem(b).length - stem(a).length);
     if (!best) throw invalid(`No server offers the resource ${shorten(uri, 200)}`);
     return { upstream: best.upstream, listed: false };
   }
 
-  async #withhold(exchange: Exchange, name: string): Promise<JsonObject> {
+  async #withhold(incoming: ClientRequest, name: string): Promise<JsonObject> {
     await logRefusal(this.#parts.setup, 'definition_changed', name);
     const advice = 'Ask the user to review the change with `tidegate trust`.';
     return refusal(
-      exchange,
+      incoming,
       `Tidegate (definition_changed): ${name} did not run, because its definition has changed. ${advice}`,
     );
   }

@@ -13,7 +13,7 @@ import {
 } from '@modelcontextprotocol/server';
 import { codedError, messageOf } from '../../base/errors.ts';
 import { sha256 } from '../../base/signing.ts';
-import { logRefusal, type ProxySetup } from './checkpoint.ts';
+import { logRefusal, type ProxySetup } from './client-gate.ts';
 import { MAX_MESSAGE_BYTES, readMessage, replyTo } from './framing.ts';
 import { HttpClients } from './http-clients.ts';
 import { Relay } from './relay.ts';

@@ -2,15 +2,14 @@ import { setTimeout as delay } from 'node:timers/promises';
 import type { JSONRPCMessage, RequestId, Transport } from '@modelcontextprotocol/server';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import { messageOf } from '../../base/errors.ts';
-import { logRefusal, type ProxySetup } from './checkpoint.ts';
-import type { Greeting } from './connect.ts';
+import { logRefusal, type ProxySetup } from './client-gate.ts';
+import type { ClientInfo } from './connect.ts';
 import { type Fault, readMessage, replyTo, TOO_LARGE } from './framing.ts';
-import { channelOf, forOldClient, frontFor, greetingIn, subscribeFor } from './front.ts';
+import { clientInfoIn, frontFor, subscribeFor } from './front.ts';
 import { spell } from './integers.ts';
 import { lineReader } from './lines.ts';
 import { Relay } from './relay.ts';
 import { Rounds } from './rounds.ts';
-import { IncomingCalls } from './shortcut.ts';
 import { anonymous } from './upstream.ts';
 
 /** How long the requests that came before the end of input get to finish. */
@@ -22,7 +21,6 @@ const write = (message: object): void => void process.stdout.write(`${spell(mess
 export async function proxyOnStdio(setup: ProxySetup, stop: Promise<unknown>): Promise<number> {
   const unanswered = new Set<RequestId>();
   let current: { readonly modern: boolean; readonly relay: Promise<Relay> } | undefined;
-  let calls: IncomingCalls | undefined;
   let inbox: Promise<void> = Promise.resolve();
   let finish: (code: number) => void = () => {};
   let fail: (cause: unknown) => void = () => {};
@@ -40,13 +38,13 @@ export async function proxyOnStdio(setup: ProxySetup, stop: Promise<unknown>): P
   };
 
   /** Servers start with the client's first words, because what they offer depends on what it can do. */
-  const start = async (greeting: Greeting): Promise<Relay> => {
+  const start = async (clientInfo: ClientInfo): Promise<Relay> => {
     const earlier = current?.relay;
     const relay = (async () => {
       await (await earlier)?.close();
-      return Relay.open(setup, greeting);
+      return Relay.open(setup, clientInfo);
     })();
-    current = { modern: greeting.modern, relay };
+    current = { modern: clientInfo.modern, relay };
     (await relay).onlost = () => void settled().then(() => finish(1));
     return relay;
   };
@@ -62,12 +60,12 @@ export async function proxyOnStdio(setup: ProxySetup, stop: Promise<unknown>): P
     try {
       // A client that only probed the new revision may still fall back to an old one.
       if (probing && 'method' in message) {
-        const greeting = greetingIn(message);
-        if (!current || (current.modern && message.method === 'initialize')) await start(greeting);
+        const clientInfo = clientInfoIn(message);
+        if (!current || (current.modern && message.method === 'initialize')) await start(clientInfo);
         probing = message.method === 'server/discover';
       }
       if (current?.modern) await subscribeFor(await current.relay, message);
-      if (!calls?.take(message)) wire.onmessage?.(message);
+      wire.onmessage?.(message);
     } catch (cause) {
       const error = { code: -32603, message: `Tidegate: ${messageOf(cause)}` };
       if (id !== undefined) await wire.send({ jsonrpc: '2.0', id, error });
@@ -92,7 +90,6 @@ export async function proxyOnStdio(setup: ProxySetup, stop: Promise<unknown>): P
         if (notice.method !== 'notifications/message') await server.notification(notice);
       };
       if (era === 'modern') relay.attach({ notify });
-      else calls = new IncomingCalls(channelOf(server), (exchange) => forOldClient(server, relay, exchange), wire.send);
       return server;
     },
     { transport: wire },

@@ -11,11 +11,11 @@ import {
 import { messageOf } from '../../base/errors.ts';
 import { isList, isObject, type Json, type JsonObject } from '../../base/json.ts';
 import { packageVersion } from '../../base/package.ts';
-import { connect, type Greeting, unreachable } from './connect.ts';
-import { AS_IT_IS, type Message, NO_TIMEOUT } from './exchange.ts';
+import type { ServerEntry } from '../../policy/server-entry.ts';
+import { type ClientInfo, connect, unreachable } from './connect.ts';
 import { Folders } from './folders.ts';
+import { AS_IT_IS, type Message, NO_TIMEOUT } from './messages.ts';
 import { ServerProcess } from './process.ts';
-import type { ServerEntry } from './servers.ts';
 
 const MOST_PAGES = 1000;
 const MOST_ROUNDS = 32;
@@ -28,7 +28,7 @@ export interface Listener {
   warn(line: string): void;
 }
 
-export interface Errand extends Pick<RequestOptions, 'signal' | 'onprogress' | 'headers'> {
+export interface SendOptions extends Pick<RequestOptions, 'signal' | 'onprogress' | 'headers'> {
   readonly logLevel?: string | undefined;
   /** Gets the client's answer to a request that the server puts in its result. */
   answer(request: Message): Promise<JsonObject>;
@@ -39,7 +39,7 @@ export interface Listing {
   readonly ttlMs: number | undefined;
 }
 
-export const anonymous = (): Greeting => ({
+export const anonymous = (): ClientInfo => ({
   info: { name: 'tidegate', version: packageVersion() },
   capabilities: {},
   modern: false,
@@ -63,14 +63,14 @@ export class Upstream {
     this.folders = new Folders(server);
   }
 
-  static async open(server: ServerEntry, greeting: Greeting, listener: Listener): Promise<Upstream> {
+  static async open(server: ServerEntry, clientInfo: ClientInfo, listener: Listener): Promise<Upstream> {
     const upstream = new Upstream(server);
     const prepare = (client: Client): void => {
       client.fallbackRequestHandler = (request, { mcpReq }) =>
         listener.request(upstream, request as Message, mcpReq.signal);
       client.fallbackNotificationHandler = async (notice) => listener.notice(upstream, notice as Message);
     };
-    const client = await connect(server, greeting, { prepare, warn: (line) => listener.warn(line) });
+    const client = await connect(server, clientInfo, { prepare, warn: (line) => listener.warn(line) });
     const { transport } = client;
     upstream.client = client;
     upstream.offers = client.getServerCapabilities() ?? {};
@@ -87,13 +87,13 @@ export class Upstream {
     return upstream;
   }
 
-  async request(method: string, params: JsonObject, errand: Errand): Promise<JsonObject> {
-    const { answer, logLevel, ...options } = errand;
+  async request(method: string, params: JsonObject, options: SendOptions): Promise<JsonObject> {
+    const { answer, logLevel, ...rest } = options;
     const meta = isObject(params._meta) ? params._meta : {};
     const asked = this.modern && logLevel ? { ...params, _meta: { ...meta, [LOG_LEVEL_META_KEY]: logLevel } } : params;
     let retry: JsonObject = {};
     for (let round = 0; round < MOST_ROUNDS; round++) {
-      const result = await this.send(method, { ...asked, ...retry }, { ...options, allowInputRequired: true });
+      const result = await this.send(method, { ...asked, ...retry }, { ...rest, allowInputRequired: true });
       if (!this.modern || result.resultType !== 'input_required') return result;
       const inputResponses: [string, Json][] = [];
       for (const [key, request] of Object.entries(result.inputRequests ?? {})) {
@@ -109,12 +109,7 @@ export class Upstream {
   }
 
   async send(method: string, params: JsonObject, options: RequestOptions = {}): Promise<JsonObject> {
-    const { transport } = this.client;
-    const { signal, onprogress } = options;
     try {
-      if (method === 'tools/call' && !this.modern && transport instanceof ServerProcess && signal && !onprogress) {
-        return await transport.calls.call(params, signal);
-      }
       return await this.client.request({ method, params }, AS_IT_IS, { timeout: NO_TIMEOUT, ...options });
     } catch (cause) {
       // The server has forgotten the session, so only a new connection can help.

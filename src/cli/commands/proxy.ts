@@ -1,16 +1,16 @@
 import { realpathSync } from 'node:fs';
 import { resolve } from 'node:path';
-import type { ConfiguredServer } from '../../adapters/mcp/config.ts';
-import { approvedLaunches } from '../../adapters/mcp/pins.ts';
 import { policyFor } from '../../adapters/mcp/policy.ts';
 import type { HttpOptions } from '../../adapters/mcp/serve-http.ts';
-import { nameFor, type ServerEntry } from '../../adapters/mcp/servers.ts';
 import { codeOf, messageOf } from '../../base/errors.ts';
 import { defaultHome } from '../../base/home.ts';
 import { visible } from '../../base/text.ts';
 import { inheritedAuthority } from '../../gate/capabilities/inherited.ts';
 import type { Gate } from '../../gate/gate.ts';
 import { openGate } from '../../gate/open.ts';
+import { approvedLaunches } from '../../gate/pins/launches.ts';
+import { nameFor, type ServerEntry } from '../../policy/server-entry.ts';
+import type { ConfiguredServer } from '../../setup/configured-servers.ts';
 import { defineCommand, type Invocation, POLICY_OPTION, usageError, type Values, warn } from '../command.ts';
 
 const OPTIONS = {
@@ -80,7 +80,7 @@ async function serversOf({ values, words, rest }: Invocation<typeof OPTIONS>): P
     return [{ written: server, server }];
   }
   if (name !== undefined) throw usageError('--name is for one server; those of --config have their own');
-  const { configuredServers } = await import('../../adapters/mcp/config.ts');
+  const { configuredServers } = await import('../../setup/configured-servers.ts');
   return configuredServers(config, { cwd: process.cwd(), env: process.env });
 }
 
@@ -102,7 +102,7 @@ async function approved(gate: Gate, all: readonly ConfiguredServer[], values: Fl
   if (config === undefined && name === undefined) return all.map(({ server }) => server);
   const source = config ? { file: realpathSync(config) } : { place: [process.cwd(), from].filter(Boolean).join(', ') };
   const written = all.map((entry) => entry.written);
-  const verdicts = await approvedLaunches(gate.journal, written, source);
+  const verdicts = await approvedLaunches(gate, written, source);
   for (const held of written.filter((_, at) => !verdicts[at])) {
     tell(`${held.name} was not started: its entry is not the one that was approved. To review it, run: tidegate trust`);
   }

@@ -1,12 +1,12 @@
 import { existsSync, realpathSync, rmSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { createInterface } from 'node:readline/promises';
-import { type Change, trustChange, waitingChanges } from '../../adapters/mcp/pins.ts';
 import { defaultHome } from '../../base/home.ts';
 import { visible } from '../../base/text.ts';
 import type { Journal } from '../../gate/log/journal.ts';
 import { withJournal } from '../../gate/log/open-journal.ts';
 import { Memory, type MemoryEntry } from '../../gate/memory.ts';
+import { type Change, trustChange, waitingChanges } from '../../gate/pins/pins.ts';
 import { pinFile, pinnedPath } from '../../policy/pin-file.ts';
 import { pinPolicy } from '../../policy/pins.ts';
 import { defineCommand, JSON_OPTION, print, usageError } from '../command.ts';
@@ -41,13 +41,13 @@ async function confirmed(question: string): Promise<boolean> {
 
 /** Shows all that waits. At a terminal it offers each change in turn. */
 async function review(journal: Journal, json: boolean): Promise<void> {
-  const [changes, memory] = [await waitingChanges(journal), await memoryOf(journal).list()];
+  const [changes, memory] = [await waitingChanges({ journal }), await memoryOf(journal).list()];
   if (json) return print(JSON.stringify({ changes, memory }, null, 2));
   if (changes.length + memory.length === 0) return print('Nothing waits for review.');
   const interactive = process.stdin.isTTY && process.stdout.isTTY;
   for (const change of changes) {
     print(`${describe(change)}\n`);
-    if (interactive && (await confirmed('Trust it?'))) await trustChange(journal, change);
+    if (interactive && (await confirmed('Trust it?'))) await trustChange({ journal }, change);
   }
   if (changes.length > 0 && !interactive) print('To accept one: tidegate trust ID. All of one server: --server NAME.');
   if (memory.length === 0) return;
@@ -92,7 +92,7 @@ export default defineCommand({
         await review(journal, values.json === true);
         return 0;
       }
-      const waiting = await waitingChanges(journal);
+      const waiting = await waitingChanges({ journal });
       const changes = waiting.filter(({ id, server }) => named.includes(id) || server === values.server);
       const files = named.filter((word) => !waiting.some(({ id }) => id === word));
       const tainted = await memoryOf(journal).list();
@@ -104,7 +104,7 @@ export default defineCommand({
       }
 
       const policies = files.map((file) => pinPolicy(home, file));
-      for (const change of changes) await trustChange(journal, change);
+      for (const change of changes) await trustChange({ journal }, change);
       for (const { key } of memory) await memoryOf(journal).clear(key);
       if (values.json) print(JSON.stringify({ policies, changes, memory }, null, 2));
       else {

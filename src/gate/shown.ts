@@ -1,6 +1,6 @@
-import { isList, isObject, type Json } from '../../base/json.ts';
-import type { Gate } from '../../gate/gate.ts';
-import type { Tag } from '../../policy/policy.ts';
+import { isList, isObject, type Json } from '../base/json.ts';
+import type { Tag } from '../policy/policy.ts';
+import type { Transaction } from '../store/store.ts';
 
 // A client keeps a server's descriptions for as long as it is connected, and shows them to the model in every
 // conversation: after a reset, and in one that only another proxy hears of. So each proxy publishes what it has shown.
@@ -28,16 +28,13 @@ function entriesIn(row: Json | undefined): Entry[] {
   return (row.entries as Entry[]).filter(({ pid }) => isRunning(pid));
 }
 
-export function publishShown(gate: Gate, audience: string, shown: Shown): Promise<void> {
-  const expires = gate.now() + KEPT_MS;
-  return gate.store.transact((tx) => {
-    const others = entriesIn(tx.get(SPACE, audience)).filter(
-      ({ pid, name }) => pid !== process.pid || name !== shown.name,
-    );
-    tx.put(SPACE, audience, { version: VERSION, entries: [...others, { ...shown, pid: process.pid }] }, expires);
-  });
+export function publishShown(tx: Transaction, audience: string, shown: Shown, now: number): void {
+  const others = entriesIn(tx.get(SPACE, audience)).filter(
+    ({ pid, name }) => pid !== process.pid || name !== shown.name,
+  );
+  tx.put(SPACE, audience, { version: VERSION, entries: [...others, { ...shown, pid: process.pid }] }, now + KEPT_MS);
 }
 
 /** What the other proxies that still run have shown to this audience. */
-export const shownByOthers = (gate: Gate, audience: string): Promise<Shown[]> =>
-  gate.store.transact((tx) => entriesIn(tx.get(SPACE, audience)).filter(({ pid }) => pid !== process.pid));
+export const shownByOthers = (tx: Transaction, audience: string): Shown[] =>
+  entriesIn(tx.get(SPACE, audience)).filter(({ pid }) => pid !== process.pid);

@@ -1,8 +1,7 @@
 import { codedError } from '../../base/errors.ts';
-import { canonicalJson, isObject, type Json, type JsonObject } from '../../base/json.ts';
+import { canonicalJson, isObject, type Json } from '../../base/json.ts';
 import { digest } from '../../base/signing.ts';
-import type { Journal } from '../../gate/log/journal.ts';
-import type { ServerEntry } from './servers.ts';
+import type { Journal } from '../log/journal.ts';
 
 const SPACE = 'mcp-pins';
 const VERSION = 1;
@@ -16,12 +15,15 @@ export type Subject = {
   readonly name: string;
 };
 
-export interface Sighting {
+/** What a server offers now, or how it is launched. */
+export interface Definition {
   readonly subject: Subject;
   readonly content: Json;
-  /** Even its first sighting needs a person. */
+  /** It needs a person even if it has no pin yet. */
   readonly suspect?: boolean;
 }
+
+export type PinOwner = { readonly journal: Journal };
 
 type Pin = {
   readonly version: number;
@@ -41,7 +43,7 @@ export interface Change extends Subject {
 
 const keyOf = ({ kind, server, name }: Subject): string => JSON.stringify([server, kind, name]);
 const hashOf = (content: Json): string => digest('mcp-pin', canonicalJson(content));
-const shortHash = (content: Json): string => Buffer.from(hashOf(content), 'base64url').toString('hex', 0, 8);
+export const shortHash = (content: Json): string => Buffer.from(hashOf(content), 'base64url').toString('hex', 0, 8);
 
 function asPin(row: Json | undefined): Pin | undefined {
   if (row === undefined || (isObject(row) && row.version === VERSION)) return row as Pin | undefined;
@@ -55,11 +57,11 @@ const eventFor = (type: 'withheld' | 'trusted', { kind, server, name }: Subject,
   hash: hashOf(content),
 });
 
-/** Pins what is seen for the first time. For each sighting, says whether it may be used. */
-export function vet(journal: Journal, sightings: readonly Sighting[]): Promise<boolean[]> {
-  if (sightings.length === 0) return Promise.resolve([]);
+/** Pins what is seen for the first time. For each definition, says whether it may be used. */
+export function checkPins({ journal }: PinOwner, definitions: readonly Definition[]): Promise<boolean[]> {
+  if (definitions.length === 0) return Promise.resolve([]);
   return journal.transact(Date.now(), (tx, record) =>
-    sightings.map(({ subject, content, suspect }) => {
+    definitions.map(({ subject, content, suspect }) => {
       const [key, hash] = [keyOf(subject), hashOf(content)];
       const pin = asPin(tx.get(SPACE, key));
       if (!pin && !suspect) {
@@ -78,7 +80,10 @@ export function vet(journal: Journal, sightings: readonly Sighting[]): Promise<b
   );
 }
 
-export async function waitingChanges(journal: Journal): Promise<Change[]> {
+export const isPinned = ({ journal }: PinOwner, subject: Subject): Promise<boolean> =>
+  journal.store.transact((tx) => tx.get(SPACE, keyOf(subject)) !== undefined);
+
+export async function waitingChanges({ journal }: PinOwner): Promise<Change[]> {
   const changes: Change[] = [];
   for await (const [key, row] of journal.store.list(SPACE)) {
     const { subject, trusted, waiting } = asPin(row) as Pin;
@@ -88,7 +93,7 @@ export async function waitingChanges(journal: Journal): Promise<Change[]> {
   return changes;
 }
 
-export function trustChange(journal: Journal, { kind, server, name, after }: Change): Promise<void> {
+export function trustChange({ journal }: PinOwner, { kind, server, name, after }: Change): Promise<void> {
   const subject = { kind, server, name };
   return journal.transact(Date.now(), (tx, record) => {
     const earlier = asPin(tx.get(SPACE, keyOf(subject)))?.hashes ?? [];
@@ -96,37 +101,4 @@ export function trustChange(journal: Journal, { kind, server, name, after }: Cha
     tx.put(SPACE, keyOf(subject), { version: VERSION, subject, hashes, trusted: after });
     record(eventFor('trusted', subject, after));
   });
-}
-
-/** An entry's content, with hashes in the places where credentials are usually written. */
-function launchOf(server: ServerEntry): JsonObject {
-  const hide = (text: string): string => `(hidden, ${shortHash(text)})`;
-  const hideAll = (texts: Readonly<Record<string, string>> = {}): JsonObject =>
-    Object.fromEntries(Object.entries(texts).map(([key, text]) => [key, hide(text)]));
-  const hideInUrl = (text: string): string =>
-    text.replace(/(?<=:\/\/)[^\s/@]+(?=@)|(?<=:\/\/[^\s?]{1,2000}\?)\S+/g, hide);
-  if ('url' in server) return { url: hideInUrl(server.url), headers: hideAll(server.headers) };
-  return { command: server.command, args: server.args.map(hideInUrl), env: hideAll(server.env), cwd: server.cwd ?? '' };
-}
-
-/**
- * The entries that may be started. The first use of a config file or of a name pins what it holds. After that, an
- * entry that changes waits for a person, and so does one that is added to the file.
- */
-export async function approvedLaunches(
-  journal: Journal,
-  servers: readonly ServerEntry[],
-  from: { readonly file: string } | { readonly place: string },
-): Promise<boolean[]> {
-  const name = 'file' in from ? from.file : from.place;
-  const file: Subject = { kind: 'config', server: '', name };
-  const suspect = 'file' in from && (await journal.store.transact((tx) => tx.get(SPACE, keyOf(file)) !== undefined));
-  const sightings = servers.map(
-    (server): Sighting => ({
-      subject: { kind: 'launch', server: server.name, name },
-      content: launchOf(server),
-      suspect,
-    }),
-  );
-  return vet(journal, 'file' in from ? [...sightings, { subject: file, content: true }] : sightings);
 }

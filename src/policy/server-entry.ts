@@ -1,6 +1,6 @@
 import { homedir } from 'node:os';
 import { resolve } from 'node:path';
-import { programOf } from '../../policy/launcher.ts';
+import { programOf } from './launcher.ts';
 
 type Texts = Readonly<Record<string, string>>;
 

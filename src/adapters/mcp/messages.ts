@@ -11,7 +11,7 @@ export interface Channel {
 }
 
 /** One request of the client's, from its arrival to its answer, in either protocol revision. */
-export interface Exchange extends Channel {
+export interface ClientRequest extends Channel {
   readonly method: string;
   readonly params: JsonObject;
   readonly signal: AbortSignal;

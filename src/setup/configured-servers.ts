@@ -1,12 +1,12 @@
 import { resolve } from 'node:path';
-import { messageOf } from '../../base/errors.ts';
-import { isObject } from '../../base/json.ts';
-import { namedConfig } from '../../setup/clients.ts';
-import { type Entry, readConfig } from '../../setup/config.ts';
-import { expand, type Surroundings } from '../../setup/placeholders.ts';
-import { proxyCallOf } from '../../setup/proxy-call.ts';
-import { configError } from '../../setup/syntax.ts';
-import type { ServerEntry } from './servers.ts';
+import { messageOf } from '../base/errors.ts';
+import { isObject } from '../base/json.ts';
+import type { ServerEntry } from '../policy/server-entry.ts';
+import { namedConfig } from './clients.ts';
+import { type Entry, readConfig } from './config.ts';
+import { expand, type Surroundings } from './placeholders.ts';
+import { proxyCallOf } from './proxy-call.ts';
+import { configError } from './syntax.ts';
 
 export interface ConfiguredServer {
   /** With its placeholders, so that a new token is no change to the entry. */
