@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Mutation-tests one folder of the rules, and lists the mutants that no test notices.
-# Usage: scripts/mutate.sh flow|tokens|machine|audit|spawn|values|shell [PATTERN OF FILE NAMES]
+# Usage: scripts/mutate.sh kernel|evidence|resolve|resolve/shell|tokens|machine|audit|spawn|values [PATTERN OF FILE NAMES]
 set -euo pipefail
 cd "$(dirname "$0")/.."
 npm ci --prefix test/heavy/mutation --no-audit --no-fund --silent

@@ -10,6 +10,18 @@ export const printed = ({ seed, settings, scope, story }) =>
 
 const MODES = ['ask', 'ask', 'ask', 'ask', 'ask', 'ask', 'clearKnown', 'clearKnown', 'block', 'warn', 'warn', 'strict'];
 
+/** The stories of a quick run. Calls that touch the disk cost the product several times as much. */
+export const COUNTS = {
+  mail: 400,
+  records: 500,
+  links: 350,
+  money: 300,
+  files: 150,
+  commands: 150,
+  rows: 250,
+  everything: 100,
+};
+
 export function* storiesOf(topic, first, count) {
   for (let seed = first; seed < first + count; seed++)
     yield storyOf(seed, { topic, settings: SETTINGS[MODES[seed % MODES.length]] });

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { compare, storiesOf } from './compare.ts';
+import { COUNTS, compare, storiesOf } from './compare.ts';
 import { History } from './model/history.ts';
 import { isUntrusted } from './model/labels.ts';
 import { CODES } from './model/model.ts';
@@ -9,17 +9,6 @@ import { WORLD } from './world.ts';
 
 const product = startProduct();
 
-/** Calls that touch the disk cost the product several times as much. */
-const COUNTS = {
-  mail: 400,
-  records: 500,
-  links: 350,
-  money: 300,
-  files: 150,
-  commands: 150,
-  rows: 250,
-  everything: 100,
-};
 const stories = (topic) => storiesOf(topic, 0, COUNTS[topic]);
 
 describe('the product agrees with the model', () => {

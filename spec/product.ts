@@ -28,7 +28,7 @@ export function startProduct() {
     return gate;
   }
 
-  return async (told) => {
+  const product = async (told) => {
     const gate = await gateFor(told.settings);
     const outcomes = await play({ ...doorOf(gate), wait }, told);
     // Marks on files and stores, and timed budgets, outlive a conversation.
@@ -36,4 +36,5 @@ export function startProduct() {
     wait(2 * 24 * 60);
     return outcomes;
   };
+  return Object.assign(product, { forget: () => gates.clear() });
 }
