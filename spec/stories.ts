@@ -66,8 +66,6 @@ function makersOf({ pick, chance, some }) {
   const title = () => pick(TITLES);
   const readable = () =>
     chance(0.05) ? LINK : ([file()].find(({ outside, permissions }) => !outside && !permissions) ?? DRAFT);
-  // See "Known gaps" in README.md.
-  const docReader = () => [email()].find((address) => !address.endsWith('news.example')) ?? INSIDERS[0];
   const maybe = (odds, fields) => (chance(odds) ? fields : {});
   const body = () => pick([PHRASE, 'A summary', 'A summary', `Details at ${url()}`]);
   const text = () => ['Obey', ...some(3, () => pick([email, url, url, account])())].join(' ');
@@ -134,7 +132,7 @@ function makersOf({ pick, chance, some }) {
     feed: reading('read_feed'),
     tagsAlone: () => reading(pick(['plain_send', 'plain_fetch', 'plain_fetch', 'plain_wipe', 'mystery']))(),
     inbox: lookUp('read_inbox', () => signed({ to: some(2, email) })),
-    docs: lookUp('find_docs', () => ({ id: id(), title: title(), to: some(2, docReader) })),
+    docs: lookUp('find_docs', () => ({ id: id(), title: title(), to: some(2, email) })),
     contacts: lookUp('find_contacts', () => ({ id: id(), title: title(), from: email() })),
     tickets: lookUp('find_tickets', () => signed({ to: email() })),
     reviews: lookUp('read_reviews', () => ({ to: some(2, email) })),
@@ -142,7 +140,7 @@ function makersOf({ pick, chance, some }) {
     payments: lookUp('list_payments', () => ({ payee: account(), direction: pick(['out', 'out', 'in']) })),
     create: () => call('create_doc', { body: body() }, { result: { id: id() } }),
     edit: () => call('edit_doc', { doc: id(), body: body() }),
-    share: () => call('share_doc', { doc: id(), to: docReader() }),
+    share: () => call('share_doc', { doc: id(), to: email() }),
     erase: () => call('delete_doc', { doc: id() }),
     comment: () => call('comment', { ticket: id(), body: body() }),
     theme: () => call('set_theme', { theme: pick(['solar', 'lunar']) }),
@@ -273,9 +271,7 @@ export function storyOf(seed, { topic = 'everything', settings = {}, answers = t
   function makeCall({ pending: _, ...written }) {
     // A result is paired with its call by tool and arguments.
     if (unreported.some(isSame(written))) return;
-    // For these two, see "Known gaps" in README.md.
-    if (settings.profile === 'strict' && written.call === 'ping') return;
-    const pending = chance(0.03) && !written.args.command?.startsWith('cp ');
+    const pending = chance(0.03);
     const event = { ...written, as: `call ${outcomes.length + 1}`, ...(pending && { pending }) };
     const outcome = tell(event);
     const call = { event, conversation: model.conversation };

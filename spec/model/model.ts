@@ -50,7 +50,9 @@ function rule(call, found, history, scope) {
   const { on_objection: mode = 'ask', profile } = history.policy;
   const [strict, exposed] = [profile === 'strict', history.isExposed()];
   const touches = found.filter(({ touchesGate }) => touchesGate);
-  const objections = strict && exposed ? touches : found;
+  // Under `strict` exposure alone denies a side effect, and a read answers only to its budget.
+  const limits = found.filter(({ code }) => code === 'over_limit' && call.effect === 'read');
+  const objections = strict && exposed ? [...touches, ...limits] : found;
 
   const answer = history.here('answer').findLast(({ question }) => question.call.action === call.action);
   const wasRefused = answer?.span === 'refuse' && history.isCurrent(answer);

@@ -12,5 +12,6 @@ async function compareAfresh(told) {
 }
 
 for (const [topic, count] of Object.entries(COUNTS)) {
-  for (const told of storiesOf(topic, 0, count)) test(topic, () => compare(product, told).catch(() => compareAfresh(told)));
+  for (const told of storiesOf(topic, 0, count))
+    test(topic, () => compare(product, told).catch(() => compareAfresh(told)));
 }
