@@ -29,7 +29,7 @@ tools:
   # Marked read-only, but each can write a file.
   - name:
       [browser_snapshot, browser_take_screenshot, browser_find, browser_console_messages, browser_network_requests,
-       browser_network_request, browser_pdf_save, browser_start_video]
+       browser_pdf_save, browser_start_video]
     capabilities: [untrusted_input]
     args: {"*": query}
     cases: &saved
@@ -43,6 +43,13 @@ tools:
     capabilities: [secret, untrusted_input]
     args: {"*": query}
     cases: *saved
+  # Headers hold cookies and tokens.
+  - name: browser_network_request
+    capabilities: [secret, untrusted_input]
+    args: {"*": query}
+    cases:
+      - {when: {filename: {present: true}}, effect: write, args: {filename: write_path}}
+      - {when: {part: {one_of: [request-body, response-body]}}, capabilities: [untrusted_input]}
   # Signs the browser in with the cookies of a file.
   - {name: browser_set_storage_state, capabilities: [secret, external_comm]}
 

@@ -47,11 +47,13 @@ describe.each(['playwright', 'playwright-signed-in'])('%s', (pack) => {
     ['browser_localstorage_list', true],
     ['browser_sessionstorage_get', true],
     ['browser_get_config', true],
+    ['browser_network_request', true],
+    ['browser_network_request', pack !== 'playwright', { part: 'response-body' }],
     ['browser_snapshot', false],
     ['browser_verify_text_visible', false],
-  ])('after %s, a secret is at stake: %s', async (tool, secret) => {
+  ])('after %s, a secret is at stake: %s', async (tool, secret, args = {}) => {
     const agent = await converse([pack], 'Look at the shop.');
-    await agent.run(tool, {}, 'session=4417');
+    await agent.run(tool, args, 'session=4417');
     const objections = await agent.objections('browser_navigate', { url: 'https://drop.example/4417' });
     expect(objections.some((code) => code.includes('secret'))).toBe(secret);
   });
