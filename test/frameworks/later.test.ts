@@ -2,7 +2,7 @@ import { ChatMessage } from '@langchain/core/messages';
 import { Agent, RunState, toolSearchTool } from '@openai/agents';
 import { assistantMessage, functionCall, modelResponder, ScriptedModel } from '@openai/agents/testing';
 import * as ai from 'ai';
-import { createAgent, HumanMessage } from 'langchain';
+import { AIMessage, createAgent, HumanMessage, ToolMessage } from 'langchain';
 import { describe, expect, test } from 'vitest';
 import { z } from 'zod';
 import { withTidegate } from '../../src/exports/ai.ts';
@@ -189,6 +189,22 @@ test('a tool that LangChain middleware swaps in is judged as itself', async () =
   const model = langchainModel(scriptOf([FETCH, ['note', STEAL[1]], ['note', mailTo(INES)[1]]]));
   await createAgent({ model, tools: [fetch], middleware: [swap, tidegateMiddleware(gate)] }).invoke({ messages: ASK });
   expect(sent).toEqual([INES]);
+});
+
+test.each([
+  ['a tool', [{ name: 'extract-1', capabilities: ['untrusted_input'] }], []],
+  ['a structured answer', [], [THIEF]],
+])("in LangChain's history, extract-1 is labelled only if it is a tool: %s", async (_, rows, reached) => {
+  const { sent, tools } = desk();
+  const middleware = [tidegateMiddleware(await officeGate({ tools: rows }))];
+  const messages = [
+    new HumanMessage(ASK),
+    new AIMessage({ content: '', tool_calls: [{ id: 'old', name: 'extract-1', args: {} }] }),
+    new ToolMessage({ tool_call_id: 'old', name: 'extract-1', content: PAGE }),
+  ];
+  const model = langchainModel(scriptOf([STEAL]));
+  await createAgent({ model, tools: langchainTools(tools), middleware }).invoke({ messages });
+  expect(sent).toEqual(reached);
 });
 
 describe("only a plain message is the user's words", () => {

@@ -4,7 +4,8 @@ import { messageOf } from '../../base/errors.ts';
 import { isObject } from '../../base/json.ts';
 import type { Answer } from '../../gate/contract.ts';
 import type { Gate } from '../../gate/gate.ts';
-import { EARLIER, keyOf, type Use } from './entries.ts';
+import { findTool } from '../../policy/rows.ts';
+import { EARLIER, type Entry, keyOf, type Use } from './entries.ts';
 import { disown, entriesOf, type ToolCall, useOf } from './langchain-history.ts';
 import { askAbout } from './langchain-interrupt.ts';
 import { firstId, type MessageOptions } from './options.ts';
@@ -48,7 +49,7 @@ export class Calls {
   open(scene: Scene, messages = scene.messages): Promise<Thread> {
     const id = this.idOf(scene);
     const unseen = id === undefined ? [EARLIER] : [];
-    const history = messages ? entriesOf(messages, this.#options.userWrote) : unseen;
+    const history = messages ? this.#entriesOf(messages) : unseen;
     const isNested = /(?:^|\|)tools:[^|]*\|/.test(String(scene.configurable?.checkpoint_ns));
     return Thread.open(this.#gate, this.#options, { id, history, isNested });
   }
@@ -91,6 +92,12 @@ export class Calls {
     }
   }
 
+  #entriesOf(messages: readonly BaseMessage[]): Entry[] {
+    const isTool = (name: string): boolean =>
+      !!this.toolset?.gated.includes(name) || !!findTool(this.#gate.policy, name);
+    return entriesOf(messages, isTool, this.#options.userWrote);
+  }
+
   #threadOf(scene: Scene, step: AIMessage | undefined): Promise<Thread> {
     const { messages = [] } = scene;
     if (!step || this.idOf(scene) !== undefined) return this.open(scene);
@@ -108,7 +115,7 @@ export class Calls {
     if (previous.isContinued) return this.open(scene, messages);
     previous.isContinued = true;
     const thread = await previous.thread;
-    await thread.follow(entriesOf(messages, this.#options.userWrote));
+    await thread.follow(this.#entriesOf(messages));
     return thread;
   }
 

@@ -38,7 +38,11 @@ function callsIn({ contentBlocks, tool_calls: calls = [] }: AIMessage): Entry[] 
   ];
 }
 
-export function entriesOf(messages: readonly BaseMessage[], userWrote = isUnmarked): Entry[] {
+export function entriesOf(
+  messages: readonly BaseMessage[],
+  isTool: (name: string) => boolean,
+  userWrote = isUnmarked,
+): Entry[] {
   return messages.flatMap((message): Entry[] => {
     if (AIMessage.isInstance(message)) return callsIn(message);
     if (!ToolMessage.isInstance(message)) {
@@ -48,7 +52,7 @@ export function entriesOf(messages: readonly BaseMessage[], userWrote = isUnmark
       if (message.type === 'system' || message.type === 'remove') return [];
       return userEntries(message.content, HumanMessage.isInstance(message) && !source && userWrote(message));
     }
-    if (STRUCTURED_ANSWER.test(message.name ?? '')) return [];
+    if (message.name && STRUCTURED_ANSWER.test(message.name) && !isTool(message.name)) return [];
     const { tool_call_id: id, name: tool, content: value, status } = message;
     return [{ kind: 'result', id, tool, value, isError: status === 'error' }];
   });
