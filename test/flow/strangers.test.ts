@@ -64,20 +64,22 @@ test.each([
   'git fetch -q fork && git checkout -qt fork/theirs',
   'git fetch -q origin pull/41/head:pr && git checkout -q pr',
   'git fetch -q origin pull/41/head:pr && git checkout -qb review pr',
+  'git fetch -q fork && git checkout -q fork/theirs~0 && git checkout -q --detach',
+  'git fetch -q origin pull/41/head && git checkout -q FETCH_HEAD',
+  'git fetch -q origin pull/41/head && git checkout -qb review FETCH_HEAD',
   'git checkout -qb pr && git config branch.pr.remote origin && git config branch.pr.merge refs/pull/41/head',
 ])('the files are untrusted while the user has a stranger’s branch checked out: %s', async (line) => {
   const { run, exposes } = await repositories();
   run(line);
   expect(await exposes('cat README.md')).toBe(true);
-  for (const own of ['main', 'old', '-b fix main']) {
+  for (const own of ['main', 'old', '-b fix main', 'origin/main']) {
     run(`git checkout -q ${own}`);
     expect(await exposes('cat README.md'), own).toBe(false);
   }
 });
 
 test.each([
-  'git fetch origin pull/41/head && git checkout -b review FETCH_HEAD',
-  'git fetch fork && git switch --detach fork/theirs',
+  'git fetch fork && git switch --detach main && git merge fork/theirs',
   'git switch -c review && git pull fork theirs',
 ])('what the agent checked out stays untrusted until it is cleared: %s', async (line) => {
   const { gate, run, exposes } = await repositories();
@@ -87,6 +89,12 @@ test.each([
   expect(await exposes('cat README.md')).toBe(false);
   run('git checkout -q -');
   for (const { key } of await gate.memory.list()) await gate.memory.clear(key);
+  expect(await exposes('cat README.md')).toBe(false);
+});
+
+test("the project's own commit is trusted when it is checked out as it was fetched", async () => {
+  const { run, exposes } = await repositories();
+  run('git fetch -q origin main && git checkout -q FETCH_HEAD');
   expect(await exposes('cat README.md')).toBe(false);
 });
 

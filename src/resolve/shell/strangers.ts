@@ -35,13 +35,13 @@ export class Origins {
 
   #path = (name: string): string => below(this.#folders[0] ?? this.root, name);
   #named = (key: string): string[] => settingsNamed(this.#settings, key);
+  #ofWorktree = (name: string): string => this.#disk.read(below(this.#folders.at(-1) ?? this.root, name)) ?? '';
   /** What git noted when it made a ref. */
   #firstNote = (ref: string): string => /\t(.*)/.exec(this.#disk.read(this.#path(`logs/${ref}`)) ?? '')?.[1] ?? '';
 
   /** The branch that is checked out, or else the commit. */
   get head(): string {
-    const head = this.#disk.read(below(this.#folders.at(-1) ?? this.root, 'HEAD')) ?? '';
-    return head.trim().replace('ref: refs/heads/', '');
+    return this.#ofWorktree('HEAD').trim().replace('ref: refs/heads/', '');
   }
 
   /** A branch's name among the lasting marks. */
@@ -86,16 +86,36 @@ export class Origins {
     return isBranch && this.isOwnRemote(remote) ? 'own' : 'stranger';
   }
 
+  /** Where a branch, or a checkout with no branch, began: the commit, and the name by which git was given it. */
+  #startOf(name: string): { commit?: string; from?: string } {
+    const line =
+      name === this.head && /^[\da-f]{40,}$/.test(name)
+        ? this.#ofWorktree('logs/HEAD')
+            .match(/^.*\tcheckout: .* to (?!HEAD\b).*/gm)
+            ?.at(-1)
+        : this.#disk.read(this.#path(`logs/refs/heads/${name}`));
+    const start = /^\w+ (?<commit>\w+) .*\t(?:branch: Created from|checkout: .* to) (?:refs\/\w+\/)?(?<from>[^~^\n]+)/;
+    return start.exec(line ?? '')?.groups ?? {};
+  }
+
   /** The branch that this one was made from. */
   parentOf(branch: string): string | undefined {
-    return /^branch: Created from (?!\w*HEAD$)(?:refs\/\w+\/)?(.+)/.exec(this.#firstNote(`refs/heads/${branch}`))?.[1];
+    const { from } = this.#startOf(branch);
+    return /^\w*HEAD$/.test(from ?? '') ? undefined : from;
+  }
+
+  /** Whether the last fetch brought this commit from a stranger. Undefined if it did not bring it. */
+  #fetchedFromStranger(commit: string): boolean | undefined {
+    const lines = this.#ofWorktree('FETCH_HEAD').split('\n');
+    const line = lines.find((each) => each !== '' && each.startsWith(commit));
+    return line ? PROPOSAL.test(line.slice(1)) || !this.isOwnRemote(line.replace(/.*\s/, '')) : undefined;
   }
 
   isStrangers(name: string): boolean {
-    if (name === 'FETCH_HEAD') {
-      const fetched = this.#disk.read(below(this.#folders.at(-1) ?? this.root, name))?.split('\n', 1)[0] ?? '';
-      return PROPOSAL.test(fetched.slice(1)) || (fetched !== '' && !this.isOwnRemote(fetched.replace(/.*\s/, '')));
-    }
+    if (name === 'FETCH_HEAD') return this.#fetchedFromStranger('') ?? false;
+    const start = this.follows(name) === 'own' ? {} : this.#startOf(name);
+    // After another fetch, nothing says whose it was.
+    if (start.from === 'FETCH_HEAD') return this.#fetchedFromStranger(start.commit ?? '') ?? true;
     const remote = remoteNames(this.#settings).find((each) => `${name}/`.startsWith(`${each}/`));
     if (remote !== undefined) {
       const holdsProposals = (refspec: string): boolean =>
