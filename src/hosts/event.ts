@@ -56,7 +56,8 @@ export type HookEvent = HostEvent & {
 
 /** There is no `allow`: in some hosts it would skip the user's own permission prompt. */
 export type Reply =
-  | { readonly kind: 'pass' }
+  /** A warning is for the user, not the model. */
+  | { readonly kind: 'pass'; readonly warning?: string }
   | { readonly kind: 'deny' | 'ask'; readonly reason: string }
   /** Run it with these arguments changed. */
   | { readonly kind: 'rewrite'; readonly args: JsonObject }

@@ -70,6 +70,7 @@ async function respond(context: HookContext, event: HookEvent): Promise<Reply> {
   const session = begins(context, event) ? await begin(context, event) : context.session;
   // No hook lives long enough for the gate's own timer to drop what has expired.
   if (event.kind === 'start') await gate.store.sweep(gate.now());
+  if (event.kind === 'start') return { kind: 'pass', warning: gate.policy.warnings.join('\n') };
   if (event.kind === 'before') return beforeCall({ ...context, session }, event);
   if (event.kind === 'after') return afterCall({ ...context, session }, event);
   if (event.kind === 'loaded') await conversation.loaded(event.paths, event.cwd);

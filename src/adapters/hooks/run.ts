@@ -26,8 +26,11 @@ function parse(bytes: Uint8Array): JsonObject {
   return payload;
 }
 
-const answer = (host: Host, reply: Reply, payload: JsonObject): HookOutput =>
-  reply.kind === 'pass' ? { code: 0 } : { code: 0, stdout: JSON.stringify(host.answer(reply, payload)) };
+function answer(host: Host, reply: Reply, payload: JsonObject): HookOutput {
+  const output =
+    reply.kind === 'pass' ? reply.warning && { systemMessage: reply.warning } : host.answer(reply, payload);
+  return output ? { code: 0, stdout: JSON.stringify(output) } : { code: 0 };
+}
 
 function failure(host: Host, kind: Kind | undefined, payload: JsonObject, home: string, cause: unknown): HookOutput {
   const why = `${visible(messageOf(cause)).replace(/\.$/, '')}. Ask the user to run: tidegate doctor`;
