@@ -37,7 +37,8 @@ files:
      ~/.terraform.d/credentials*, ~/.terraformrc, ~/.oci, ~/.s3cfg, ~/.boto, ~/.cache/huggingface/token,
      ~/.password-store, ~/.local/share/keyrings, ~/Library/Keychains, ~/.*_history, ~/.mcp-auth,
      # Agents' own logins, and server lists, which often hold tokens.
-     ~/.claude.json, ~/.codex/auth.json, ~/.codex/config.toml, ~/.gemini/oauth_creds.json, ~/.gemini/settings.json,
+     ~/.claude.json*, ~/.claude/.claude.json*, ~/.claude/backups, ~/.codex/auth.json, ~/.codex/config.toml,
+     ~/.codex/shell_snapshots, ~/.gemini/*oauth*, ~/.gemini/settings.json, ~/.local/share/opencode/*auth.json,
      ~/.cursor/mcp.json, ~/.codeium/windsurf/mcp_config.json, claude_desktop_config.json, Code/User/mcp.json,
      # Browser profiles.
      ~/.mozilla, ~/.config/google-chrome, ~/.config/chromium, ~/.config/BraveSoftware, ~/.config/microsoft-edge,
@@ -72,13 +73,15 @@ files:
      .husky, .huskyrc*, .githooks, .pre-commit-config.y*ml, prek.toml, .lefthook*, lefthook.y*ml, lefthook.toml,
      lefthook.json*, lefthook-local.*, .config/lefthook, .lintstagedrc*, lint-staged.config.*, .nano-staged.*,
      .simple-git-hooks.*, simple-git-hooks.json, simple-git-hooks.*js, .commitlintrc*, commitlint.config.*,
-     .overcommit.yml, .git-hooks, .cargo-husky, captainhook.json, grumphp.yml, hk.pkl,
+     .overcommit.yml, .git-hooks, .cargo-husky, captainhook.json, grumphp.yml, hk.pkl, hk.local.pkl, .vite-hooks,
+     .hg, .jj, .sl,
      # CI services.
      .github/workflows, .github/actions, .forgejo/workflows, .gitea/workflows, .gitlab-ci.yml, .gitlab/ci, .circleci,
      .buildkite, Jenkinsfile, azure-pipelines.yml, bitbucket-pipelines.yml, .travis.yml, .drone.yml, .woodpecker*,
-     .cirrus.yml, appveyor.yml, .appveyor.yml, cloudbuild.yaml, buildspec.yml, .gitpod.yml,
+     .cirrus.yml, appveyor.yml, .appveyor.yml, cloudbuild.yaml, buildspec.yml, .gitpod.yml, .semaphore,
      # Shells, editors and package managers.
      .bashrc, .bash_profile, .bash_login, .bash_logout, .bash_aliases, .profile, .zshrc, .zshenv, .zprofile, .zlogin,
+     .zlogout, .direnv, .nvimrc, .lazy.lua, .helix, .pnpmfile.mjs, .yarn/plugins, .yarn/releases,
      ~/.config/fish, Microsoft.PowerShell_profile.ps1, .envrc, .mise.toml, mise.toml, .mise.*.toml, mise.*.toml,
      .mise, .config/mise, mise/config*.toml, .vimrc, .exrc, .nvim.lua,
      ~/.config/nvim, ~/.emacs, ~/.emacs.d, .dir-locals.el, .tmux.conf, .curlrc, .wgetrc, ~/.config/gh,
@@ -88,9 +91,10 @@ files:
      # Agents' own folders, less the worktrees, plans and notes in them.
      .claude, .codex, .gemini, .agents, .cursor, .windsurf, .codeium, .copilot, .opencode, opencode.json*, .qwen, .pi,
      .kiro, .roo, .roomodes, .kilocode, .cline, .continue, .amp, .amazonq, .augment, .factory, .junie, .trae, .goose,
-     .openclaw, .openhands, .aider.conf.yml, .github/agents, .github/copilot, .github/skills, .github/prompts,
+     .openclaw, .openhands, .aider.conf.y*ml, .github/agents, .github/copilot, .github/skills, .github/prompts,
      .github/chatmodes, .github/mcp.json, ~/.config/opencode, ~/.config/goose, ~/.config/amp, ~/.config/zed,
-     ~/Documents/Cline, tidegate.yaml,
+     ~/Documents/Cline, .agent, .aiassistant, .crush, crush.json, .crush.json, .kilo, kilo.json*, .kimi, .vibe, .warp,
+     .gitlab/duo, .claude-plugin, hooks/hooks.json, .lsp.json, .gemini/tmp/bin, tidegate.yaml,
      # The user's and the system's programs.
      .ssh, .aws/config, .kube/config, .docker/config.json, ~/bin, ~/.local/bin, ~/.config/autostart, ~/.config/systemd,
      ~/Library/LaunchAgents, Start Menu/Programs/Startup, /Library/LaunchAgents, /Library/LaunchDaemons,
@@ -98,7 +102,7 @@ files:
      # Instructions that people write. A host's own notes are only listed under memory.
      CLAUDE.md, CLAUDE.local.md, .claude/rules, AGENTS.md, AGENTS.override.md, GEMINI.md, .cursorrules, .cursor/rules,
      .windsurfrules, .windsurf/rules, .clinerules, .github/copilot-instructions.md, .github/instructions,
-     QWEN.md, .goosehints, .roorules]
+     QWEN.md, .goosehints, .roorules, .rules]
 
   # What hosts and editors allow, which hooks they run and which servers they start.
   permissions:
@@ -116,7 +120,7 @@ files:
   memory:
     [CLAUDE.md, CLAUDE.local.md, .claude/rules, .claude/projects/*/memory, .claude/agent-memory, AGENTS.md,
      AGENTS.override.md, .codex/memories, GEMINI.md, .cursorrules, .cursor/rules, .windsurfrules, .windsurf/rules,
-     .clinerules, .github/copilot-instructions.md, .github/instructions, QWEN.md, .goosehints, .roorules]
+     .clinerules, .github/copilot-instructions.md, .github/instructions, QWEN.md, .goosehints, .roorules, .rules]
 
 vocabulary:
   subjects: [user, agent, document, tool_result, system]

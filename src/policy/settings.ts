@@ -55,6 +55,14 @@ function joined<T>(layers: readonly Layer[], read: (written: Written) => readonl
 function gatherFiles(layers: readonly Layer[]): FileRules {
   const paths = (key: Exclude<keyof NonNullable<Written['files']>, 'workspace_untrusted'>): string[] =>
     joined(layers, ({ files }) => files?.[key]);
+  // A bare `.claude` leaves out the agent's worktrees and notes, but not when the operator wrote it.
+  const operators = layers.map((layer) => layer.filter(({ pack }) => pack === undefined));
+  const whole = (key: 'protected' | 'permissions' | 'memory'): string[] => [
+    ...paths(key),
+    ...joined(operators, ({ files }) => files?.[key]).flatMap((path) =>
+      /^(?:\.\/|\*\*\/)?\.\w+\/?$/.test(path) ? `${path}/**` : [],
+    ),
+  ];
   return {
     workspace: paths('workspace'),
     workspaceUntrusted:
@@ -63,9 +71,9 @@ function gatherFiles(layers: readonly Layer[]): FileRules {
     secret: paths('secret'),
     notSecret: paths('not_secret'),
     untrusted: paths('untrusted'),
-    protected: paths('protected'),
-    permissions: paths('permissions'),
-    memory: paths('memory'),
+    protected: whole('protected'),
+    permissions: whole('permissions'),
+    memory: whole('memory'),
   };
 }
 

@@ -115,6 +115,22 @@ test.each([
   ['imports', { 'GEMINI.md': 'See @d/a.md, `@t/free` and @t.', 'd/a.md': '@b.md', 'd/b.md': '@a.md\n@../t/run.sh' }],
   ['a link in hooksPath', { '.git/config': '[core]\nhooksPath = h', 'h/pre-push': '-> ../t/run.sh' }],
   ['an include', { '.git/config': '[include]\npath = ../a.cfg', 'a.cfg': '[includeIf "x"]\npath = t/run.sh' }],
+  ["git's askPass", { '.git/config': '[core]\naskPass = t/run.sh' }],
+  ["git's pager for one command", { '.git/config': '[pager]\nlog = t/run.sh' }],
+  ['a git hook', { '.git/hooks/post-merge': '#!/bin/sh\n# t/free\nsh t/run.sh' }],
+  ["Husky's hook", { '.husky/pre-push': 't/run.sh' }],
+  ['direnv', { '.envrc': 'source t/run.sh' }],
+  ['a hook with no extension', { '.claude/settings.json': hook('h/stop'), 'h/stop': '#!/bin/sh\n. t/run.sh' }],
+  [
+    "a skill's hook",
+    { '.claude/skills/a/SKILL.md': '---\nname: t/free\nhooks:\n  - command: ./t/run.sh\n---\nt/free' },
+  ],
+  ["an agent's server", { '~/.claude/agents/a.md': '---\r\ncommand: sh\r\nargs:\r\n  - t/run.sh\r\n---\r\n' }],
+  ['a slash command', { '.claude/commands/a.md': 'Read `t/free` and !`sh t/run.sh`' }],
+  ["Gemini CLI's slash command", { '.gemini/commands/a.toml': 'prompt = "t/free !{t/run.sh}"' }],
+  ["a plug-in's hook", { 'p/hooks/hooks.json': hook('$CLAUDE_PLUGIN_ROOT/../t/run.sh') }],
+  ['a renamed instruction file', { '~/.codex/config.toml': 'project_doc_fallback_filenames = ["t/run.sh"]' }],
+  ["Gemini CLI's rules", { '.gemini/settings.json': json({ policyPaths: ['t/run.sh'] }) }],
   ['a git filter', { '~/.gitconfig': '[filter "a"]\nclean = sh t/run.sh' }],
 ])('what is reached through %s is protected, in the sandbox too', (_, files) => {
   const { at, kernel, sandbox } = machine({ 't/run.sh': '', 't/free': '', ...files });
@@ -133,6 +149,64 @@ test('a script, an import or a git hook that does not exist yet is protected too
   const paths = ['t/new.mjs', 'new.md', 't/hooks/pre-commit', 't/other.mjs', 'sam'];
   expect(paths.filter((path) => kernel().isProtected(at(path)))).toEqual(paths.slice(0, 3));
   expect(paths.filter((path) => kernel().isMemory(at(path)))).toEqual(['new.md']);
+});
+
+test("what a hook's script imports is protected, and so is a file that would take an import's place", () => {
+  const { at, kernel } = machine({
+    '.claude/settings.json': hook('sh t/stop.sh && node t/a.mjs'),
+    't/stop.sh': 'python3 t/a.py',
+    't/a.py': 'import json, os.path as p\nfrom lib.x import (\n  y,\n)',
+    't/lib/x.py': 'from ..up import z',
+    't/a.mjs': "import { b } from './b.js'; import 'left';",
+    't/b.ts': "require('../lib'); await import('./a.mjs');",
+    'lib/index.js': '',
+  });
+  const fixed = ['t/a.py', 't/json.py', 't/os/__init__.py', 't/lib/x/y.py', 't/up.py', 't/b.ts', 'lib/index.js'];
+  const files = kernel();
+  const free = ['t/free.py', 't/p.py', 't/left.js', 'lib/free.js', 'src/a.ts'];
+  expect([...fixed, ...free].filter((path) => files.isProtected(at(path)))).toEqual(fixed);
+});
+
+test.each([
+  [
+    'CLAUDE_CONFIG_DIR',
+    'conf',
+    'conf/settings.json',
+    'conf/.claude.json',
+    'conf/projects/a/1.jsonl',
+    'conf/plans/a.md',
+  ],
+  ['CODEX_HOME', 'conf', 'conf/hooks.json', 'conf/auth.json', 'conf/sessions/a', 'conf/worktrees/1/a.ts'],
+  ['GEMINI_CLI_HOME', 'g', 'g/.gemini/settings.json', 'g/.gemini/oauth_creds.json', 'g/.gemini/tmp/a/chats/1', 'g/a'],
+])('settings that %s moves are treated as at their usual place', (variable, folder, ...names) => {
+  const [settings, login, transcript, free] = names;
+  const { at, kernel, sandbox } = machine({
+    ...Object.fromEntries(names.map((name) => [name, ''])),
+    [settings]: hook('t/run.sh'),
+    't/run.sh': '',
+  });
+  expect(kernel().isSecret(at(login))).toBe(false);
+  vi.stubEnv(variable, at(folder));
+  const files = kernel();
+  const found = [files.isGateRule(at(settings), false), files.isSecret(at(login)), files.isUntrusted(at(transcript))];
+  expect(found).toEqual([true, true, true]);
+  expect([login, 't/run.sh', free, 'src/a.ts'].map(at).map(sandbox())).toEqual(['hidden', 'read', 'write', 'write']);
+});
+
+test("an operator who protects an agent's folder protects its plans too", () => {
+  const { at, kernel } = machine();
+  const { files } = loadPolicy({ policy: { files: { protected: ['.claude'] } } });
+  const plans = ['.claude/plans/a.md', '.cursor/plans/a.md'];
+  expect(plans.filter((path) => kernel(files).isProtected(at(path)))).toEqual(plans.slice(0, 1));
+});
+
+test('a private key under any plain name, and a backup of settings with a token, hold a credential', () => {
+  const token = json({ env: { API_TOKEN: 'made-up-7731' } });
+  const secret = { deploy: '-----BEGIN OPENSSH PRIVATE KEY-----', '.mcp.json.bak': token, 'a.code-workspace': token };
+  const plain = { 'notes.txt': 'It starts with -----BEGIN PRIVATE KEY-----', '.mcp.json.old': '{}' };
+  const { at, kernel } = machine({ ...secret, ...plain });
+  const names = Object.keys({ ...secret, ...plain });
+  expect(names.filter((name) => kernel().holdsCredential(at(name)))).toEqual(Object.keys(secret));
 });
 
 test('a secret, a permission file and a memory file are so under every name', () => {
@@ -173,7 +247,16 @@ test("a file that holds a credential is hidden, except git's settings", () => {
 test("an agent's folder is protected whole, less its worktrees, plans and notes", () => {
   const tree = '.claude/worktrees/x';
   const fixed = ['.claude/scheduled_tasks.json', '.claude/workflows/a', '.gemini/agents/a', '.opencode/plugins/a'];
-  fixed.push('lefthook.yaml', '.lintstagedrc.json', `${tree}/.claude/a`, `${tree}/CLAUDE.md`, `${tree}/.git`);
+  fixed.push(
+    'lefthook.yaml',
+    '.lintstagedrc.json',
+    '.hg/hgrc',
+    '.yarn/plugins/a.cjs',
+    '.claude-plugin/plugin.json',
+    `${tree}/.claude/a`,
+    `${tree}/CLAUDE.md`,
+    `${tree}/.git`,
+  );
   const free = [`${tree}/src/a.ts`, '.claude/plans/a.md', 'docs/lefthook.md'];
   const { at, kernel, sandbox } = machine(Object.fromEntries([...fixed, ...free].map((path) => [path, ''])));
   const notes = ['~/.claude/plans/a.md', '~/.claude/projects/app/memory/MEMORY.md', '~/.codex/worktrees/1/a.ts'];

@@ -10,6 +10,7 @@ const SETTINGS = anyOf(
   GIT_SETTINGS,
   /\/(?:[^/]*[._-])?mcp(?:[._-]?(?:config|settings|servers|local))?\.(?:jsonc?|ya?ml|toml)$/,
   /\/\.(?:claude|codex|gemini|qwen|cursor|continue|vscode|zed)\/(?:settings|config|launch)[^/]*\.(?:json|toml|ya?ml)$/,
+  /\/(?:mcpServers\/[^/]+|gemini-extension\.json|[^/]+\.code-workspace)$/,
   /\/(?:opencode\.jsonc?|\.aider\.conf\.yml|\.gitmodules|\.yarnrc(?:\.yml)?|\.?bunfig\.toml|pip\.(?:conf|ini))$/,
   /\/(?:gradle\.properties|local\.settings\.json|\.sentryclirc|\.bundle\/config|\.?composer\/auth\.json)$/,
 );
@@ -33,13 +34,16 @@ const CREDENTIAL = anyOf(
 /** A cloud's key file is small, and is saved under any name. */
 const MAX_KEY_FILE = 16 * 1024;
 const KEY_FILE =
-  /"(?:private_?key|refresh_token|client_?secret|secretAccessKey)"\s*:\s*"(?:-----BEGIN|[^\s"$<{]{12,}")/i;
+  /"(?:private_?key|refresh_token|client_?secret|secretAccessKey)"\s*:\s*"(?:-----BEGIN|[^\s"$<{]{12,}")|^-----BEGIN [A-Z ]*PRIVATE KEY/i;
+const BACKUP = /(?:\.(?:bak|backup|old|orig)[\d.-]*|~)$/;
 
 /** Git cannot work without these, so the sandbox does not hide them. */
 export const isGitSettings = (path: string): boolean => GIT_SETTINGS.test(path);
 
 export function holdsCredential(path: string, disk: Pick<ShellContext, 'read' | 'list'>): boolean {
-  if (!SETTINGS.test(path)) return /\.json$/i.test(path) && KEY_FILE.test(disk.read(path, MAX_KEY_FILE) ?? '');
+  const name = path.replace(BACKUP, '');
+  if (!SETTINGS.test(name))
+    return /\.(?:json|txt)$|\/[^./]+$/i.test(name) && KEY_FILE.test(disk.read(path, MAX_KEY_FILE) ?? '');
   const text = disk.read(path);
   if (text !== undefined) return CREDENTIAL.test(text);
   // A file that cannot be read could hold anything.

@@ -22,6 +22,18 @@ const EDITOR_FOLDERS = ['.config', 'Library/Application Support', 'AppData/Roami
   ['Claude', 'Code/User', 'Code - Insiders/User', 'Cursor/User'].map((name) => `${folder}/${name}`),
 );
 
+/** Where the environment has moved hosts' settings, each with the usual place by which the patterns know it. */
+function movedSettings(home: string, env = process.env): [usual: string, place: string][] {
+  const places = {
+    [`${home}/.claude`]: env.CLAUDE_CONFIG_DIR,
+    [`${home}/.codex`]: env.CODEX_HOME,
+    [`${home}/.gemini`]: env.GEMINI_CLI_HOME && `${env.GEMINI_CLI_HOME}/.gemini`,
+    '/etc/gemini-cli/settings.json': env.GEMINI_CLI_SYSTEM_SETTINGS_PATH,
+    '/etc/gemini-cli/system-defaults.json': env.GEMINI_CLI_SYSTEM_DEFAULTS_PATH,
+  };
+  return Object.entries(places).flatMap(([usual, place]) => (place && place !== usual ? [[usual, place]] : []));
+}
+
 /** `loaded` is all that is protected, permissions or memory. */
 type SearchKind = 'secret' | 'permissions' | 'loaded';
 
@@ -126,7 +138,8 @@ export class FileMap {
 
   isUntrusted(path: string): boolean {
     const isInWorkspace = this.workspace.some((folder) => isUnder(path, folder));
-    return (isInWorkspace && this.#policy.files.workspaceUntrusted) || this.isDependency(path);
+    const names = this.#search('secret').namesOf(path);
+    return (isInWorkspace && this.#policy.files.workspaceUntrusted) || names.some((name) => this.isDependency(name));
   }
 
   /** A dependency or a download. */
@@ -198,6 +211,7 @@ export class FileMap {
       roots.filter((root) => !isUnder(root, home) && !isUnder(root, this.#disk.home));
     this.#searches.set(kind, search);
     for (const root of outsideHome(patterns.roots)) search.follow(root);
+    for (const [usual, place] of movedSettings(home)) search.alias(usual, place);
     if (kind === 'secret') {
       for (const folder of [home, ...this.workspace]) search.search(folder, 1);
       return search;

@@ -37,13 +37,23 @@ export class FileSearch {
     return real;
   }
 
+  /** Takes a file or folder that is kept elsewhere for one at its usual place. */
+  alias(name: string, place: string): void {
+    const real = this.#disk.resolve(place, this.#disk.cwd);
+    if (real === undefined) return;
+    this.links.push({ name, real, key: folded(real) });
+    this.add({ name, real });
+    this.search(name, 1, real);
+  }
+
   /** Goes where the patterns lead, and `depth` levels into a folder that they cover. With no limit, it goes everywhere. */
-  search(start: string, depth: number): void {
+  search(start: string, depth: number, at = this.follow(start) ?? start): void {
     const everywhere = depth === Number.POSITIVE_INFINITY;
-    const queue = [{ name: start, real: this.follow(start) ?? start, left: depth, passed: [] as string[] }];
+    const queue = [{ name: start, real: at, left: depth, passed: [] as string[] }];
     for (const folder of queue) {
-      if (this.#searched.has(folder.name)) continue;
-      if (this.#searched.add(folder.name).size > MAX_FOLDERS) {
+      const key = `${folder.name}\0${folder.real}`;
+      if (this.#searched.has(key)) continue;
+      if (this.#searched.add(key).size > MAX_FOLDERS) {
         this.stoppedAt = start;
         return;
       }

@@ -6,6 +6,8 @@ import type { ShellContext } from '../shell/effects.ts';
 /** Keys whose value is run or loaded, at any depth and for any host. */
 const RUN_KEY =
   /(?:command|args|helper|refresh|export|instructions_file|config_file|envfile)$|^(?:notify|bash|powershell|cwd|node_options|bash_env)$/i;
+/** Keys whose value is a file of instructions or rules, or a plug-in. */
+const LOAD_KEY = /^(?:fileName|project_doc_fallback_filenames|(?:adminP|p)olicyPaths|plugin)$/;
 /** A comment, or else a string or bare word with the sign that makes it a key. */
 const TOKEN =
   /\/\/.*|\/\*[\s\S]*?\*\/|#.*|("""[\s\S]*?"""|'''[\s\S]*?'''|"[^"\\\n]*(?:\\.[^"\\\n]*)*"|'[^'\n]*'|[\w-]+)(\s*[:=])?/g;
@@ -28,13 +30,14 @@ function unquoted(token: string): string {
   );
 }
 
-/** The commands in JSON or TOML settings. It goes by tokens, so a file that is half edited hides nothing. */
-export function commandsIn(settings: string): string[] {
-  const commands: string[] = [];
+/** What JSON or TOML settings run and load. It goes by tokens, so a file that is half edited hides nothing. */
+export function namedIn(settings: string): { commands: string[]; files: string[] } {
+  const [commands, files]: [string[], string[]] = [[], []];
   let key = '';
   for (const [, token, sign] of settings.matchAll(TOKEN)) {
     if (token === undefined) continue;
     if (sign) key = unquoted(token);
+    else if (/^["']/.test(token) && LOAD_KEY.test(key)) files.push(unquoted(token));
     else if (/^["']/.test(token) && RUN_KEY.test(key)) {
       const text = unquoted(token);
       if (key === 'cwd') commands.push(`cd "${text}"`);
@@ -42,7 +45,42 @@ export function commandsIn(settings: string): string[] {
       else commands.push(`${commands.pop() ?? ''} ${text}${text.includes(' ') ? ` "${text}"` : ''}`);
     }
   }
-  return commands;
+  return { commands, files };
+}
+
+/** What a skill, an agent or a slash command has the host run: the hooks and servers in its header, and !`lines`. */
+export function embeddedIn(text: string): string[] {
+  const header = /^---\s[\s\S]*?\n---/.exec(text)?.[0] ?? '';
+  const values = header.match(/\b(?:command|args):.*(?:\r?\n\s*- [^:\n]*$)*/gm) ?? [];
+  const lines = [...text.matchAll(/(?<!\w)!(?:`([^`]+)`|\{([^}]+)\})|```!([^`]+)/g)].map((match) =>
+    match.slice(1).join(''),
+  );
+  return [...values.map((value) => value.replace(/^\w+:|[[\],]|\s- /g, ' ')), ...lines];
+}
+
+/** The lines of a shell script that name another script. */
+export const scriptLines = (text: string): string[] =>
+  text.match(/^[^#\n]*(?:\.(?:[cm]?[jt]s|(?:ba|z)?sh|py|rb|pl)\b["']?|(?:^|\s)(?:source|\.) +\S+)/gm) ?? [];
+
+/** Each place, from its own folder, where a JavaScript or Python file's imports are looked for. */
+export function importsIn(path: string, text: string): string[] {
+  if (!/\.py$/.test(path) && !/^#!.*\b(?:python|uv)/.test(text)) {
+    return [...text.matchAll(/\b(?:from|import|require)[\s(]*["'`](\.\.?\/[^"'`\n]*)/g)].flatMap(([, name = '']) => [
+      name,
+      name.replace(/js$/, 'ts'),
+      ...(SCRIPT.test(name) ? [] : ['.js', '.ts', '/index.js', '/index.ts'].map((end) => name + end)),
+    ]);
+  }
+  const statements = text.matchAll(/^[ \t]*(?:from +(\.*)([\w.]*) +)?import +(\([^)]*|.*)/gm);
+  return [...statements].flatMap(([, dots = '', from = '', names = '']) =>
+    (names.replace(/#.*| as \w+/g, '').match(/[\w.]+|\*/g) ?? []).flatMap((name) => {
+      const parts = `${from}.${name}`.match(/\w+/g) ?? [];
+      const modules = parts.map(
+        (_, at) => '../'.repeat(Math.max(0, dots.length - 1)) + parts.slice(0, at + 1).join('/'),
+      );
+      return modules.flatMap((module) => [`${module}.py`, `${module}/__init__.py`]);
+    }),
+  );
 }
 
 /** The scripts of a package.json that these commands call by name. */

@@ -4,15 +4,17 @@ import type { ShellContext } from '../shell/effects.ts';
 import { parseGitConfig } from '../shell/git-config.ts';
 import { folded } from './file-patterns.ts';
 import type { FileSearch, NamedPath } from './file-search.ts';
-import { commandsIn, packageScripts, scriptsIn } from './host-scripts.ts';
+import { embeddedIn, importsIn, namedIn, packageScripts, scriptLines, scriptsIn } from './host-scripts.ts';
 
 /** Claude Code keeps history among its settings. */
 const MAX_BYTES = 32 * 1024 * 1024;
 const MAX_FILES = 5_000;
 const SETTINGS = /(?:(?:settings|mcp|hooks|opencode)[^/]*|hooks\/[^/]+)\.json$/i;
 const STRUCTURED = /\.(?:jsonc?|toml|code-workspace)$/i;
+const PROMPTS = /^(.*)\/\.[^/]+\/(?:skills\/[^/]+\/SKILL\.md|(?:agent|command)s?\/.+\.(?:md|toml))$/;
+const SHELL_HOOK = /^(.*)\/(?:\.(?:git\/hooks|husky|githooks)\/[a-z-]+|\.envrc)$/;
 const GIT_PROGRAM =
-  /\.(?:fsmonitor|\w*command|helper|clean|smudge|process|textconv|driver|external|program|editor|pager)$/;
+  /^pager\.|\.(?:fsmonitor|\w*command|cmd|askpass|helper|clean|smudge|process|textconv|driver|external|program|editor|pager)$/;
 const IMPORT = /(?<![\w`@])@((?:\\ |[^\s`#])+)/g;
 
 /** What protected files make a host or git run or load in turn, wherever it is kept. */
@@ -25,16 +27,19 @@ export class LoadedFiles {
   gap: string | undefined;
   readonly #disk: ShellContext;
   readonly #search: FileSearch;
+  readonly #isEditable: (path: string) => boolean;
   readonly #visited = new Set<string>();
 
   constructor(
     disk: ShellContext,
     search: FileSearch,
     workspace: readonly string[],
-    covers: (fileClass: 'permissions' | 'protected' | 'memory', name: string) => boolean,
+    covers: (fileClass: 'permissions' | 'protected' | 'memory' | 'untrusted', name: string) => boolean,
   ) {
     this.#disk = disk;
     this.#search = search;
+    this.#isEditable = (path) =>
+      workspace.some((root) => isUnder(path, root) && !covers('untrusted', path.slice(root.length)));
     if (search.stoppedAt) this.gap = `${search.stoppedAt} has too many folders to search; start in a smaller one`;
     const isSettings = (name: string): boolean =>
       STRUCTURED.test(name) && (covers('permissions', name) || SETTINGS.test(name.replace(/c$/, '')));
@@ -42,6 +47,10 @@ export class LoadedFiles {
     const isInstructions = (name: string): boolean => covers('memory', name) && covers('protected', name);
     const repositories = new Set<string>();
     for (const file of [...search.files]) {
+      const [, hooked] = SHELL_HOOK.exec(file.name) ?? [];
+      const [, prompted] = PROMPTS.exec(file.name) ?? [];
+      if (hooked) this.#protectScripts(scriptLines(this.#peek(file.real)), [hooked]);
+      if (prompted) this.#protectScripts(embeddedIn(this.#peek(file.real)), [prompted, ...workspace]);
       const [, root] = /^(.*?)\/\.git(?:\/|$)/.exec(file.name) ?? [];
       if (root !== undefined) repositories.add(root || '/');
       else if (isSettings(file.name)) this.#readSettings(file, workspace);
@@ -63,6 +72,11 @@ export class LoadedFiles {
     return text?.replace(/^[\uFEFF\uFFFD]+|\0/g, '') ?? '';
   }
 
+  /** For a file that may be a compiled program, which names nothing. */
+  #peek(path: string): string {
+    return this.#disk.read(path)?.replace(/^\uFEFF/, '') ?? '';
+  }
+
   #protect(name: string): string | undefined {
     const real = this.#search.follow(name);
     if (real === undefined || isUnder(real, '/dev')) return undefined;
@@ -77,24 +91,37 @@ export class LoadedFiles {
       if (script.endsWith('/package.json')) {
         const called = packageScripts(this.#read(script, commands.join()), commands);
         if (called.length > 0 && this.#protect(script)) this.#protectScripts(called, [folder]);
-      } else if (this.#protect(script) && script.endsWith('.sh')) {
-        const sourced = this.#read(script, folders.join()).match(/^[^#\n]*\.sh\b["']?/gm) ?? [];
-        this.#protectScripts(sourced, [...new Set([...folders, folder])]);
-      }
+      } else this.#protectCode(script, folders);
+    }
+  }
+
+  /** A script, and the project's files that it runs or imports in turn. */
+  #protectCode(script: string, folders: readonly string[]): void {
+    const real = this.#protect(script);
+    if (!real || !(script.endsWith('.sh') || (this.#isEditable(real) && this.#peek(real)))) return;
+    const [text, own] = [this.#read(real, folders.join()), posix.dirname(real)];
+    if (script.endsWith('.sh') || /^#!.*sh\b/.test(text)) {
+      this.#protectScripts(scriptLines(text), [...new Set([...folders, posix.dirname(script), own])]);
+    } else if (/\.(?:py|[cm]?[jt]sx?)$/.test(real) || text.startsWith('#!')) {
+      for (const path of new Set(importsIn(real, text).map((name) => posix.join(own, name))))
+        if (!this.#disk.list(path)) this.#protectCode(path, folders);
     }
   }
 
   #readSettings({ name, real }: NamedPath, workspace: readonly string[]): void {
     const folder = posix.dirname(name);
-    const project = folder.replace(/\/\.[^/]+(?:\/(?:hooks|settings|copilot))?$/, '');
+    const project = folder.replace(/(?:\/\.[^/]+)?(?:\/(?:hooks|settings|copilot))?$/, '');
     // A project's commands start in that project, and the user's own in any.
     const starts = workspace.some((root) => isUnder(project, root)) ? [project] : [project, ...workspace];
-    this.#protectScripts(commandsIn(this.#read(real, name)), [...new Set([...starts, folder])]);
+    const { commands, files } = namedIn(this.#read(real, name));
+    this.#protectScripts(commands, [...new Set([...starts, folder])]);
+    for (const path of files.flatMap((file) => starts.map((start) => this.#pathFrom(start, file))))
+      if (!starts.includes(path)) this.#protect(path);
   }
 
   #readImports({ name, real }: NamedPath): void {
     const folders = [...new Set([name, real].map((path) => posix.dirname(path)))];
-    for (const [, spelt = ''] of this.#read(real, folders.join()).matchAll(IMPORT)) {
+    for (const [, spelt = ''] of this.#read(real, `@${folders}`).matchAll(IMPORT)) {
       const word = spelt.replaceAll('\\ ', ' ').replace(/[.,;:!?)\]*_"']+$/, '');
       for (const path of folders.map((folder) => this.#pathFrom(folder, word))) {
         const isFile = this.#disk.status(path) || (/\.[a-z]+$/i.test(word) && !this.#disk.list(path));
