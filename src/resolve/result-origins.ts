@@ -89,6 +89,10 @@ function* commandOrigins(call: AnalysedCall, command: CommandLine, confined: boo
   if (mayFetch || effects.printsUntrusted || (opaque && policy.files.workspaceUntrusted)) yield labelled(UNTRUSTED);
   for (const ref of effects.refs) yield* refOrigins(call, ref, needs);
   if (opaque) yield* strangerOrigins(call, cwd, needs);
+  // Any word of a git command that the gate cannot follow may be a branch.
+  const words = opaque ? line.match(/\bgit\s[^|;&\n]{1,1000}/g)?.join(' ') : undefined;
+  for (const name of new Set(words?.replace(/\.{2,}|refs\/(?:heads\/)?|remotes\//g, ' ').match(/\w[\w./-]*/g)))
+    yield* refOrigins(call, { action: 'read', root: cwd, name }, needs);
   // Code that the gate cannot follow may open any file that it mentions.
   for (const path of effects.mentions.filter((each) => search.mayExist(each))) {
     // The sandbox looks for secrets to hide in the workspace, but not all over the disk.

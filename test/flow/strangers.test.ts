@@ -54,10 +54,14 @@ test("a stranger's commits are untrusted when fetched, and when read in a later 
     'git fetch origin pull/41/head:pr',
     'git diff main...FETCH_HEAD',
     'git show pr~0',
+    'git cherry -v main fork/theirs',
+    'git format-patch --stdout main..pr',
+    'git archive fork/theirs',
+    'git log --glob=refs/remotes/fork',
   ]) {
     expect(await exposes(line), line).toBe(true);
   }
-  expect(await exposes('git log -p main && cat README.md')).toBe(false);
+  expect(await exposes('git log -p main && cat README.md && git format-patch --stdout main..old')).toBe(false);
 });
 
 test.each([

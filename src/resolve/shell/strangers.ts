@@ -115,7 +115,7 @@ export class Origins {
     if (name === 'FETCH_HEAD') return this.#fetchedFromStranger('') ?? false;
     const start = this.follows(name) === 'own' ? {} : this.#startOf(name);
     // After another fetch, nothing says whose it was.
-    if (start.from === 'FETCH_HEAD') return this.#fetchedFromStranger(start.commit ?? '') ?? true;
+    if (start.from === 'FETCH_HEAD' && this.#fetchedFromStranger(start.commit ?? '') !== false) return true;
     const remote = remoteNames(this.#settings).find((each) => `${name}/`.startsWith(`${each}/`));
     if (remote !== undefined) {
       const holdsProposals = (refspec: string): boolean =>

@@ -127,7 +127,8 @@ export const GIT: Command = {
       ...looks('--tags --always --dirty --long --abbrev --exact-match', '--match'),
       prints: ['revision', '--tags --always --abbrev'],
     },
-    'show-ref for-each-ref name-rev cherry count-objects check-ignore check-attr fsck': looks(
+    cherry: { ...looks('-v'), rest: 'revision' },
+    'show-ref for-each-ref name-rev count-objects check-ignore check-attr fsck': looks(
       '-anvqH --heads --tags --verify --quiet --name-only',
       '--format --sort --count',
     ),
