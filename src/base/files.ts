@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
-import { linkSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { linkSync, mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
 import { codeOf } from './errors.ts';
 
 /** Undefined if what `read` looks for is not there. */
@@ -44,3 +45,8 @@ export const replaceFile = (path: string, content: string | Uint8Array): void =>
     writeFileSync(draft, content, { mode: 0o600 });
     renameSync(draft, path);
   });
+
+export async function withTemporaryFolder<T>(prefix: string, work: (folder: string) => Promise<T>): Promise<T> {
+  const folder = mkdtempSync(join(tmpdir(), prefix));
+  return work(folder).finally(() => rmSync(folder, { recursive: true, force: true }));
+}

@@ -1,7 +1,8 @@
 import { parseArgs } from 'node:util';
 import { codedError, messageOf, type TidegateError } from '../base/errors.ts';
+import { visible } from '../base/text.ts';
 
-export interface Option {
+interface Option {
   readonly type: 'string' | 'boolean';
   readonly multiple?: true;
   /** What the help calls its value. */
@@ -21,9 +22,10 @@ export type Values<O extends Options> = {
 
 export interface Invocation<O extends Options> {
   readonly values: Values<O>;
-  /** Words before `--` that are not options. */
+  /** Every word that is not an option. */
   readonly words: readonly string[];
-  /** Everything after `--`. */
+  /** The same in two parts, for a command that starts a program: those before `--`, and all that follows it. */
+  readonly before: readonly string[];
   readonly rest: readonly string[];
 }
 
@@ -32,8 +34,8 @@ interface Definition<O extends Options> {
   /** One line for each form, without the leading `tidegate`. */
   readonly usage: readonly string[];
   readonly options: O;
-  /** Returns the exit code: 0 fine, 1 the answer is no. A TidegateError exits 2. */
-  run(invocation: Invocation<O>): Promise<number>;
+  /** Returns the exit code: 0 or nothing is fine, and 1 means that the answer is no. A TidegateError exits 2. */
+  run(invocation: Invocation<O>): Promise<number> | Promise<void>;
 }
 
 export interface Command {
@@ -48,6 +50,8 @@ export const POLICY_OPTION = {
   help: 'a policy file or a folder of them; may be repeated',
 } as const;
 
+export const PACK_OPTION = { ...POLICY_OPTION, value: 'NAME', help: 'a bundled pack; may be repeated' } as const;
+
 export const JSON_OPTION = { type: 'boolean', help: 'print JSON' } as const;
 
 export const usageError = (message: string): TidegateError => codedError('usage', message);
@@ -55,6 +59,9 @@ export const usageError = (message: string): TidegateError => codedError('usage'
 export const print = (line = ''): void => void process.stdout.write(`${line}\n`);
 
 export const warn = (line: string): void => void process.stderr.write(`tidegate: ${line}\n`);
+
+/** For text that may come from outside. */
+export const warnSafely = (text: string): void => warn(text.split('\n').map(visible).join('\n'));
 
 export function columns(rows: readonly (readonly string[])[], indent = ''): string {
   const widths: number[] = [];
@@ -93,12 +100,9 @@ export function defineCommand<const O extends Options>(definition: Definition<O>
     summary: definition.summary,
     async start(argv) {
       const end = argv.includes('--') ? argv.indexOf('--') : argv.length;
-      const { values, positionals } = parse(argv.slice(0, end));
-      if (!values.help) {
-        return definition.run({ values: values as Values<O>, words: positionals, rest: argv.slice(end + 1) });
-      }
-      print(helpOf(definition));
-      return 0;
+      const [{ values, positionals: before }, rest] = [parse(argv.slice(0, end)), argv.slice(end + 1)];
+      const invocation = { values: values as Values<O>, words: [...before, ...rest], before, rest };
+      return (await (values.help ? print(helpOf(definition)) : definition.run(invocation))) ?? 0;
     },
   };
 }

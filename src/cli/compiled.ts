@@ -1,22 +1,19 @@
-import { defaultHome } from '../base/home.ts';
 import { compile, digestOf } from '../machine/compile/compile.ts';
 import { vocabularyOf } from '../machine/vocabulary.ts';
 import { loadPolicy } from '../policy/load.ts';
-import { type Invocation, POLICY_OPTION, usageError, warn } from './command.ts';
+import { type Invocation, PACK_OPTION, POLICY_OPTION, usageError } from './command.ts';
+import { policyHere } from './policy-here.ts';
 
 export const MACHINE_OPTIONS = {
   policy: POLICY_OPTION,
-  pack: { type: 'string', multiple: true, value: 'NAME', help: 'a bundled pack (default with no --policy: classic)' },
+  pack: { ...PACK_OPTION, help: 'a bundled pack (default with no --policy: classic)' },
 } as const;
 
 /** The machine that a gate started here with the same policy and packs would serve. With neither, the classic one. */
-export function compiledFor({ values, words, rest }: Invocation<typeof MACHINE_OPTIONS>) {
-  const [stray] = [...words, ...rest];
+export function compiledFor({ values, words: [stray] }: Invocation<typeof MACHINE_OPTIONS>) {
   if (stray !== undefined) throw usageError(`"${stray}" is not an option; name a policy with --policy`);
   const { policy: files = [], pack: packs = values.policy ? [] : ['classic'] } = values;
-  const here = values.policy || values.pack ? { cwd: process.cwd(), home: defaultHome() } : {};
-  const policy = loadPolicy({ policy: files, packs: packs.map((pack) => ({ pack })), ...here });
-  for (const warning of policy.warnings) warn(warning);
+  const policy = values.policy || values.pack ? policyHere(files, packs) : loadPolicy({ packs: [{ pack: 'classic' }] });
   const vocabulary = vocabularyOf(policy);
   const circuit = compile(vocabulary);
   const summary = {

@@ -1,8 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { codeOf, messageOf } from '../base/errors.ts';
 import { packageVersion } from '../base/package.ts';
-import { visible } from '../base/text.ts';
-import { type Command, columns, print, usageError, warn } from './command.ts';
+import { type Command, columns, print, usageError, warn, warnSafely } from './command.ts';
 
 // Each file in commands/ is one command, loaded only when it is called.
 const folder = new URL('./commands/', import.meta.url);
@@ -33,7 +32,7 @@ main(argv).then(
     process.exitCode = code;
   },
   (cause: unknown) => {
-    warn(messageOf(cause).split('\n').map(visible).join('\n'));
+    warnSafely(messageOf(cause));
     if (codeOf(cause) === 'usage') warn(`see tidegate ${names().includes(argv[0] ?? '') ? `${argv[0]} ` : ''}--help`);
     process.exitCode = 2;
   },

@@ -1,5 +1,6 @@
 import type { Judged, Replayed } from '../adapters/replay/replay.ts';
 import { shorten, visible } from '../base/text.ts';
+import { fullName } from '../spawn/scope.ts';
 import { columns } from './command.ts';
 
 const MOST_GROUPS = 20;
@@ -41,7 +42,7 @@ export class Report {
   #group(place: string, { call, decision }: Judged): void {
     const [objection] = decision.objections;
     const reason = decision.reasons[0] ?? objection?.code ?? '';
-    const tool = call.server === undefined ? call.tool : `${call.server}.${call.tool}`;
+    const tool = fullName(call.tool, call.server);
     const key = `${tool} ${reason}`;
     const group = this.#groups.get(key) ?? { tool, reason, count: 0, examples: [], fixes: new Map<string, number>() };
     if (this.#groups.size < MOST_TRACKED) this.#groups.set(key, group);

@@ -5,9 +5,9 @@ import { HOSTS } from '../hosts/hosts.ts';
 import { type Applied, type Finding, isAgreed } from '../setup/apply.ts';
 import { type FileChange, wordsOf } from '../setup/change.ts';
 import type { Entry } from '../setup/config.ts';
-import { checkHoldings, type Holding, holdingsOf } from '../setup/holdings.ts';
 import type { Plan, Setup } from '../setup/plan.ts';
 import { hasChanged } from '../setup/record.ts';
+import { checkServers, type ServerTools, serversOf } from '../setup/server-tools.ts';
 import type { SpawnCheck } from '../spawn/check.ts';
 import { nameList } from '../spawn/describe.ts';
 import { ANY_TOOL } from '../spawn/roles.ts';
@@ -26,11 +26,11 @@ export function commandText(words: readonly string[]): string {
   return visible(masked.map((word) => (/^[^\s"']+$/.test(word) ? word : JSON.stringify(word))).join(' '));
 }
 
-function serverRow({ policy }: Setup, holding: Holding): string[] {
-  const { triggered, heldOut } = checkHoldings(policy, [holding], '');
-  const rows = holding.packs.length > 0 ? `pack ${holding.packs.join(', ')}` : 'no pack';
+function serverRow({ policy }: Setup, server: ServerTools): string[] {
+  const { triggered, heldOut } = checkServers(policy, [server], '');
+  const rows = server.packs.length > 0 ? `pack ${server.packs.join(', ')}` : 'no pack';
   const legs = heldOut.some(({ tool }) => tool.endsWith(ANY_TOOL)) ? 'unknown, so all three' : triggered.join(', ');
-  return [visible(holding.entry.name), rows, legs || 'no leg'];
+  return [visible(server.entry.name), rows, legs || 'no leg'];
 }
 
 function summaryOf({ triggered, heldOut }: SpawnCheck, proxied: boolean): string {
@@ -44,21 +44,21 @@ export function renderLegs(setup: Setup, { files }: Plan): string[] {
   const { selection, policyFiles, policy } = setup;
   const entries = files.flatMap(({ before }) => before).filter(({ loaded }) => loaded);
   return [...new Set(entries.map(({ place }) => place.client))].map((client) => {
-    const holdings: Holding[] = [];
+    const servers: ServerTools[] = [];
     const rows = entries
       .filter(({ place }) => place.client === client)
       .flatMap((entry) => {
         try {
-          const held = holdingsOf(entry, { ...selection, policy: policyFiles });
-          holdings.push(...held);
-          return held.map((holding) => serverRow(setup, holding));
+          const held = serversOf(entry, { ...selection, policy: policyFiles });
+          servers.push(...held);
+          return held.map((server) => serverRow(setup, server));
         } catch (cause) {
           return [[visible(entry.name), 'unknown', visible(messageOf(cause))]];
         }
       });
     const summary = summaryOf(
-      checkHoldings(policy, holdings, ''),
-      holdings.every(({ proxied }) => proxied),
+      checkServers(policy, servers, ''),
+      servers.every(({ proxied }) => proxied),
     );
     return `${clientTitle(client)} ${summary}\n${columns(rows, '  ')}`;
   });
@@ -88,8 +88,8 @@ const listing = (title: string, entries: readonly Entry[]): string[] => {
 };
 
 /** What a yes would do besides changing the user's files. */
-export function otherSteps({ launcher, record }: Setup, { files, surveys }: Plan, asks: boolean): string[] {
-  const started = surveys.map(({ entry }) => entry).filter((entry) => entry.enabled && isAgreed(entry, asks));
+export function otherSteps({ launcher, record }: Setup, { files, queries }: Plan, asks: boolean): string[] {
+  const started = queries.map(({ entry }) => entry).filter((entry) => entry.enabled && isAgreed(entry, asks));
   const named = files.flatMap(({ before }) => before).filter(({ place }) => place.scope === 'named');
   const copy = launcher.copy && !existsSync(launcher.script) ? launcher.copy.to : undefined;
   return [

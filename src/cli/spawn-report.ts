@@ -41,20 +41,4 @@ export function renderCheck(check: SpawnCheck): string {
   return `${check.decision.toUpperCase()}: ${findingOf(check)}.\n${columns(rows, '  ')}`;
 }
 
-export function checkAsJson(check: SpawnCheck): object {
-  const { role, mode, decision, reason, guarded, tools, evaluated, heldOut, triggered, legs, offending, drop } = check;
-  return {
-    role,
-    mode,
-    decision,
-    reason,
-    guarded,
-    tools,
-    evaluated,
-    held_out: heldOut,
-    triggered,
-    legs,
-    offending,
-    drop,
-  };
-}
+export const checkAsJson = ({ heldOut, chain: _, ...check }: SpawnCheck): object => ({ ...check, held_out: heldOut });

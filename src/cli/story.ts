@@ -1,5 +1,6 @@
 import { shorten, visible } from '../base/text.ts';
 import type { Question, Step } from '../gate/contract.ts';
+import { fullName } from '../spawn/scope.ts';
 
 // A question as the operator reads it. Arguments and details may be an attacker's text, so all of it is made inert.
 
@@ -7,8 +8,7 @@ import type { Question, Step } from '../gate/contract.ts';
 const exact = (text: string): string =>
   visible(text).replace(/[^ -~]/gu, (letter) => `\\u{${letter.codePointAt(0)?.toString(16)}}`);
 
-export const toolOf = ({ tool, server }: Question): string =>
-  visible(server === undefined ? tool : `${server}.${tool}`);
+export const toolOf = ({ tool, server }: Question): string => visible(fullName(tool, server));
 
 function describeStep({ step, tool, ...labels }: Step): string {
   const names = (['untrusted', 'private', 'secret'] as const).filter((label) => labels[label]);

@@ -25,6 +25,7 @@ export interface Host {
   readonly modelTurn?: RegExp;
   readonly settings: Settings;
   readonly installation: Installation;
+  readonly client: McpClient;
   /** How `replay` reads its recorded conversations. */
   readonly transcript?: Format;
   read(kind: Kind, payload: JsonObject): HostEvent | undefined;
@@ -42,6 +43,22 @@ export interface Settings {
   restrictions(place: Place): Promise<RegExp[]>;
 }
 
+/** Where a program lists its MCP servers, and how it reads those lists. */
+export interface McpClient {
+  readonly title: string;
+  userFiles(env: NodeJS.ProcessEnv): string[];
+  /** From the working folder. */
+  readonly projectFile?: string;
+  /** Keys that switch off a server or its tools. A client ignores those of the others. */
+  readonly switches?: readonly string[];
+  /** Unless this is set it fills in `${NAME}`. With `bare`, `$NAME` too. */
+  readonly placeholders?: 'none' | 'bare';
+  /** The key for a Streamable HTTP server with no `type`, if not `url`. */
+  readonly httpKey?: string;
+  /** What it does that no entry in its config can reach. */
+  readonly notCovered?: readonly string[];
+}
+
 /** One of our handlers in a host's settings: `hooks[event][group].hooks[index]`. */
 export interface HookEntry {
   readonly event: string;
@@ -53,7 +70,7 @@ export interface HookEntry {
 }
 
 /** A setting that keeps the user's hooks from running. */
-export interface Switch {
+interface Switch {
   /** From the weakest to the strongest. */
   files(place: Place): string[];
   readonly keys: readonly string[];

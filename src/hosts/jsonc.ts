@@ -2,6 +2,11 @@ import { applyEdits, type JSONPath, modify, type ParseError, parse, printParseEr
 import { codedError } from '../base/errors.ts';
 import { isObject, type Json, type JsonObject } from '../base/json.ts';
 
+export function inWords({ error }: ParseError): string {
+  const name = printParseErrorCode(error);
+  return name.replace(/\B[A-Z]/g, ' $&').toLowerCase();
+}
+
 /** Settings as people keep them, with comments and trailing commas. */
 export function parseJsonc(text: string): JsonObject {
   const errors: ParseError[] = [];
@@ -9,8 +14,7 @@ export function parseJsonc(text: string): JsonObject {
   const [first] = errors;
   if (!first && isObject(data)) return data;
   const line = text.slice(0, first?.offset ?? 0).split('\n').length;
-  const fault = first ? printParseErrorCode(first.error).replace(/\B[A-Z]/g, ' $&') : 'object expected';
-  throw codedError('invalid_config', `line ${line}: ${fault.toLowerCase()}`);
+  throw codedError('invalid_config', `line ${line}: ${first ? inWords(first) : 'object expected'}`);
 }
 
 /** Sets one value, or removes it, in the file's own indentation and line ends. */

@@ -39,11 +39,11 @@ export function promptEntries(text: string): Entry[] {
   const entries: Entry[] = [];
   if (words !== '') entries.push({ type: 'words', text: words });
   if (files.length > 0) entries.push({ type: 'files', paths: files });
-  if (foreign) entries.push(outOfSight('text that the host added to a prompt'));
+  if (foreign) entries.push(unseen('text that the host added to a prompt'));
   return entries;
 }
 
-export const outOfSight = (name: string): Entry => ({
+export const unseen = (name: string): Entry => ({
   type: 'content',
   name,
   tags: ['untrusted_input', 'private_data'],

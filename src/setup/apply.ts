@@ -11,14 +11,14 @@ import { draftFor, EMPTY_DRAFT } from './drafts.ts';
 import { earlierText, piecesOf } from './earlier-text.ts';
 import { eachThatWorks } from './faults.ts';
 import { installLauncher } from './launcher.ts';
-import { type Plan, planSetup, type Setup, type Survey } from './plan.ts';
+import { type Plan, planSetup, type Setup, type ToolQuery } from './plan.ts';
 import { proxyCallOf } from './proxy-call.ts';
 import { entryHash, entryKey, type FileRecord, hasChanged, type SetupRecord, writeRecord } from './record.ts';
 import { inTime, serverOf } from './server.ts';
 import { encodeLike, writeWhole } from './settings-file.ts';
 import { headersOf, isOurs } from './wrapping.ts';
 
-export interface Finding extends Survey {
+export interface Finding extends ToolQuery {
   /** The tools that were given a row. */
   readonly tools: readonly string[];
   /** Why the server could not be asked. */
@@ -34,7 +34,7 @@ export interface Applied extends Plan {
 /** Whether the user has chosen this entry. One in a project's file may be a stranger's, which `--yes` does not cover. */
 export const isAgreed = ({ place }: Entry, asked: boolean): boolean => asked || place.scope !== 'project';
 
-async function survey({ selection, policy }: Setup, planned: Survey, asked: boolean): Promise<Finding> {
+async function askForTools({ selection, policy }: Setup, planned: ToolQuery, asked: boolean): Promise<Finding> {
   const { entry, call, draft } = planned;
   const failure = (problem: string, tried: boolean): Finding => {
     // With no credential in the entry, the client may be signing in itself, which the proxy cannot do.
@@ -97,7 +97,7 @@ function write({ selection, record }: Setup, change: FileChange, asked: boolean)
 export async function applySetup(setup: Setup, shown: Plan, asked: boolean): Promise<Applied> {
   const { launcher, record, policyFiles } = setup;
   installLauncher(launcher);
-  const findings = await Promise.all(shown.surveys.map((planned) => survey(setup, planned, asked)));
+  const findings = await Promise.all(shown.queries.map((planned) => askForTools(setup, planned, asked)));
   const seen = new Map(shown.files.flatMap(({ before }) => before.map((entry) => [entryKey(entry), entryHash(entry)])));
 
   // A running client may have written to its files meanwhile, so they are read again.

@@ -1,14 +1,14 @@
 import { isDeepStrictEqual } from 'node:util';
 import { messageOf } from '../base/errors.ts';
 import type { HostName } from '../hosts/hosts.ts';
-import { type Config, type Entry, parseConfig } from './config.ts';
+import { type Config, type Entry, parseConfig, readClientConfig } from './config.ts';
 import { Editor } from './edit.ts';
 import { readSettings, type SettingsFile } from './settings-file.ts';
 import { configError } from './syntax.ts';
 import type { Target } from './targets.ts';
 import type { Rewrite } from './wrapping.ts';
 
-export interface EntryChange {
+interface EntryChange {
   readonly entry: Entry;
   readonly words: readonly string[];
 }
@@ -25,7 +25,7 @@ export interface FileChange {
   readonly hooksChanged: boolean;
 }
 
-export interface Rewriter {
+interface Rewriter {
   entry(editor: Editor, entry: Entry): Rewrite | undefined;
   hooks(host: HostName, text: string): string;
 }
@@ -34,12 +34,7 @@ export const wordsOf = ({ command, args, url }: Entry): string[] =>
   command === undefined ? [url ?? ''] : [command, ...args];
 
 export function openTarget({ place, servers }: Target): Config {
-  const file = readSettings(place.path);
-  if (place.scope === 'named' && !file.bytes) throw configError(place.path, 'no such file.');
-  const config = parseConfig(place, file);
-  if (place.scope === 'named' && !config.listsServers) {
-    throw configError(place.path, 'is no client config: it has no mcpServers, servers or mcp_servers.');
-  }
+  const config = place.scope === 'named' ? readClientConfig(place) : parseConfig(place, readSettings(place.path));
   return servers ? config : { ...config, entries: [] };
 }
 

@@ -1,17 +1,11 @@
 import { existsSync, readdirSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
+import { hookFile } from '../hosts/entries.ts';
+import type { McpClient } from '../hosts/host.ts';
+import { HOST_NAMES, HOSTS, type HostName } from '../hosts/hosts.ts';
 
-export const CLIENTS = {
-  'claude-desktop': 'Claude Desktop',
-  'claude-code': 'Claude Code',
-  cursor: 'Cursor',
-  vscode: 'VS Code',
-  codex: 'Codex',
-  'gemini-cli': 'Gemini CLI',
-} as const;
-
-export type Client = keyof typeof CLIENTS;
+export type Client = HostName | 'claude-desktop' | 'cursor' | 'vscode';
 
 export interface ConfigPlace {
   readonly path: string;
@@ -27,6 +21,8 @@ function applicationFolder(env: NodeJS.ProcessEnv): string {
   return env.XDG_CONFIG_HOME || join(homedir(), '.config');
 }
 
+const EDITORS = ['Code', 'Code - Insiders', 'VSCodium'];
+
 function editorFiles(user: string): string[] {
   const profiles = join(user, 'profiles');
   const folders = existsSync(profiles) ? readdirSync(profiles).map((id) => join(profiles, id)) : [];
@@ -34,35 +30,55 @@ function editorFiles(user: string): string[] {
   return [user, ...folders].flatMap((folder) => [join(folder, 'mcp.json'), join(folder, 'settings.json')]);
 }
 
-function userFiles(env: NodeJS.ProcessEnv): Record<Client, string[]> {
-  const applications = applicationFolder(env);
-  return {
-    'claude-desktop': [join(applications, 'Claude', 'claude_desktop_config.json')],
-    'claude-code': [join(env.CLAUDE_CONFIG_DIR || homedir(), '.claude.json')],
-    cursor: [join(homedir(), '.cursor', 'mcp.json')],
-    vscode: ['Code', 'Code - Insiders', 'VSCodium'].flatMap((name) => editorFiles(join(applications, name, 'User'))),
-    codex: [join(env.CODEX_HOME || join(homedir(), '.codex'), 'config.toml')],
-    'gemini-cli': [join(env.GEMINI_CLI_HOME || homedir(), '.gemini', 'settings.json')],
-  };
-}
+const UNHOOKED = 'its own file, terminal and web tools do not pass the gate; set start_exposed if it reads the web';
 
-const PROJECT_FILES: readonly (readonly [Client, string])[] = [
-  ['claude-code', '.mcp.json'],
-  ['cursor', join('.cursor', 'mcp.json')],
-  ['vscode', join('.vscode', 'mcp.json')],
-  ['codex', join('.codex', 'config.toml')],
-  ['gemini-cli', join('.gemini', 'settings.json')],
+const WITHOUT_HOOKS: Readonly<Record<Exclude<Client, HostName>, McpClient>> = {
+  'claude-desktop': {
+    title: 'Claude Desktop',
+    userFiles: (env) => [join(applicationFolder(env), 'Claude', 'claude_desktop_config.json')],
+    placeholders: 'none',
+    notCovered: ['web search, connectors, extensions and attached files do not pass the gate'],
+  },
+  cursor: {
+    title: 'Cursor',
+    userFiles: () => [join(homedir(), '.cursor', 'mcp.json')],
+    projectFile: '.cursor/mcp.json',
+    switches: ['disabled'],
+    notCovered: [UNHOOKED],
+  },
+  vscode: {
+    title: 'VS Code',
+    userFiles: (env) => EDITORS.flatMap((name) => editorFiles(join(applicationFolder(env), name, 'User'))),
+    projectFile: '.vscode/mcp.json',
+    notCovered: [UNHOOKED, 'servers that extensions provide do not pass the gate'],
+  },
+};
+
+const isHost = (name: string): name is HostName => Object.hasOwn(HOSTS, name);
+
+export const clientOf = (name: Client | undefined): McpClient | undefined =>
+  name && (isHost(name) ? HOSTS[name].client : WITHOUT_HOOKS[name]);
+
+/** In the order of every report: these first, then any other host. */
+export const CLIENT_NAMES = [...new Set<Client>(['claude-desktop', 'claude-code', 'cursor', 'vscode', ...HOST_NAMES])];
+
+// On Windows a shell may set HOME to a folder that these programs do not use.
+const userFiles = (client: Client, env: NodeJS.ProcessEnv): string[] =>
+  (clientOf(client)?.userFiles({ ...env, HOME: homedir() }) ?? []).map((path) => resolve(path));
+
+/** Whether a file holds a host's hooks, and none of its servers. */
+export const holdsOnlyHooks = (path: string, client: Client | undefined, env: NodeJS.ProcessEnv): boolean =>
+  client !== undefined && isHost(client) && hookFile(client, env) === path && !userFiles(client, env).includes(path);
+
+const usualPlaces = (cwd: string, env: NodeJS.ProcessEnv): ConfigPlace[] => [
+  ...CLIENT_NAMES.flatMap((client) =>
+    userFiles(client, env).map((path): ConfigPlace => ({ path, client, scope: 'user' })),
+  ),
+  ...CLIENT_NAMES.flatMap((client): ConfigPlace[] => {
+    const file = clientOf(client)?.projectFile;
+    return file ? [{ path: join(cwd, file), client, scope: 'project' }] : [];
+  }),
 ];
-
-function usualPlaces(cwd: string, env: NodeJS.ProcessEnv): ConfigPlace[] {
-  const user = Object.entries(userFiles(env)).flatMap(([client, paths]) =>
-    paths.map((path) => ({ path: resolve(path), client: client as Client, scope: 'user' as const })),
-  );
-  return [
-    ...user,
-    ...PROJECT_FILES.map(([client, name]) => ({ path: join(cwd, name), client, scope: 'project' as const })),
-  ];
-}
 
 /** The server lists that exist for this user and this folder. A file with two names is given once. */
 export function findConfigs(cwd: string, env: NodeJS.ProcessEnv): ConfigPlace[] {

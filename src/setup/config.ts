@@ -1,5 +1,5 @@
 import { dig, isList, isObject, type Json, type JsonObject } from '../base/json.ts';
-import type { Client, ConfigPlace } from './clients.ts';
+import { type ConfigPlace, clientOf } from './clients.ts';
 import { JSON_SYNTAX } from './json-syntax.ts';
 import { readSettings, type SettingsFile } from './settings-file.ts';
 import { configError, lineAt, type Member, type Parsed, type Path, type Syntax } from './syntax.ts';
@@ -40,15 +40,8 @@ const MOST_SERVERS = 1000;
 
 const TABLES: readonly Path[] = [['mcpServers'], ['mcp_servers'], ['servers'], ['mcp', 'servers']];
 
-/** Keys that switch off a server or its tools. A client ignores those of the others. */
-const SWITCHES: Readonly<Partial<Record<Client, readonly string[]>>> = {
-  codex: ['enabled', 'enabled_tools', 'disabled_tools'],
-  cursor: ['disabled'],
-  'gemini-cli': ['includeTools', 'excludeTools'],
-};
-
 const switchAt = ({ client }: ConfigPlace, fields: JsonObject, key: string): Json | undefined =>
-  client === undefined || SWITCHES[client]?.includes(key) ? fields[key] : undefined;
+  client === undefined || clientOf(client)?.switches?.includes(key) ? fields[key] : undefined;
 
 function tablesIn(data: JsonObject): Path[] {
   const projects = isObject(data.projects) ? Object.keys(data.projects) : [];
@@ -130,6 +123,13 @@ export function readConfig(place: ConfigPlace): Config {
   return parseConfig(place, file);
 }
 
+/** A config that the user has named, which must therefore list servers. */
+export function readClientConfig(place: ConfigPlace, spelt = place.path): Config {
+  const config = readConfig(place);
+  if (config.listsServers) return config;
+  throw configError(spelt, 'is no client config: it has no mcpServers, servers or mcp_servers.');
+}
+
 /** Whether the client's own filters leave this tool to the model. */
 export function offers({ place, fields }: Entry, tool: string): boolean {
   const only = switchAt(place, fields, 'enabled_tools') ?? switchAt(place, fields, 'includeTools');
@@ -138,3 +138,7 @@ export function offers({ place, fields }: Entry, tool: string): boolean {
 }
 
 export const variablesOf = ({ fields }: Entry): JsonObject => (isObject(fields.env) ? fields.env : {});
+
+/** An entry's variables or headers. */
+export const textsAt = ({ fields }: Entry, key: string, fill = (text: string) => text): Record<string, string> =>
+  Object.fromEntries(Object.entries(fields[key] ?? {}).map(([name, text]) => [name, fill(String(text))]));

@@ -1,10 +1,9 @@
 import { resolve } from 'node:path';
 import { messageOf } from '../base/errors.ts';
-import { isObject } from '../base/json.ts';
 import type { ServerEntry } from '../policy/server-entry.ts';
 import { namedConfig } from './clients.ts';
-import { type Entry, readConfig } from './config.ts';
-import { expand, type Surroundings } from './placeholders.ts';
+import { type Entry, readConfig, textsAt } from './config.ts';
+import { type Environment, expand } from './placeholders.ts';
 import { proxyCallOf } from './proxy-call.ts';
 import { configError } from './syntax.ts';
 
@@ -18,11 +17,9 @@ export interface ConfiguredServer {
 function serverOf(entry: Entry, fill: (text: string) => string): ServerEntry {
   const { name, command, args, url, fields } = entry;
   const texts = (key: string): Record<string, string> => {
-    const mapping = fields[key] ?? {};
-    if (!isObject(mapping) || Object.values(mapping).includes(null)) {
-      throw new Error(`${key} must map names to text`);
-    }
-    return Object.fromEntries(Object.entries(mapping).map(([variable, value]) => [variable, fill(String(value))]));
+    // A client may accept a null here, but the proxy would pass it on as a word.
+    if (Object.values(fields[key] ?? {}).includes(null)) throw new Error(`${key} must map names to text`);
+    return textsAt(entry, key, fill);
   };
   if (command !== undefined && url === undefined) {
     const cwd = typeof fields.cwd === 'string' ? fill(fields.cwd) : undefined;
@@ -38,12 +35,12 @@ function serverOf(entry: Entry, fill: (text: string) => string): ServerEntry {
 }
 
 /** The servers of an `mcpServers` file. */
-export function configuredServers(file: string, around: Surroundings): ConfiguredServer[] {
-  const place = namedConfig(file, around.env);
+export function configuredServers(file: string, environment: Environment): ConfiguredServer[] {
+  const place = namedConfig(file, environment.env);
   // A file often lists the proxy that reads it, which would start itself without end.
   const isThisProxy = (entry: Entry): boolean => resolve(proxyCallOf(entry)?.config ?? '') === place.path;
   const entries = readConfig(place).entries.filter(
-    (entry) => entry.enabled && (entry.project ?? around.cwd) === around.cwd && !isThisProxy(entry),
+    (entry) => entry.enabled && (entry.project ?? environment.cwd) === environment.cwd && !isThisProxy(entry),
   );
   if (entries.length === 0) throw configError(file, 'lists no server under "mcpServers".');
   return entries.map((entry, at) => {
@@ -51,7 +48,7 @@ export function configuredServers(file: string, around: Surroundings): Configure
       if (entries.findIndex(({ name }) => name === entry.name) !== at) throw new Error('it is listed twice');
       return {
         written: serverOf(entry, (text) => text),
-        server: serverOf(entry, (text) => expand(text, entry, around)),
+        server: serverOf(entry, (text) => expand(text, entry, environment)),
       };
     } catch (cause) {
       const problem = messageOf(cause).replace(/^only the client can fill in (.*)/, 'nothing sets $1');

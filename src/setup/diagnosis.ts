@@ -9,11 +9,11 @@ import { openTarget } from './change.ts';
 import type { Client, ConfigPlace } from './clients.ts';
 import type { Entry } from './config.ts';
 import { eachThatWorks } from './faults.ts';
-import { APART, type Holding, holdingsOf, memoryOf } from './holdings.ts';
 import { probeProxy } from './probe.ts';
 import { proxyCallOf } from './proxy-call.ts';
 import { entryKey, hasChanged, readRecord, type SetupRecord } from './record.ts';
 import { inTime, serverOf } from './server.ts';
+import { APART, type ServerTools, serversOf, stateKey } from './server-tools.ts';
 import { type Selection, targetsOf } from './targets.ts';
 import { obstacleTo } from './wrapping.ts';
 
@@ -33,21 +33,11 @@ export interface Result extends Verdict {
   readonly server?: string;
 }
 
-const UNHOOKED = 'its own file, terminal and web tools do not pass the gate; set start_exposed if it reads the web';
-
-/** What a client does that no entry in its config can reach. */
-export const BEYOND_CONFIG: Readonly<Partial<Record<Client, readonly string[]>>> = {
-  'claude-desktop': ['web search, connectors, extensions and attached files do not pass the gate'],
-  'claude-code': ['servers from plugins and connectors are seen only by the hooks'],
-  cursor: [UNHOOKED],
-  vscode: [UNHOOKED, 'servers that extensions provide do not pass the gate'],
-};
-
-function passed(holdings: readonly Holding[], tools: readonly string[]): Verdict {
-  if (holdings.some(({ policy }) => policy.onObjection === 'warn')) {
+function passed(servers: readonly ServerTools[], tools: readonly string[]): Verdict {
+  if (servers.some(({ policy }) => policy.onObjection === 'warn')) {
     return { status: 'unprotected', detail: 'its policy sets on_objection: warn, so doubtful calls are only recorded' };
   }
-  const [only] = holdings.length === 1 ? holdings : [];
+  const [only] = servers.length === 1 ? servers : [];
   const undeclared = only ? tools.filter((name) => !findTool(only.policy, name, only.server)) : [];
   const notCovered = undeclared.length > 0 ? [`no rows, so questioned most often: ${nameList(undeclared)}`] : [];
   return { status: 'ok', detail: `${tools.length} tools listed; a test call was blocked and logged`, notCovered };
@@ -74,8 +64,8 @@ async function examineServer(entry: Entry, selection: Selection, record: SetupRe
   try {
     const server = serverOf(entry, selection) as LocalServer;
     const home = call.home ?? server.env?.TIDEGATE_HOME ?? selection.home;
-    const holdings = holdingsOf(entry, { ...selection, home, policy: [] });
-    return passed(holdings, await inTime(probeProxy(server, home)));
+    const servers = serversOf(entry, { ...selection, home, policy: [] });
+    return passed(servers, await inTime(probeProxy(server, home)));
   } catch (cause) {
     return { status: codeOf(cause) === 'unknown_placeholder' ? 'untested' : 'broken', detail: messageOf(cause) };
   }
@@ -95,11 +85,11 @@ async function examineHooks(host: HostName, selection: Selection): Promise<Verdi
 const isHeld = ({ loaded, project }: Entry, { cwd }: Selection): boolean => loaded && (project ?? cwd) === cwd;
 
 function keptApart(entries: readonly Entry[], selection: Selection, { scripts }: SetupRecord): boolean {
-  const memories = entries.flatMap((entry) => {
+  const keys = entries.flatMap((entry) => {
     const call = isHeld(entry, selection) && proxyCallOf(entry, scripts);
-    return call ? memoryOf(entry, call, selection.home) : [];
+    return call ? stateKey(entry, call, selection.home) : [];
   });
-  return new Set(memories).size > 1;
+  return new Set(keys).size > 1;
 }
 
 /** Tries every enabled server and every host's hooks as they are installed. */

@@ -1,4 +1,5 @@
-import { getNodeValue, type Node, type ParseError, parseTree, printParseErrorCode } from 'jsonc-parser';
+import { getNodeValue, type Node, type ParseError, parseTree } from 'jsonc-parser';
+import { inWords } from '../hosts/jsonc.ts';
 import { configError, lineAt, type Member, type Path, type Range, type Syntax } from './syntax.ts';
 
 const rangeOf = ({ offset, length }: Node): Range => ({ start: offset, end: offset + length });
@@ -15,11 +16,6 @@ function memberAt(root: Node | undefined, path: Path): Member | undefined {
   const items = value.type === 'array' ? (value.children ?? []).map(rangeOf) : [];
   return { key: rangeOf(key), start: key.offset, value: rangeOf(value), items, commas: true };
 }
-
-const inWords = ({ error }: ParseError): string =>
-  printParseErrorCode(error)
-    .replace(/\B[A-Z]/g, ' $&')
-    .toLowerCase();
 
 /** JSON with comments and trailing commas. */
 export const JSON_SYNTAX: Syntax = {

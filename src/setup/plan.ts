@@ -22,7 +22,7 @@ export interface Setup {
 }
 
 /** A server that must be asked for its tools: to draft rows, or to learn whether it answers without a sign-in. */
-export interface Survey {
+export interface ToolQuery {
   readonly entry: Entry;
   /** Set if it is behind the proxy already. */
   readonly call: ProxyCall | undefined;
@@ -32,7 +32,7 @@ export interface Survey {
 export interface Plan {
   /** Every file that could be read, changed or not. */
   readonly files: readonly FileChange[];
-  readonly surveys: readonly Survey[];
+  readonly queries: readonly ToolQuery[];
   readonly uncovered: readonly { readonly entry: Entry; readonly why: string }[];
   /** Files that could not be read, each with its line. */
   readonly faults: string[];
@@ -41,7 +41,7 @@ export interface Plan {
 /** Works out every change. It writes nothing and starts nothing. `excluded` gives a reason to leave an entry alone. */
 export function planSetup(setup: Setup, excluded: (entry: Entry) => string | undefined = () => undefined): Plan {
   const { selection, launcher, record, policyFiles, policy } = setup;
-  const surveys: Survey[] = [];
+  const queries: ToolQuery[] = [];
   const uncovered: { entry: Entry; why: string }[] = [];
 
   const rewrite = (editor: Editor, entry: Entry): Rewrite | undefined => {
@@ -54,7 +54,7 @@ export function planSetup(setup: Setup, excluded: (entry: Entry) => string | und
     const drafted = call ? call.policies.some(isDraft) : !pack && !Object.hasOwn(policy.servers, entry.name);
     const draft = drafted ? draftPath(selection.home, entry.name, launch) : undefined;
     const wanted = draft !== undefined && needsDrafting(draft) ? draft : undefined;
-    if (wanted || entry.url !== undefined) surveys.push({ entry, call, draft: wanted });
+    if (wanted || entry.url !== undefined) queries.push({ entry, call, draft: wanted });
     const options = { launcher, policies: [...(draft ? [draft] : []), ...policyFiles] };
     return call ? refresh(editor, entry, call, options) : wrap(editor, entry, options);
   };
@@ -65,5 +65,5 @@ export function planSetup(setup: Setup, excluded: (entry: Entry) => string | und
     changeOf(target, { entry: rewrite, hooks: (host, text) => withHooks(host, text, launch) }),
   );
   const readable = ({ entry }: { entry: Entry }): boolean => files.some(({ before }) => before.includes(entry));
-  return { files, surveys: surveys.filter(readable), uncovered: uncovered.filter(readable), faults };
+  return { files, queries: queries.filter(readable), uncovered: uncovered.filter(readable), faults };
 }

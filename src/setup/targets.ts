@@ -3,10 +3,10 @@ import { dirname } from 'node:path';
 import { hookFile } from '../hosts/entries.ts';
 import { HOST_NAMES, type HostName } from '../hosts/hosts.ts';
 import { type Client, type ConfigPlace, findConfigs, namedConfig } from './clients.ts';
-import type { Surroundings } from './placeholders.ts';
+import type { Environment } from './placeholders.ts';
 
 /** Which of the user's files a command is about. */
-export interface Selection extends Surroundings {
+export interface Selection extends Environment {
   readonly home: string;
   /** Empty: every client that is found. */
   readonly clients: readonly Client[];

@@ -1,9 +1,9 @@
 import { readdirSync, rmdirSync, rmSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { sha256 } from '../base/signing.ts';
-import { hookFile } from '../hosts/entries.ts';
 import { withoutHooks } from '../hosts/install.ts';
 import { changeOf, type FileChange } from './change.ts';
+import { holdsOnlyHooks } from './clients.ts';
 import { earlierText } from './earlier-text.ts';
 import { eachThatWorks } from './faults.ts';
 import { proxyCallOf } from './proxy-call.ts';
@@ -19,9 +19,7 @@ function undoTargets(selection: Selection, record: SetupRecord): Target[] {
   const recorded = Object.entries(files.length > 0 ? {} : record.files)
     .filter(([path]) => !found.some(({ place }) => place.path === path))
     .filter(([, { client }]) => clients.length === 0 || (client && clients.includes(client)))
-    .filter(
-      ([path, { client }]) => !((client === 'claude-code' || client === 'codex') && hookFile(client, env) === path),
-    )
+    .filter(([path, { client }]) => !holdsOnlyHooks(path, client, env))
     .map(([path, { client }]): Target => ({ place: { path, client, scope: 'user' }, servers: true }));
   return [...found, ...recorded];
 }

@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
-import { isObject } from '../base/json.ts';
 import { sha256 } from '../base/signing.ts';
 import { exactName } from '../policy/forms.ts';
 import type { Launch } from '../policy/launch.ts';
-import { type Entry, URL_KEYS } from './config.ts';
+import { clientOf } from './clients.ts';
+import { type Entry, textsAt, URL_KEYS } from './config.ts';
 import { isDraft } from './drafts.ts';
 import type { Editor, Splice } from './edit.ts';
 import type { Launcher } from './launcher.ts';
@@ -19,17 +19,12 @@ const LOCAL_ONLY = ['args', 'env', 'env_vars'];
 const HARMLESS_VARIABLE =
   /^(?:\w+-[\w-]+|(?!node_|tidegate_|claude_)\w*(?:authorization|cookie|accept|key|token|secret|id))$/i;
 
-const headersKey = ({ place }: Entry): string => (/\.toml$/i.test(place.path) ? 'http_headers' : 'headers');
+export const headersKey = ({ place }: Entry): string => (/\.toml$/i.test(place.path) ? 'http_headers' : 'headers');
 
 /** For keys whose value has been read, and which therefore stand somewhere in the file. */
 const memberOf = (entry: Entry, key: string): Member => entry.member(key) as Member;
 
-export function headersOf(entry: Entry): Record<string, string> {
-  const headers = entry.fields[headersKey(entry)];
-  return Object.fromEntries(
-    Object.entries(isObject(headers) ? headers : {}).map(([name, text]) => [name, String(text)]),
-  );
-}
+export const headersOf = (entry: Entry): Record<string, string> => textsAt(entry, headersKey(entry));
 
 /** Cursor takes a whole command line as the command. */
 const isCommandLine = ({ command = '', place }: Entry): boolean =>
@@ -80,7 +75,7 @@ export interface Rewrite {
   readonly splices: readonly Splice[];
 }
 
-export interface ProxyOptions {
+interface ProxyOptions {
   readonly launcher: Launcher;
   readonly policies: readonly string[];
 }
@@ -160,7 +155,7 @@ export function unwrap(editor: Editor, entry: Entry, { launch, bearerEnv }: Prox
   const commandAt = memberOf(entry, 'command');
   const [typeAt, envAt, variablesAt] = ['type', 'env', 'env_vars'].map(entry.member);
   const splices = [
-    editor.rename(commandAt, entry.place.client === 'gemini-cli' && !typeAt ? 'httpUrl' : 'url'),
+    editor.rename(commandAt, (!typeAt && clientOf(entry.place.client)?.httpKey) || 'url'),
     editor.replace(commandAt, url),
     editor.remove(memberOf(entry, 'args')),
   ];

@@ -14,7 +14,7 @@ export type HoldOutReason = 'outer-envelope' | 'undeclared-tool';
 /** One bit for each of `LEGS`, in order. */
 export type LegSet = number;
 
-export const ALL_LEGS: LegSet = 0b111;
+const ALL_LEGS: LegSet = 0b111;
 
 export const legsIn = (set: LegSet): Leg[] => LEGS.filter((_, bit) => set & (1 << bit));
 

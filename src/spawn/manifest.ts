@@ -1,26 +1,20 @@
-import type { SpawnCheck, SpawnDecision, SpawnReason, SpawnTool } from './check.ts';
-import type { Leg } from './legs.ts';
+import type { SpawnCheck } from './check.ts';
+import type { SpawnTool } from './legs.ts';
 
 export const MANIFEST_VERSION = 1;
 
+type AsChecked =
+  'role' | 'mode' | 'decision' | 'reason' | 'guarded' | 'tools' | 'evaluated' | 'triggered' | 'offending';
+
 /** What is kept of one spawn, as its JSON file spells it. */
-export interface Manifest {
+export interface Manifest extends Pick<SpawnCheck, AsChecked> {
   readonly version: number;
   readonly id: string;
-  readonly role: string;
   /** ISO 8601. */
   readonly time: string;
-  readonly mode: SpawnCheck['mode'];
-  readonly decision: SpawnDecision;
-  readonly reason: SpawnReason;
-  readonly guarded: boolean;
   /** The digest of the policy in force. */
   readonly policy: string;
-  readonly tools: readonly string[];
-  readonly evaluated: readonly string[];
   readonly held_out: SpawnCheck['heldOut'];
-  readonly triggered: readonly Leg[];
-  readonly offending: readonly string[];
   /** `tools` with their servers and annotations, for replay. */
   readonly chain: readonly SpawnTool[];
 }

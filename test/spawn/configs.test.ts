@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { loadPolicy } from '../../src/policy/load.ts';
 import { namedConfig } from '../../src/setup/clients.ts';
 import { readConfig } from '../../src/setup/config.ts';
-import { checkHoldings, holdingsOf, sessionsOf } from '../../src/setup/holdings.ts';
+import { checkServers, serversOf, sessionsOf } from '../../src/setup/server-tools.ts';
 import { scratch } from '../support/cli.ts';
 
 const entry = ([command, ...args], more = {}) => ({ command, args, ...more });
@@ -17,8 +17,8 @@ function decide(servers, file = 'mcp.json') {
   const mcpServers = Object.fromEntries(servers.map((server, at) => [`s${at}`, server]));
   const cwd = scratch({ [file]: JSON.stringify({ mcpServers }), 'warn.yaml': 'on_objection: warn' });
   const [{ entries }] = sessionsOf(readConfig(namedConfig(join(cwd, file), {})).entries);
-  const holdings = entries.flatMap((one) => holdingsOf(one, { cwd, env: {}, home: cwd, policy: [] }));
-  return checkHoldings(loadPolicy(), holdings, file).decision;
+  const holdings = entries.flatMap((one) => serversOf(one, { cwd, env: {}, home: cwd, policy: [] }));
+  return checkServers(loadPolicy(), holdings, file).decision;
 }
 
 test.each([

@@ -59,8 +59,8 @@ export default defineCommand({
     all: { type: 'boolean', help: 'also list the calls answered or denied in the last day' },
     json: JSON_OPTION,
   },
-  async run({ values: { for: span, all, json }, words, rest }) {
-    const [action = 'list', id, ...extra] = [...words, ...rest];
+  async run({ values: { for: span, all, json }, words }) {
+    const [action = 'list', id, ...extra] = words;
     const takesId = ['approve', 'refuse', 'deny', 'forget'].includes(action);
     if (!takesId && action !== 'list' && action !== 'lasting')
       throw usageError(`there is no "approvals ${action}"; use ${HOW}`);
@@ -79,7 +79,6 @@ export default defineCommand({
       else if (await approvals.forget(id, operator()))
         print(json ? JSON.stringify({ forgotten: id }) : 'Forgotten, in conversations that are under way too.');
       else throw usageError(`no lasting approval has the key ${id}; "tidegate approvals lasting" lists them`);
-      return 0;
     });
   },
 });

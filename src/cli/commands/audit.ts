@@ -2,9 +2,9 @@ import { isDamage } from '../../audit/verify.ts';
 import { messageOf } from '../../base/errors.ts';
 import { own } from '../../base/json.ts';
 import { visible } from '../../base/text.ts';
-import { auditArchive } from '../audit-archive.ts';
-import { auditList } from '../audit-list.ts';
-import { auditVerify } from '../audit-verify.ts';
+import { auditArchive } from '../audit/archive.ts';
+import { auditList } from '../audit/list.ts';
+import { auditVerify } from '../audit/verify.ts';
 import { defineCommand, JSON_OPTION, POLICY_OPTION, usageError, type Values, warn } from '../command.ts';
 import { momentOf } from '../moment.ts';
 
@@ -31,7 +31,7 @@ const VERDICTS = ['allow', 'escalate', 'deny', 'pass', 'guarded', 'warned', 'ref
 
 interface Form {
   readonly takes: readonly (keyof typeof options)[];
-  run(values: Values<typeof options>, file: string | undefined): Promise<number>;
+  run(values: Values<typeof options>, file: string | undefined): Promise<number> | Promise<void>;
 }
 
 const FORMS: Readonly<Record<string, Form>> = {
@@ -44,16 +44,16 @@ const FORMS: Readonly<Record<string, Form>> = {
       if (verdict !== undefined && !VERDICTS.includes(verdict)) {
         throw usageError(`--verdict takes one of ${VERDICTS.join(', ')}, not "${verdict}"`);
       }
-      const time = since === undefined ? undefined : momentOf('since', since, Date.now());
+      const time = since === undefined ? undefined : momentOf('since', since);
       const filter = { conversation, id, type, tool, verdict, since: time };
-      return auditList({ archive, filter, last: last === undefined ? undefined : Number(last), json });
+      return auditList(filter, archive, last === undefined ? undefined : Number(last), json);
     },
   },
   capabilities: {
     takes: [],
     async run({ policy, json }, stray) {
       if (stray !== undefined) throw usageError(`audit capabilities does not take "${stray}"`);
-      return (await import('../audit-capabilities.ts')).auditCapabilities({ policy, json });
+      return (await import('../audit/capabilities.ts')).auditCapabilities(policy, json);
     },
   },
   archive: {
@@ -61,8 +61,8 @@ const FORMS: Readonly<Record<string, Form>> = {
     run({ before, conversations, json }, file) {
       if (file === undefined) throw usageError('name the file to write: tidegate audit archive FILE');
       if (conversations && before === undefined) throw usageError('--conversations needs --before');
-      const time = before === undefined ? Infinity : momentOf('before', before, Date.now());
-      return auditArchive({ path: file, before: time, conversations, json });
+      const time = before === undefined ? Infinity : momentOf('before', before);
+      return auditArchive(file, time, conversations, json);
     },
   },
 };
@@ -76,15 +76,14 @@ export default defineCommand({
     'audit capabilities [--policy PATH]',
   ],
   options,
-  async run({ values, words, rest }) {
-    const [name = '', file, extra] = [...words, ...rest];
+  async run({ values, words: [name = '', file, extra] }) {
     const form = own(FORMS, name);
     if (!form) throw usageError(`audit takes one of ${Object.keys(FORMS).join(', ')}${name && `, not "${name}"`}`);
     if (extra !== undefined) throw usageError(`audit ${name} does not take "${extra}"`);
     const stray = Object.keys(values).find((option) => !['json', 'policy', ...form.takes].includes(option));
     if (stray) throw usageError(`audit ${name} does not take --${stray}`);
     try {
-      return await form.run(values, file);
+      return (await form.run(values, file)) ?? 0;
     } catch (cause) {
       if (!isDamage(cause)) throw cause;
       warn(visible(messageOf(cause)));

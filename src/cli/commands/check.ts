@@ -6,9 +6,9 @@ import { loadPolicy } from '../../policy/load.ts';
 import { FOUND_NAME } from '../../policy/pin-file.ts';
 import type { Agent, Policy } from '../../policy/policy.ts';
 import { namedConfig } from '../../setup/clients.ts';
-import { readConfig } from '../../setup/config.ts';
-import { APART, areApart, checkHoldings, type HoldingOptions, holdingsOf, sessionsOf } from '../../setup/holdings.ts';
-import { configError, lineAt } from '../../setup/syntax.ts';
+import { readClientConfig } from '../../setup/config.ts';
+import { APART, areApart, checkServers, type ListOptions, serversOf, sessionsOf } from '../../setup/server-tools.ts';
+import { lineAt } from '../../setup/syntax.ts';
 import { checkSpawn } from '../../spawn/check.ts';
 import { nameList, spawnWarnings } from '../../spawn/describe.ts';
 import { toolsIn } from '../../spawn/roles.ts';
@@ -16,14 +16,13 @@ import { defineCommand, JSON_OPTION, POLICY_OPTION, print, usageError, warn } fr
 import { type PlacedCheck, sarifOf } from '../sarif.ts';
 import { checkAsJson, declaredAgent, renderCheck, TOOLS_OPTION, toolList } from '../spawn-report.ts';
 
-function checkConfig(policy: Policy, file: string, options: HoldingOptions): PlacedCheck[] {
-  const { entries, listsServers } = readConfig(namedConfig(file, options.env));
-  if (!listsServers) throw configError(file, 'is no client config: it has no mcpServers, servers or mcp_servers.');
+function checkConfig(policy: Policy, file: string, options: ListOptions): PlacedCheck[] {
+  const { entries } = readClientConfig(namedConfig(file, options.env), file);
   return sessionsOf(entries).map(({ project, entries }) => {
-    const holdings = entries.flatMap((entry) => holdingsOf(entry, options));
-    const check = checkHoldings(policy, holdings, project === undefined ? file : `${file} in ${project}`);
-    if (areApart(holdings)) warn(`the proxies in ${visible(file)} ${APART}`);
-    const unguarded = holdings.filter(({ proxied }) => !proxied).map(({ entry }) => entry);
+    const servers = entries.flatMap((entry) => serversOf(entry, options));
+    const check = checkServers(policy, servers, project === undefined ? file : `${file} in ${project}`);
+    if (areApart(servers)) warn(`the proxies in ${visible(file)} ${APART}`);
+    const unguarded = servers.filter(({ proxied }) => !proxied).map(({ entry }) => entry);
     return { check, file, line: (unguarded[0] ?? entries[0])?.line, unguarded: unguarded.map(({ name }) => name) };
   });
 }
@@ -71,9 +70,9 @@ export default defineCommand({
     json: JSON_OPTION,
     sarif: { type: 'boolean', help: 'print SARIF 2.1.0' },
   },
-  async run({ values, words, rest }) {
+  async run({ values, words }) {
     if (values.json && values.sarif) throw usageError('give --json or --sarif, not both');
-    const configs = [...(values.config ?? []), ...words, ...rest];
+    const configs = [...(values.config ?? []), ...words];
     const misplaced = configs.find((file) => /\.ya?ml$/i.test(file));
     if (misplaced) throw usageError(`to check a policy, write --policy ${misplaced}`);
     const options = { policy: values.policy ?? [], cwd: process.cwd(), home: defaultHome(), env: process.env };

@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { withTemporaryFolder } from '../../base/files.ts';
 import { packageRoot } from '../../base/package.ts';
 import { defineCommand, print, usageError } from '../command.ts';
 import { COLLEAGUE, POLICY, THIEF } from '../demo/world.ts';
@@ -81,13 +81,8 @@ export default defineCommand({
   summary: 'Watch an agent finish an honest task, then obey an injection and be stopped',
   usage: ['demo'],
   options: {},
-  async run({ words, rest }) {
-    if (words.length + rest.length > 0) throw usageError('demo takes no arguments');
-    const folder = mkdtempSync(join(tmpdir(), 'tidegate-demo-'));
-    try {
-      return (await play(folder)) ? 0 : 1;
-    } finally {
-      rmSync(folder, { recursive: true, force: true });
-    }
+  async run({ words }) {
+    if (words.length > 0) throw usageError('demo takes no arguments');
+    return (await withTemporaryFolder('tidegate-demo-', play)) ? 0 : 1;
   },
 });

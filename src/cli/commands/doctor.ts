@@ -1,11 +1,12 @@
 import { visible } from '../../base/text.ts';
-import { BEYOND_CONFIG, diagnose, type Result } from '../../setup/diagnosis.ts';
+import { clientOf } from '../../setup/clients.ts';
+import { diagnose, type Result } from '../../setup/diagnosis.ts';
 import { columns, defineCommand, JSON_OPTION, print, warn } from '../command.ts';
 import { clientTitle, NOTHING_FOUND, SELECTION_OPTIONS, selectionOf } from '../setup-options.ts';
 
 function gapsIn(results: readonly Result[]): string[] {
   const gaps = results.flatMap(({ client, server, notCovered = [] }) => [
-    ...((client && BEYOND_CONFIG[client]) ?? []).map((gap) => `${clientTitle(client)}: ${gap}`),
+    ...(clientOf(client)?.notCovered ?? []).map((gap) => `${clientTitle(client)}: ${gap}`),
     ...notCovered.map((gap) => `${server ?? clientTitle(client)}: ${gap}`),
   ]);
   const proxied = results.some(({ server, status }) => server !== undefined && status === 'ok');
@@ -37,8 +38,8 @@ export default defineCommand({
   summary: 'Test the set-up with a harmless call that must be blocked, and say what is not covered',
   usage: ['doctor [--client NAME] [--config FILE]'],
   options: { ...SELECTION_OPTIONS, json: JSON_OPTION },
-  async run({ values, words, rest }) {
-    const { results, faults } = await diagnose(selectionOf(values, [...words, ...rest]));
+  async run({ values, words }) {
+    const { results, faults } = await diagnose(selectionOf(values, words));
     const failed = results.filter(({ status }) => status === 'broken' || status === 'unprotected').length;
     const ok = failed + faults.length === 0 && results.some(({ status }) => status === 'ok');
     const gaps = gapsIn(results);

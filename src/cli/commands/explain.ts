@@ -66,8 +66,8 @@ export default defineCommand({
     brief: { type: 'boolean', help: "leave out the machine's walk from tokens to logits" },
     json: JSON_OPTION,
   },
-  async run({ values: { brief, json }, words, rest }) {
-    const [id, ...extra] = [...words, ...rest];
+  async run({ values: { brief, json }, words }) {
+    const [id, ...extra] = words;
     if (extra.length > 0) throw usageError('give one id, or none for the latest call that was stopped');
     const home = defaultHome();
     return withJournal(home, async (journal) => {

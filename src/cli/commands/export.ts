@@ -34,6 +34,5 @@ export default defineCommand({
       print(`Wrote ${visible(file)} (${Math.ceil(model.length / 1024)} KB, ONNX opset ${OPSET})`);
       print(`Machine ${summary.digest} for ${visible(summary.policy)}, ${summary.columns} columns`);
     }
-    return 0;
   },
 });

@@ -29,9 +29,7 @@ interface Outcome {
   readonly notes?: readonly string[];
 }
 
-const nextSteps = ({
-  launcher,
-}: Setup): string => `Done. Restart your clients. Then${launcher.copy ? ', with npx in front' : ''}:
+const nextSteps = (viaNpx: boolean): string => `Done. Restart your clients. Then${viaNpx ? ', with npx in front' : ''}:
   tidegate doctor       tests the set-up
   tidegate approvals    answers a question that a client could not ask you
   tidegate reset        starts afresh, for clients that do not tell their conversations apart
@@ -87,7 +85,7 @@ async function install(setup: Setup, { say, agree, asks }: Dialogue): Promise<Ou
   const applied = await applySetup(setup, plan, asks);
   const done = changedIn(applied.files);
   const learnt = report.notesAfter(applied).filter((note) => !notes.includes(note));
-  say(learnt.join('\n'), done.length > 0 ? nextSteps(setup) : 'No config was changed.');
+  say(learnt.join('\n'), done.length > 0 ? nextSteps(!!setup.launcher.copy) : 'No config was changed.');
   const status = done.length > 0 ? 'applied' : 'unchanged';
   return { status, changes: done, faults: applied.faults, notes: [...notes, ...learnt] };
 }
@@ -119,10 +117,10 @@ export default defineCommand({
     policy: POLICY_OPTION,
     json: JSON_OPTION,
   },
-  async run({ values, words, rest }) {
+  async run({ values, words }) {
     const { yes, json, 'dry-run': dryRun } = values;
     if (json && !yes && !dryRun) throw usageError('--json cannot ask, so add --yes or --dry-run');
-    const selection = selectionOf(values, [...words, ...rest]);
+    const selection = selectionOf(values, words);
     const dialogue: Dialogue = {
       asks: !yes,
       agree: async () => !dryRun && (yes || confirm()),

@@ -1,9 +1,9 @@
 import type { KeyRings, KeySummary } from '../../gate/keys/key-rings.ts';
 import { isAlgorithm } from '../../tokens/key.ts';
 import { defineCommand, JSON_OPTION, usageError, type Values, warn } from '../command.ts';
+import { withUserGate } from '../open.ts';
 import { type Action, type Report, runAction } from '../token/actions.ts';
 import { readKeyFile } from '../token/input.ts';
-import { withCapabilities } from '../token/open.ts';
 import { table } from '../token/report.ts';
 
 const OPTIONS = {
@@ -13,16 +13,10 @@ const OPTIONS = {
 } as const;
 
 const withKeys = <T>(work: (keys: KeyRings) => Promise<T> | T): Promise<T> =>
-  withCapabilities(undefined, (capabilities) => work(capabilities.keys));
+  withUserGate(undefined, ({ capabilities }) => work(capabilities.keys));
 
 function listed(keys: readonly KeySummary[]): Report {
-  const rows = keys.map(({ issuer, id, algorithm, status, publicKey = '' }) => [
-    issuer,
-    id,
-    algorithm,
-    status,
-    publicKey,
-  ]);
+  const rows = keys.map((key) => [key.issuer, key.id, key.algorithm, key.status, key.publicKey ?? '']);
   const heading = ['RING', 'ID', 'ALGORITHM', 'STATUS', 'PUBLIC KEY'];
   return { json: keys, text: rows.length > 0 ? table([heading, ...rows]) : 'No keys. They are made at first use.' };
 }
@@ -69,7 +63,7 @@ const ACTIONS: Readonly<Record<string, Action<Values<typeof OPTIONS>>>> = {
     mostWords: 1,
     async run(_values, [key]) {
       if (key === undefined) throw usageError("give the key's id, as tidegate keys list shows it");
-      await withCapabilities(undefined, (capabilities) => capabilities.revoke({ key }));
+      await withUserGate(undefined, ({ capabilities }) => capabilities.revoke({ key }));
       return { json: { revoked: { key } }, text: `Revoked key ${key} and everything that it signed.` };
     },
   },
@@ -85,6 +79,5 @@ export default defineCommand({
     'keys revoke ID',
   ],
   options: OPTIONS,
-  run: ({ values, words, rest }) =>
-    runAction(ACTIONS, values, words.length + rest.length > 0 ? [...words, ...rest] : ['list']),
+  run: ({ values, words }) => runAction(ACTIONS, values, words.length > 0 ? words : ['list']),
 });

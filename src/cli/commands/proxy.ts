@@ -65,7 +65,7 @@ function remoteServer(url: string, values: Flags): ConfiguredServer {
   return { written: { name, url, headers: {} }, server: { name, url, headers } };
 }
 
-async function serversOf({ values, words, rest }: Invocation<typeof OPTIONS>): Promise<ConfiguredServer[]> {
+async function serversOf({ values, before: words, rest }: Invocation<typeof OPTIONS>): Promise<ConfiguredServer[]> {
   const { config, url, name } = values;
   const [command, ...args] = rest;
   if (words.length > 0) throw usageError(`put -- before the server's command: tidegate proxy -- ${words.join(' ')}`);

@@ -9,7 +9,7 @@ import { isObject, type JsonObject } from '../../base/json.ts';
 import { visible } from '../../base/text.ts';
 import { badLine, type Entry, type Reader } from '../../hosts/transcript.ts';
 import { loadPolicy } from '../../policy/load.ts';
-import { defineCommand, POLICY_OPTION, print, usageError, warn } from '../command.ts';
+import { defineCommand, PACK_OPTION, POLICY_OPTION, print, usageError, warn } from '../command.ts';
 import { Report } from '../replay-report.ts';
 
 const PROGRESS_EVERY_MS = 2000;
@@ -56,12 +56,11 @@ export default defineCommand({
   usage: ['replay [--policy PATH] [--pack NAME] [--sandbox] [--json] FILE...'],
   options: {
     policy: POLICY_OPTION,
-    pack: { type: 'string', multiple: true, value: 'NAME', help: 'a bundled pack; may be repeated' },
+    pack: PACK_OPTION,
     sandbox: { type: 'boolean', help: "judge a coding agent's commands as if the sandbox were there" },
     json: { type: 'boolean', help: 'print one line of JSON for each conversation' },
   },
-  async run({ values, words, rest }) {
-    const files = [...words, ...rest];
+  async run({ values, words: files }) {
     if (files.length === 0) throw usageError('name a file of conversations, or - for standard input');
     const replays = new Map<string, Replay>();
     const replayFor = (formatPacks: readonly string[]): Replay => {

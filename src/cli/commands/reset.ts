@@ -20,16 +20,12 @@ export default defineCommand({
     list: { type: 'boolean', help: 'list the conversations and end none' },
     json: JSON_OPTION,
   },
-  async run({ values: { all, list, json }, words, rest }) {
-    const given = [...words, ...rest];
-    if (given.length + Number(!!all) + Number(!!list) > 1) throw usageError('give one conversation, --all or --list');
+  async run({ values: { all, list, json }, words }) {
+    if (words.length + Number(!!all) + Number(!!list) > 1) throw usageError('give one conversation, --all or --list');
     return withJournal(defaultHome(), async (journal) => {
       const known = await listConversations(journal);
-      if (list) {
-        print(json ? JSON.stringify(known) : columns(known.map(rowOf)) || 'There are no conversations.');
-        return 0;
-      }
-      const [named] = given;
+      if (list) return print(json ? JSON.stringify(known) : columns(known.map(rowOf)) || 'There are no conversations.');
+      const [named] = words;
       const ids = known.map(({ id }) => id).filter((id) => all || id === (named ?? DEFAULT_ID));
       if (ids.length === 0 && !all && (named !== undefined || known.length > 0)) {
         throw usageError(
@@ -40,7 +36,6 @@ export default defineCommand({
       if (json) print(JSON.stringify({ reset: ids }));
       else if (ids.length === 0) print('There are no conversations.');
       else print(`Ended ${ids.map(visible).join(', ')}. Start a new chat too: the model still holds what it read.`);
-      return 0;
     });
   },
 });

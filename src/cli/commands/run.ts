@@ -5,9 +5,7 @@ import { defaultHome } from '../../base/home.ts';
 import { visible } from '../../base/text.ts';
 import { tokensForAgent } from '../../gate/capabilities/agent-tokens.ts';
 import { authorityVariables, inheritedAuthority } from '../../gate/capabilities/inherited.ts';
-import { openGate } from '../../gate/open.ts';
 import { manifestPath, recordSpawn } from '../../gate/spawn/manifests.ts';
-import { loadPolicy } from '../../policy/load.ts';
 import type { Agent, Policy, ToolScope } from '../../policy/policy.ts';
 import { sandboxFor } from '../../sandbox/sandbox.ts';
 import { checkSpawn, DEFAULT_ROLE } from '../../spawn/check.ts';
@@ -16,6 +14,8 @@ import { ANY_TOOL, agentIn, covers, toolsIn } from '../../spawn/roles.ts';
 import { narrow } from '../../spawn/scope.ts';
 import { expiryOf } from '../../tokens/terms.ts';
 import { defineCommand, POLICY_OPTION, usageError, warn } from '../command.ts';
+import { withGate } from '../open.ts';
+import { policyHere } from '../policy-here.ts';
 import { declaredAgent, renderCheck, TOOLS_OPTION, toolList } from '../spawn-report.ts';
 
 function agentFor(policy: Policy, role: string | undefined, hasTools: boolean): Agent {
@@ -53,14 +53,13 @@ export default defineCommand({
     'expires-in': { type: 'string', value: 'TIME', help: 'how long its tokens last, such as 30m or 7d; default 24h' },
     sandbox: { type: 'boolean', help: 'no network, no secret files and no writes outside the workspace' },
   },
-  async run({ values, words, rest }) {
-    if (words.length > 0 || !rest[0]) throw usageError("put the agent's command after --");
+  async run({ values, before, rest }) {
+    if (before.length > 0 || !rest[0]) throw usageError("put the agent's command after --");
     if (values.env?.some((name) => name.includes('='))) throw usageError('--env takes the name of a variable');
     const expiresIn = values['expires-in'] ?? '24h';
     expiryOf({ expiresIn }, Date.now());
     const [home, cwd] = [defaultHome(), process.cwd()];
-    const policy = loadPolicy({ policy: values.policy, cwd, home });
-    for (const line of policy.warnings) warn(line);
+    const policy = policyHere(values.policy);
 
     const agent = agentFor(policy, values.role, values.tools !== undefined);
     const parent = inheritedAuthority(process.env);
@@ -68,24 +67,21 @@ export default defineCommand({
     const granted = [...agent.credentials, ...(values.env ?? [])];
     const env = agentEnvironment(process.env, granted);
     const check = checkSpawn(policy, { tools, role: agent.role, guarded: false });
+    const isRefused = check.decision === 'refused';
     // Before the manifest, which would tell of an agent that never ran.
-    const open = check.decision !== 'refused' && tools.find((name) => name.includes(ANY_TOOL));
+    const open = !isRefused && tools.find((name) => name.includes(ANY_TOOL));
     if (open) throw usageError(`no token can be made for ${visible(open)}: name each tool in --tools or the role`);
 
-    const gate = await openGate({ policy, home, cwd });
-    try {
+    await withGate({ policy, home, cwd }, async (gate) => {
       const { id } = await recordSpawn(gate, check);
-      if (check.decision === 'refused') {
-        warn(`${renderCheck(check)}\nThe agent was not started. Its manifest is ${manifestPath(home, id)}`);
-        return 1;
-      }
+      if (isRefused)
+        return warn(`${renderCheck(check)}\nThe agent was not started. Its manifest is ${manifestPath(home, id)}`);
       const tokens = await tokensForAgent(gate, { tools, phase: agent.phase, expiresIn, inherited: parent.tokens });
       const scope = { servers: narrow(parent.scope, agent).servers, tools };
       Object.assign(env, authorityVariables({ scope, tokens }), { TIDEGATE_ROLE: agent.role, TIDEGATE_SPAWN: id });
       if (process.env.TIDEGATE_HOME) env.TIDEGATE_HOME = home;
-    } finally {
-      await gate.close();
-    }
+    });
+    if (isRefused) return 1;
 
     const unset = granted.filter((name) => env[name] === undefined);
     for (const line of spawnWarnings(check)) warn(line);

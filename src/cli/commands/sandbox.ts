@@ -17,8 +17,8 @@ export default defineCommand({
     policy: POLICY_OPTION,
     rules: { type: 'string', value: 'FILE', help: 'the rules that a hook saved, in place of a policy' },
   },
-  async run({ values, words, rest }) {
-    if (rest.length === 0 || words.length > 0)
+  async run({ values, before, rest }) {
+    if (rest.length === 0 || before.length > 0)
       throw usageError('name the program after --, as in: sandbox -- npm test');
     const rules = values.rules ? loadRules(values.rules) : await rulesOfPolicy(values.policy);
     const code = await confine(rules, rest, warn);

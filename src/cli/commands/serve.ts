@@ -1,6 +1,5 @@
-import { own } from '../../base/json.ts';
-import { defineCommand, usageError } from '../command.ts';
-import { ACTIONS, manage } from '../serve/credentials.ts';
+import { defineCommand } from '../command.ts';
+import { manage } from '../serve/credentials.ts';
 import { allowOnly, OPTIONS, START_OPTIONS } from '../serve/options.ts';
 import { start } from '../serve/start.ts';
 
@@ -15,16 +14,9 @@ export default defineCommand({
     'serve withdraw NAME',
   ],
   options: OPTIONS,
-  async run({ values, words, rest }) {
-    const [verb, ...names] = [...words, ...rest];
-    if (verb === undefined) {
-      allowOnly(values, 'serve', Object.keys(START_OPTIONS));
-      await start(values);
-      return 0;
-    }
-    const action = own(ACTIONS, verb);
-    if (!action) throw usageError(`"${verb}" is not one of: ${Object.keys(ACTIONS).join(', ')}`);
-    await manage(verb, action, names, values);
-    return 0;
+  run({ values, words: [verb, ...names] }) {
+    if (verb !== undefined) return manage(verb, names, values);
+    allowOnly(values, 'serve', Object.keys(START_OPTIONS));
+    return start(values);
   },
 });

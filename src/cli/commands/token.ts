@@ -6,10 +6,10 @@ import { REVOCABLE } from '../../gate/capabilities/ledger.ts';
 import { vocabularyOf } from '../../machine/vocabulary.ts';
 import { isDischarge } from '../../tokens/discharge.ts';
 import { defineCommand, JSON_OPTION, POLICY_OPTION, print, usageError, type Values, warn } from '../command.ts';
+import { withUserGate } from '../open.ts';
 import { type Action, type Report, runAction } from '../token/actions.ts';
 import { readKeyFile, readTokens } from '../token/input.ts';
 import { NARROWING_OPTIONS, narrowingOf } from '../token/narrowing.ts';
-import { withCapabilities } from '../token/open.ts';
 import { describeCapability, describeRequest, describeRevocations } from '../token/report.ts';
 
 const OPTIONS = {
@@ -56,7 +56,7 @@ async function verifyToken(values: Given, words: readonly string[]): Promise<Rep
   const keyFile = values['public-keys'];
   const verification =
     keyFile === undefined
-      ? await withCapabilities(values.policy, (capabilities) => capabilities.verify(texts))
+      ? await withUserGate(values.policy, ({ capabilities }) => capabilities.verify(texts))
       : verify(texts, await readKeyFile(keyFile));
   const verdict = keyFile === undefined ? 'valid' : 'valid (revocations and spent uses were not checked)';
   const text = verification.valid
@@ -78,13 +78,13 @@ async function revoke(values: Given, words: readonly string[]): Promise<Report> 
     throw usageError('give a token or an option, and not both');
   }
   const target = words.length > 0 ? { id: inspect(await readOne(words)).id } : targetFrom(values, REVOCABLE);
-  await withCapabilities(values.policy, (capabilities) => capabilities.revoke(target));
+  await withUserGate(values.policy, ({ capabilities }) => capabilities.revoke(target));
   return { json: { revoked: target }, text: `Revoked ${describeTarget(target)}, from the next call on.` };
 }
 
 async function reinstate(values: Given): Promise<Report> {
   const target = targetFrom(values, ['subject', 'object']);
-  await withCapabilities(values.policy, (capabilities) => capabilities.reinstate(target));
+  await withUserGate(values.policy, ({ capabilities }) => capabilities.reinstate(target));
   return { json: { reinstated: target }, text: `Reinstated ${describeTarget(target)}. Its old tokens stay revoked.` };
 }
 
@@ -95,7 +95,7 @@ const ACTIONS: Readonly<Record<string, Action<Given>>> = {
     async run(values) {
       const { subject, issuer } = values;
       const terms = { ...narrowingOf(values), object: required(values, 'object'), subject, issuer };
-      return withCapabilities(values.policy, async (capabilities, policy) => {
+      return withUserGate(values.policy, async ({ capabilities, policy }) => {
         const token = await capabilities.issue(terms);
         // Only a warning, since the token may be meant for a gate with another policy.
         const { rights } = vocabularyOf(policy);
@@ -133,7 +133,7 @@ const ACTIONS: Readonly<Record<string, Action<Given>>> = {
     takes: [],
     mostWords: 0,
     async run() {
-      const revocations = await withCapabilities(undefined, (capabilities) => capabilities.revocations());
+      const revocations = await withUserGate(undefined, ({ capabilities }) => capabilities.revocations());
       return { json: revocations, text: describeRevocations(revocations) };
     },
   },
@@ -152,7 +152,7 @@ const ACTIONS: Readonly<Record<string, Action<Given>>> = {
       if (words.length === 0) throw usageError('give a request, as tidegate token requests prints it');
       const request = await readOne(words);
       const lifetime = { expiresIn: values['expires-in'] };
-      const discharge = await withCapabilities(undefined, (capabilities) => capabilities.discharge(request, lifetime));
+      const discharge = await withUserGate(undefined, ({ capabilities }) => capabilities.discharge(request, lifetime));
       return { json: { discharge, request: readRequest(request) }, text: discharge };
     },
   },
@@ -173,9 +173,9 @@ export default defineCommand({
     'token discharge REQUEST [--expires-in TIME]',
   ],
   options: OPTIONS,
-  async run({ values, words, rest }) {
+  async run({ values, words }) {
     try {
-      return await runAction(ACTIONS, values, [...words, ...rest]);
+      return await runAction(ACTIONS, values, words);
     } catch (cause) {
       const [code = '', message] = [codeOf(cause), messageOf(cause)];
       if (!REFUSALS.includes(code)) throw cause;

@@ -80,9 +80,8 @@ export default defineCommand({
     forget: { type: 'string', value: 'POLICY-FILE', help: 'end the trust in this file, restrictions included' },
     json: JSON_OPTION,
   },
-  async run({ values, words, rest }) {
+  async run({ values, words: named }) {
     const home = defaultHome();
-    const named = [...words, ...rest];
     if (values.forget !== undefined) {
       if (named.length > 0 || values.server !== undefined || values.memory) throw usageError('give --forget alone');
       return forget(home, values.forget, values.json === true);

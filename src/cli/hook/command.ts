@@ -19,7 +19,7 @@ export const hookCommand = (readInput: (deadlineMs: number) => Uint8Array): Comm
         help: `block if there is no answer by then (default ${DEADLINE_SECONDS})`,
       },
     },
-    async run({ values, words }) {
+    async run({ values, before: words }) {
       const host = words.length === 1 ? own(HOSTS, words[0] ?? '') : undefined;
       if (!host) throw usageError(`name one host: ${HOST_NAMES.join(', ')}`);
       const seconds = Number(values.deadline ?? DEADLINE_SECONDS);

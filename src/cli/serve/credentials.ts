@@ -8,10 +8,11 @@ import { BINDING } from '../../adapters/http/requests.ts';
 import { NEW_CREDENTIAL } from '../../adapters/http/routes/credentials.ts';
 import { TokenSets } from '../../adapters/http/token-sets.ts';
 import { defaultHome } from '../../base/home.ts';
+import { own } from '../../base/json.ts';
 import { visible } from '../../base/text.ts';
-import { openGate } from '../../gate/open.ts';
 import { loadPolicy } from '../../policy/load.ts';
 import { columns, print, usageError } from '../command.ts';
+import { withGate } from '../open.ts';
 import { allowOnly, BINDING_OPTIONS, type ServeValues } from './options.ts';
 
 interface Context {
@@ -30,13 +31,10 @@ interface Action {
 
 const BINDS = Object.keys(BINDING_OPTIONS);
 
-const allOrNames = (text: string | undefined): string | string[] | undefined =>
-  text === undefined || text === 'all'
-    ? text
-    : text
-        .split(',')
-        .map((name) => name.trim())
-        .filter(Boolean);
+function allOrNames(text: string | undefined): string | string[] | undefined {
+  if (text === undefined || text === 'all') return text;
+  return text.split(',').flatMap((name) => name.trim() || []);
+}
 
 function bindingIn({ role, tools, servers, subject, tokens }: ServeValues): object {
   const scope =
@@ -55,7 +53,7 @@ function describe({ kind, binding: { role, scope, subject, tokenSet } }: Credent
   return visible(parts.filter(Boolean).join('; ')) || (kind === 'host' ? 'unbound' : '');
 }
 
-export const ACTIONS: Readonly<Record<string, Action>> = {
+const ACTIONS: Readonly<Record<string, Action>> = {
   credentials: {
     takesName: false,
     options: [],
@@ -95,25 +93,19 @@ export const ACTIONS: Readonly<Record<string, Action>> = {
 };
 
 /** Works on the store itself, so it needs no credential and no running service. */
-export async function manage(
-  verb: string,
-  action: Action,
-  words: readonly string[],
-  values: ServeValues,
-): Promise<void> {
+export async function manage(verb: string, words: readonly string[], values: ServeValues): Promise<void> {
+  const action = own(ACTIONS, verb);
+  if (!action) throw usageError(`"${verb}" is not one of: ${Object.keys(ACTIONS).join(', ')}`);
   allowOnly(values, `serve ${verb}`, action.options);
   if (words.length !== Number(action.takesName))
     throw usageError(`"serve ${verb}" takes ${action.takesName ? 'one name' : 'no name'}`);
   const given = validate(BINDING, bindingIn(values), 'binding');
   const home = resolve(defaultHome());
-  const gate = await openGate({ policy: loadPolicy(), home, store: values.store });
-  try {
+  await withGate({ policy: loadPolicy(), home, store: values.store }, async (gate) => {
     const credentials = new Credentials(gate.journal, gate.now);
     await setUpCredentials(credentials, home);
     const binding = await bindingOf(new TokenSets(gate), given);
     const { data, text } = await action.run({ home, credentials, name: words[0] ?? '', values, binding });
     print(values.json ? JSON.stringify(data) : text);
-  } finally {
-    await gate.close();
-  }
+  });
 }

@@ -1,10 +1,10 @@
-import { JSON_OPTION, POLICY_OPTION, usageError, type Values } from '../command.ts';
+import { JSON_OPTION, PACK_OPTION, POLICY_OPTION, usageError, type Values } from '../command.ts';
 
 export const DEFAULTS = { port: 7878, address: '127.0.0.1', maxBody: 4 * 1024 * 1024, rate: 10_000 };
 
 export const START_OPTIONS = {
   policy: POLICY_OPTION,
-  pack: { type: 'string', multiple: true, value: 'NAME', help: 'a bundled pack; may be repeated' },
+  pack: PACK_OPTION,
   port: { type: 'string', value: 'N', help: `0 takes any free one (default: ${DEFAULTS.port})` },
   address: { type: 'string', value: 'IP', help: `where to listen (default: ${DEFAULTS.address})` },
   'public-url': {

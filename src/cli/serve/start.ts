@@ -1,6 +1,5 @@
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { readFileSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { createSecureContext } from 'node:tls';
 import { credentialPath, readSecret, setUpCredentials } from '../../adapters/http/credential-files.ts';
 import { DEMO_WARNING } from '../../adapters/http/demo.ts';
@@ -10,22 +9,19 @@ import { Service } from '../../adapters/http/service.ts';
 import { sharedDisk } from '../../adapters/http/shared-disk.ts';
 import { newWebhookSecret, type WebhookOptions } from '../../adapters/http/webhook.ts';
 import { messageOf } from '../../base/errors.ts';
-import { createOnce } from '../../base/files.ts';
+import { createOnce, withTemporaryFolder } from '../../base/files.ts';
 import { defaultHome } from '../../base/home.ts';
 import { MAX_CHARACTERS } from '../../base/json.ts';
 import { visible } from '../../base/text.ts';
 import type { Gate } from '../../gate/gate.ts';
-import { openGate } from '../../gate/open.ts';
 import { OPERATOR_ISSUER } from '../../machine/vocabulary.ts';
-import { loadPolicy } from '../../policy/load.ts';
-import type { Policy } from '../../policy/policy.ts';
-import { columns, print, usageError, warn } from '../command.ts';
+import { columns, print, usageError, warn, warnSafely } from '../command.ts';
+import { withGate } from '../open.ts';
+import { policyHere } from '../policy-here.ts';
 import { DEFAULTS, type ServeValues } from './options.ts';
 
 const UNBOUND_HOSTS =
   "\nA host's calls are denied until it brings signed tokens or is bound: tidegate serve bind host --tools all";
-
-const warnSafely = (text: string): void => warn(text.split('\n').map(visible).join('\n'));
 
 function wholeNumber(option: string, text: string | undefined, least: number, most: number): number | undefined {
   if (text === undefined) return undefined;
@@ -73,13 +69,6 @@ function webhookOf(text: string, home: string): WebhookOptions {
   return { url, secret: readSecret(path) };
 }
 
-function policyOf({ policy: paths, pack, demo }: ServeValues): Policy {
-  const packs = (pack ?? (demo && !paths ? ['classic'] : [])).map((name) => ({ pack: name }));
-  const policy = loadPolicy({ policy: paths, packs, cwd: process.cwd(), home: defaultHome() });
-  for (const warning of policy.warnings) warnSafely(warning);
-  return policy;
-}
-
 function announce(url: string, credentials: Record<string, string>, { json, demo = false }: ServeValues): void {
   if (demo)
     warn(`${'!'.repeat(DEMO_WARNING.length)}\ntidegate: ${DEMO_WARNING}\ntidegate: ${'!'.repeat(DEMO_WARNING.length)}`);
@@ -119,10 +108,9 @@ async function serveFrom(home: string, store: string | undefined, values: ServeV
   const { demo = false, issue = false } = values;
   const options = listenOptionsOf(values);
   const webhook = values.webhook === undefined ? undefined : webhookOf(values.webhook, home);
-  const policy = policyOf(values);
+  const policy = policyHere(values.policy, values.pack ?? (demo && !values.policy ? ['classic'] : []));
   const diskAt = isOnNetwork(options) ? sharedDisk(policy) : undefined;
-  const gate = await openGate({ policy, home, store, diskAt, onWarning: warnSafely });
-  try {
+  await withGate({ policy, home, store, diskAt, onWarning: warnSafely }, async (gate) => {
     const service = new Service({ gate, demo, issue, webhook, warn: warnSafely });
     await prepareKeys(gate);
     const credentials = await setUpCredentials(service.credentials, home);
@@ -135,19 +123,12 @@ async function serveFrom(home: string, store: string | undefined, values: ServeV
     }
     await stopped;
     await listening.close();
-  } finally {
-    await gate.close();
-  }
+  });
 }
 
 export async function start(values: ServeValues): Promise<void> {
   if (!values.demo) return serveFrom(resolve(defaultHome()), values.store, values);
   if (values.store !== undefined) throw usageError('demo mode keeps throwaway state, so it takes no --store');
   // What is signed on a client's word must never verify at a real gate, so the keys are throwaway too.
-  const home = mkdtempSync(join(tmpdir(), 'tidegate-demo-'));
-  try {
-    await serveFrom(home, '', values);
-  } finally {
-    rmSync(home, { recursive: true, force: true });
-  }
+  return withTemporaryFolder('tidegate-demo-', (home) => serveFrom(home, '', values));
 }

@@ -24,8 +24,8 @@ export async function runAction<V extends { readonly json?: boolean }>(
 ): Promise<number> {
   const action = own(actions, name);
   if (!action) throw usageError(`say which of: ${Object.keys(actions).join(', ')}`);
-  const stranger = Object.keys(values).find((option) => option !== 'json' && !action.takes.includes(option));
-  if (stranger !== undefined) throw usageError(`${name} does not take --${stranger}`);
+  const stray = Object.keys(values).find((option) => option !== 'json' && !action.takes.includes(option));
+  if (stray !== undefined) throw usageError(`${name} does not take --${stray}`);
   const extra = words[action.mostWords];
   if (extra !== undefined) throw usageError(`${name} does not take "${shorten(extra, 24)}"`);
   const { json, text, refused } = await action.run(values, words);

@@ -2,7 +2,7 @@ import { dig, type JsonObject } from '../../base/json.ts';
 import { objectOr, textField, textOr, toolInput } from '../event.ts';
 import type { Host } from '../host.ts';
 import { readPrompt } from '../prompt.ts';
-import { installation } from './install.ts';
+import { client, installation } from './install.ts';
 import { settings } from './settings.ts';
 import { claudeUse } from './tools.ts';
 import { claudeCodeTranscript } from './transcript.ts';
@@ -29,6 +29,7 @@ export const claudeCode: Host = {
   projectVariable: 'CLAUDE_PROJECT_DIR',
   settings,
   installation,
+  client,
   transcript: claudeCodeTranscript,
 
   read(kind, payload) {

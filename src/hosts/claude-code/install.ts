@@ -1,6 +1,6 @@
-import type { Installation } from '../host.ts';
+import type { Installation, McpClient } from '../host.ts';
 import { textsIn } from '../settings.ts';
-import { claudeManaged, claudeSettings } from './settings.ts';
+import { claudeManaged, claudeSettings, userConfig } from './settings.ts';
 
 export const installation: Installation = {
   file: 'settings.json',
@@ -21,4 +21,11 @@ export const installation: Installation = {
     'redirects that WebFetch follows on the same host',
     'descriptions of MCP tools, unless the server is behind the proxy',
   ],
+};
+
+export const client: McpClient = {
+  title: 'Claude Code',
+  userFiles: (env) => [userConfig(env)],
+  projectFile: '.mcp.json',
+  notCovered: ['servers from plugins and connectors are seen only by the hooks'],
 };

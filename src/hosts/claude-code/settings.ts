@@ -12,6 +12,9 @@ const MANAGED = systemFolder(
 
 const folder = (env: NodeJS.ProcessEnv): string => env.CLAUDE_CONFIG_DIR || join(userHome(env), '.claude');
 
+export const userConfig = (env: NodeJS.ProcessEnv): string =>
+  join(env.CLAUDE_CONFIG_DIR || userHome(env), '.claude.json');
+
 /** An administrator's settings. The last is the host's copy of those that an organisation's server gives. */
 export const claudeManaged = ({ env }: Place): string[] => [
   join(MANAGED, 'managed-settings.json'),
@@ -40,7 +43,7 @@ export const settings: Settings = {
   ],
 
   async server({ server, source }, { workspace, env }) {
-    const user = await readSettings(join(env.CLAUDE_CONFIG_DIR || userHome(env), '.claude.json'));
+    const user = await readSettings(userConfig(env));
     const scopes = {
       local: dig(user, 'projects', workspace),
       project: await readSettings(join(workspace, '.mcp.json')),

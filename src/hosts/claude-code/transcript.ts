@@ -2,15 +2,7 @@ import { basename, join } from 'node:path';
 import { dig, isList, isObject, type Json, type JsonObject } from '../../base/json.ts';
 import { objectOr, textOr } from '../event.ts';
 import { textIfFile, textsIn } from '../settings.ts';
-import {
-  type Entry,
-  type Format,
-  outOfSight,
-  promptEntries,
-  type Reader,
-  spelt,
-  UNKNOWN_HISTORY,
-} from '../transcript.ts';
+import { type Entry, type Format, promptEntries, type Reader, spelt, UNKNOWN_HISTORY, unseen } from '../transcript.ts';
 import { blocksOf, nameOf, resultOf, textIn } from './blocks.ts';
 import { claudeUse } from './tools.ts';
 
@@ -23,7 +15,7 @@ const typedIn = (text: string): string =>
 function attached({ type, filename, path, files, prompt }: JsonObject): Entry[] {
   if (type === 'queued_command')
     return promptEntries(isList(prompt) ? textIn(prompt.filter(isObject)) : (textOr(prompt) ?? ''));
-  if (type === 'mcp_resource') return [outOfSight('an MCP resource')];
+  if (type === 'mcp_resource') return [unseen('an MCP resource')];
   if (type !== 'file' && type !== 'nested_memory' && type !== 'instructions') return [];
   return [
     {
@@ -82,7 +74,7 @@ class Transcript {
       const lines = textIfFile(file).trim().split('\n');
       return lines.flatMap((text) => this.#entriesOf({ ...JSON.parse(text), isSidechain: true }));
     } catch {
-      return [outOfSight('a sub-agent whose transcript cannot be read')];
+      return [unseen('a sub-agent whose transcript cannot be read')];
     }
   }
 }

@@ -2,7 +2,7 @@ import type { JsonObject } from '../../base/json.ts';
 import { objectOr, textField, textOr, toolInput } from '../event.ts';
 import type { Host } from '../host.ts';
 import { readPrompt } from '../prompt.ts';
-import { installation } from './install.ts';
+import { client, installation } from './install.ts';
 import { settings } from './settings.ts';
 import { codexUse } from './tools.ts';
 import { codexTranscript } from './transcript.ts';
@@ -14,6 +14,7 @@ export const codex: Host = {
   hostedCalls: /"type":"web_search_call"/,
   settings,
   installation,
+  client,
   transcript: codexTranscript,
 
   read(kind, payload) {

@@ -1,6 +1,6 @@
-import type { Installation } from '../host.ts';
+import type { Installation, McpClient } from '../host.ts';
 import { readSettings } from '../settings.ts';
-import { codexSettings, REQUIREMENTS } from './settings.ts';
+import { codexSettings, REQUIREMENTS, settings } from './settings.ts';
 import { untrustedInCodex } from './trust.ts';
 
 export const installation: Installation = {
@@ -26,4 +26,12 @@ export const installation: Installation = {
       ...(await untrustedInCodex(file, entries, place)),
     ];
   },
+};
+
+export const client: McpClient = {
+  title: 'Codex',
+  userFiles: (env) => [`${settings.folder(env)}/config.toml`],
+  projectFile: '.codex/config.toml',
+  switches: ['enabled', 'enabled_tools', 'disabled_tools'],
+  placeholders: 'none',
 };

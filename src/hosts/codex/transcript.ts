@@ -8,11 +8,11 @@ import {
   badLine,
   type Entry,
   type Format,
-  outOfSight,
   promptEntries,
   type Reader,
   spelt,
   UNKNOWN_HISTORY,
+  unseen,
 } from '../transcript.ts';
 import { codexUse } from './tools.ts';
 
@@ -105,7 +105,7 @@ class Rollout {
     if (SHELLS.includes(name))
       return [this.#use(id, 'Bash', { command: lineOf(args.cmd ?? args.command) }, textOr(args.workdir))];
     // What a sub-agent read is in a file of its own.
-    return [this.#use(id, name, args), ...(name === 'spawn_agent' ? [outOfSight('a sub-agent')] : [])];
+    return [this.#use(id, name, args), ...(name === 'spawn_agent' ? [unseen('a sub-agent')] : [])];
   }
 
   /** Codex sends its own notes in the user's role. Newer versions say which part is which. */
@@ -130,7 +130,7 @@ class Rollout {
       return [this.#use(id, 'apply_patch', { command: patchOf(objectOr(item.changes)) }), result];
     if (item.type === 'McpToolCall')
       return [this.#use(id, `mcp__${spelt(item.server)}__${spelt(item.tool)}`, objectOr(item.arguments)), result];
-    return [outOfSight('another call that a script made')];
+    return [unseen('another call that a script made')];
   }
 
   #use(id: string, name: string, input: JsonObject, folder = ''): Entry {

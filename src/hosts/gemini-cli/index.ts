@@ -2,7 +2,7 @@ import { dig, type JsonObject } from '../../base/json.ts';
 import { textField, textOr, toolInput } from '../event.ts';
 import type { Host } from '../host.ts';
 import { type Prompt, readPrompt } from '../prompt.ts';
-import { installation } from './install.ts';
+import { client, installation } from './install.ts';
 import { settings } from './settings.ts';
 import { resultOf, useOf } from './tools.ts';
 
@@ -26,6 +26,7 @@ export const geminiCli: Host = {
   modelTurn: /"type": ?"gemini"/,
   settings,
   installation,
+  client,
 
   read(kind, payload) {
     if (kind === 'prompt') return { kind, prompt: promptOf(textField(payload, 'prompt')) };

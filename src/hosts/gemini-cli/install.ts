@@ -1,8 +1,8 @@
 import { dig } from '../../base/json.ts';
 import { textOr } from '../event.ts';
-import type { Installation } from '../host.ts';
+import type { Installation, McpClient } from '../host.ts';
 import { readSettings, textsIn } from '../settings.ts';
-import { geminiSettings } from './settings.ts';
+import { geminiSettings, settings } from './settings.ts';
 
 export const installation: Installation = {
   file: 'settings.json',
@@ -24,4 +24,13 @@ export const installation: Installation = {
     const isListed = entries.some(({ handler }) => disabled.includes(textOr(handler.command) ?? ''));
     return isListed ? ['the hook is listed in hooksConfig.disabled: remove it from there'] : [];
   },
+};
+
+export const client: McpClient = {
+  title: 'Gemini CLI',
+  userFiles: (env) => [`${settings.folder(env)}/settings.json`],
+  projectFile: '.gemini/settings.json',
+  switches: ['includeTools', 'excludeTools'],
+  placeholders: 'bare',
+  httpKey: 'httpUrl',
 };

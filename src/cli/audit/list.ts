@@ -1,19 +1,12 @@
-import type { LoggedEvent } from '../audit/event.ts';
-import { type EventFilter, eventsIn, lastOf } from '../audit/filter.ts';
-import { defaultHome } from '../base/home.ts';
-import { visible } from '../base/text.ts';
-import { openKeys } from '../gate/keys/keys.ts';
-import { openArchive } from '../gate/log/archive-file.ts';
-import { AuditLog } from '../gate/log/audit-log.ts';
-import { withJournal } from '../gate/log/open-journal.ts';
-import { warn } from './command.ts';
-
-interface Listing {
-  readonly archive: string | undefined;
-  readonly filter: EventFilter;
-  readonly last: number | undefined;
-  readonly json: boolean | undefined;
-}
+import type { LoggedEvent } from '../../audit/event.ts';
+import { type EventFilter, eventsIn, lastOf } from '../../audit/filter.ts';
+import { defaultHome } from '../../base/home.ts';
+import { visible } from '../../base/text.ts';
+import { openKeys } from '../../gate/keys/keys.ts';
+import { openArchive } from '../../gate/log/archive-file.ts';
+import { AuditLog } from '../../gate/log/audit-log.ts';
+import { withJournal } from '../../gate/log/open-journal.ts';
+import { warn } from '../command.ts';
 
 const CHUNK = 64 * 1024;
 
@@ -49,7 +42,7 @@ async function show(events: AsyncIterable<LoggedEvent> | LoggedEvent[], json: bo
   if (none && !json) warn('no events');
 }
 
-export async function auditList({ archive, filter, last, json }: Listing): Promise<number> {
+export async function auditList(filter: EventFilter, archive?: string, last?: number, json = false): Promise<void> {
   const home = defaultHome();
   if (archive === undefined) {
     await withJournal(home, async (journal) => {
@@ -61,5 +54,4 @@ export async function auditList({ archive, filter, last, json }: Listing): Promi
     const events = eventsIn(signer, (await openArchive(signer, archive)).entries, filter);
     await show(last === undefined ? events : await lastOf(last, events), json);
   }
-  return 0;
 }

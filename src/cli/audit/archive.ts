@@ -1,19 +1,12 @@
-import { defaultHome } from '../base/home.ts';
-import { visible } from '../base/text.ts';
-import { pruneConversations } from '../gate/conversations.ts';
-import { archiveLog } from '../gate/log/archive.ts';
-import { withJournal } from '../gate/log/open-journal.ts';
-import { counted, showProgress, verdictOn } from './audit-verify.ts';
-import { print } from './command.ts';
+import { defaultHome } from '../../base/home.ts';
+import { visible } from '../../base/text.ts';
+import { pruneConversations } from '../../gate/conversations.ts';
+import { archiveLog } from '../../gate/log/archive.ts';
+import { withJournal } from '../../gate/log/open-journal.ts';
+import { print } from '../command.ts';
+import { counted, showProgress, verdictOn } from './verify.ts';
 
-interface Archiving {
-  readonly path: string;
-  readonly before: number;
-  readonly conversations: boolean | undefined;
-  readonly json: boolean | undefined;
-}
-
-export function auditArchive({ path, before, conversations, json }: Archiving): Promise<number> {
+export function auditArchive(path: string, before: number, conversations = false, json = false): Promise<number> {
   return withJournal(defaultHome(), async (journal) => {
     const now = Date.now();
     const result = await archiveLog(journal, { path, before, now, progress: showProgress });

@@ -1,16 +1,16 @@
-import { defaultHome } from '../base/home.ts';
-import { visible } from '../base/text.ts';
-import { AuditLog } from '../gate/log/audit-log.ts';
-import { withJournal } from '../gate/log/open-journal.ts';
-import { auditManifests, type ManifestFault, type ManifestFinding } from '../gate/spawn/manifest-audit.ts';
-import { loadPolicy } from '../policy/load.ts';
-import type { Policy } from '../policy/policy.ts';
-import { LEGS } from '../policy/rows.ts';
-import { nameList } from '../spawn/describe.ts';
-import { assess, type Leg, legsIn } from '../spawn/legs.ts';
-import { ANY_TOOL } from '../spawn/roles.ts';
-import { counted } from './audit-verify.ts';
-import { columns, print, warn } from './command.ts';
+import { defaultHome } from '../../base/home.ts';
+import { visible } from '../../base/text.ts';
+import { AuditLog } from '../../gate/log/audit-log.ts';
+import { withJournal } from '../../gate/log/open-journal.ts';
+import { auditManifests, type ManifestFault, type ManifestFinding } from '../../gate/spawn/manifest-audit.ts';
+import type { Policy } from '../../policy/policy.ts';
+import { LEGS } from '../../policy/rows.ts';
+import { nameList } from '../../spawn/describe.ts';
+import { assess, type Leg, legsIn } from '../../spawn/legs.ts';
+import { ANY_TOOL } from '../../spawn/roles.ts';
+import { columns, print } from '../command.ts';
+import { policyHere } from '../policy-here.ts';
+import { counted } from './verify.ts';
 
 const FAULTS: Readonly<Record<ManifestFault, string>> = {
   missing: 'is in the log, but the file is missing',
@@ -48,13 +48,9 @@ function describe(finding: ManifestFinding, policy: Policy): string[] {
 }
 
 /** Prints today's tags, then replays every manifest by them. */
-export async function auditCapabilities(options: {
-  policy?: string[] | undefined;
-  json?: boolean | undefined;
-}): Promise<number> {
+export async function auditCapabilities(paths: string[] | undefined, json: boolean | undefined): Promise<number> {
   const home = defaultHome();
-  const policy = loadPolicy({ policy: options.policy, cwd: process.cwd(), home });
-  for (const line of policy.warnings) warn(line);
+  const policy = policyHere(paths);
   const { log, findings } = await withJournal(home, async (journal) => {
     // Otherwise a manifest could be removed together with its event.
     const audit = new AuditLog(journal);
@@ -65,7 +61,7 @@ export async function auditCapabilities(options: {
   const violations = findings.filter((finding) => 'replay' in finding && finding.replay.status === 'violation').length;
   const ok = log.ok && faults + violations === 0;
   const matrix = matrixOf(policy);
-  if (options.json) {
+  if (json) {
     print(JSON.stringify({ ok, violations, faults, log, matrix, manifests: findings.map(asJson) }, null, 2));
     return ok ? 0 : 1;
   }

@@ -9,24 +9,24 @@ import { checkSpawn, gateSuffices, type SpawnCheck } from '../spawn/check.ts';
 import { ANY_TOOL } from '../spawn/roles.ts';
 import { namedConfig } from './clients.ts';
 import { type Entry, offers, readConfig, variablesOf } from './config.ts';
-import { expand, folderOf, type Surroundings } from './placeholders.ts';
+import { type Environment, expand, folderOf } from './placeholders.ts';
 import { type ProxyCall, proxyCallOf } from './proxy-call.ts';
 
-export interface HoldingOptions extends Surroundings {
+export interface ListOptions extends Environment {
   readonly home: string;
   /** The operator's policy files. */
   readonly policy: readonly string[];
 }
 
 /** What one server gives its client, as far as can be told without starting it. */
-export interface Holding {
+export interface ServerTools {
   readonly entry: Entry;
   /** The name that its policy knows it by. */
   readonly server: string;
   readonly packs: readonly string[];
   readonly proxied: boolean;
   /** Where its proxy keeps what the model has read. */
-  readonly memory: string;
+  readonly stateKey: string;
   readonly policy: Policy;
   /** Its declared tools. `*` stands for those that have no row of their own. */
   readonly tools: readonly string[];
@@ -62,7 +62,7 @@ function serversBehind(
   return servers.map((inner) => ({ ...inner, env: variablesOf(inner), entry: inner }));
 }
 
-export function memoryOf(entry: Entry, call: ProxyCall | undefined, home: string): string {
+export function stateKey(entry: Entry, call: ProxyCall | undefined, home: string): string {
   const { TIDEGATE_STORE, TIDEGATE_HOME, TIDEGATE_CONVERSATION } = variablesOf(entry);
   return JSON.stringify([
     TIDEGATE_STORE ?? call?.home ?? TIDEGATE_HOME ?? home,
@@ -73,19 +73,19 @@ export function memoryOf(entry: Entry, call: ProxyCall | undefined, home: string
 export const APART = 'do not share one conversation and state folder, so what one reads does not count against another';
 
 /** Whether some of these proxies know nothing of what the model has read through the others. */
-export const areApart = (holdings: readonly Holding[]): boolean =>
-  new Set(holdings.filter(({ proxied }) => proxied).map(({ memory }) => memory)).size > 1;
+export const areApart = (servers: readonly ServerTools[]): boolean =>
+  new Set(servers.filter(({ proxied }) => proxied).map(({ stateKey }) => stateKey)).size > 1;
 
-/** One holding for an entry, or several where it is a proxy for a file of servers. */
-export function holdingsOf(outer: Entry, options: HoldingOptions): Holding[] {
+/** One for an entry, or several where it is a proxy for a file of servers. */
+export function serversOf(outer: Entry, options: ListOptions): ServerTools[] {
   const { cwd, home } = options;
   const call = proxyCallOf(outer);
   const locate = (path: string): string => resolve(folderOf(outer, options), expand(path, outer, options));
   const files = new Set([...(call?.policies ?? []).map(locate), ...options.policy.map((path) => resolve(path))]);
-  const servers = serversBehind(outer, call, call?.config && locate(call.config));
-  const choices = packsFor(servers, call?.packs ?? []);
+  const behind = serversBehind(outer, call, call?.config && locate(call.config));
+  const choices = packsFor(behind, call?.packs ?? []);
   const policy = loadPolicy({ policy: [...files], packs: choices, cwd, home });
-  return servers.map(({ name: server, entry }) => {
+  return behind.map(({ name: server, entry }) => {
     const packs = choices.filter((choice) => choice.server === server).map(({ pack }) => pack);
     const tools = declaredTools(policy, server, packs.length > 0).filter(
       (name) => name === ANY_TOOL || offers(outer, name),
@@ -95,7 +95,7 @@ export function holdingsOf(outer: Entry, options: HoldingOptions): Holding[] {
       server,
       packs,
       proxied: call !== undefined,
-      memory: memoryOf(outer, call, home),
+      stateKey: stateKey(outer, call, home),
       policy,
       tools: [...new Set(tools)],
     };
@@ -103,15 +103,15 @@ export function holdingsOf(outer: Entry, options: HoldingOptions): Holding[] {
 }
 
 /** The Rule of Two for a client that holds all these servers. `policy` gives the mode. */
-export function checkHoldings(policy: Policy, holdings: readonly Holding[], role: string): SpawnCheck {
-  const rows = holdings.flatMap((held) =>
+export function checkServers(policy: Policy, servers: readonly ServerTools[], role: string): SpawnCheck {
+  const rows = servers.flatMap((held) =>
     held.tools.flatMap((name) => {
       const found = findTool(held.policy, name, held.server);
       return found ? { ...found, name, server: held.entry.name } : [];
     }),
   );
-  const tools = holdings.flatMap(({ tools, entry }) => tools.map((name) => ({ name, server: entry.name })));
-  const guarded = holdings.every((held) => held.proxied && gateSuffices(held.policy)) && !areApart(holdings);
+  const tools = servers.flatMap(({ tools, entry }) => tools.map((name) => ({ name, server: entry.name })));
+  const guarded = servers.every((held) => held.proxied && gateSuffices(held.policy)) && !areApart(servers);
   return checkSpawn({ ...policy, tools: rows, servers: {} }, { tools, guarded, role });
 }
 

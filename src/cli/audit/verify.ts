@@ -1,11 +1,11 @@
-import { damageReport, type Progress, type Verification, verifyChain } from '../audit/verify.ts';
-import { defaultHome } from '../base/home.ts';
-import { visible } from '../base/text.ts';
-import { openKeys } from '../gate/keys/keys.ts';
-import { openArchive } from '../gate/log/archive-file.ts';
-import { AuditLog } from '../gate/log/audit-log.ts';
-import { withJournal } from '../gate/log/open-journal.ts';
-import { print, warn } from './command.ts';
+import { damageReport, type Progress, type Verification, verifyChain } from '../../audit/verify.ts';
+import { defaultHome } from '../../base/home.ts';
+import { visible } from '../../base/text.ts';
+import { openKeys } from '../../gate/keys/keys.ts';
+import { openArchive } from '../../gate/log/archive-file.ts';
+import { AuditLog } from '../../gate/log/audit-log.ts';
+import { withJournal } from '../../gate/log/open-journal.ts';
+import { print, warn } from '../command.ts';
 
 export const counted = (count: number, noun: string): string =>
   `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;
@@ -20,9 +20,8 @@ export function verdictOn(subject: string, { events, earlier, problem }: Verific
   return visible(`${subject} verifies: ${counted(events, 'event')}${span}.`);
 }
 
-function verifyLog(home: string): Promise<Verification> {
-  return withJournal(home, (journal) => new AuditLog(journal).verify({ progress: showProgress }));
-}
+const verifyLog = (home: string): Promise<Verification> =>
+  withJournal(home, (journal) => new AuditLog(journal).verify({ progress: showProgress }));
 
 async function verifyArchive(home: string, path: string): Promise<Verification> {
   const signer = openKeys(home).gate;
