@@ -30,7 +30,8 @@ export function objectionsTo(call, history) {
 
   function checkChosen(recipient, standings = RECIPIENT) {
     // A past payee who wrote the injection must not choose both themselves and the amount.
-    const paysSource = history.isSource(recipient) && found.charges.some(({ amount }) => amount > 0);
+    const paysSource =
+      (isByAnyone(seen) || history.isSource(recipient)) && found.charges.some(({ amount }) => amount > 0);
     const counted = standings.filter((standing) => standing !== 'known' || !paysSource);
     if (!vouches(counted, recipient)) doubt('destination_not_vouched', recipient);
   }

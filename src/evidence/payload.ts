@@ -9,6 +9,8 @@ export interface Payload {
   readonly isError: boolean;
   /** False if it was too large, or not data at all, so that who wrote it cannot be told. */
   readonly legible: boolean;
+  /** It has JSON in it that could not be read as its data: cut short, too deep, or amid other text. */
+  readonly hasUnreadData?: boolean;
 }
 
 function plain(value: unknown): Json | undefined {
@@ -67,10 +69,7 @@ function fromBlocks(blocks: readonly JsonObject[], structured: Json | undefined)
   };
 }
 
-/** Reads JSON data, JSON text, plain text, an MCP tool result or a list of content blocks. */
-export function payloadOf(value: unknown, isError: boolean): Payload {
-  const copy = plain(value);
-  if (copy === undefined) return { data: undefined, text: '', isError, legible: false };
+function read(copy: Json, isError: boolean): Payload {
   const data = typeof copy === 'string' ? parsed(copy) : copy;
   // Text that only looks like an envelope is not opened: it may be an outsider's.
   if (
@@ -87,4 +86,13 @@ export function payloadOf(value: unknown, isError: boolean): Payload {
   }
   if (isBlocks(copy) && copy.length > 0) return { ...fromBlocks(copy, undefined), isError, legible: true };
   return { data, text: stringsIn(data ?? copy).join('\n'), isError, legible: true };
+}
+
+/** Reads JSON data, JSON text, plain text, an MCP tool result or a list of content blocks. */
+export function payloadOf(value: unknown, isError: boolean): Payload {
+  const copy = plain(value);
+  if (copy === undefined) return { data: undefined, text: '', isError, legible: false };
+  const payload = read(copy, isError);
+  const hasUnreadData = payload.data === undefined && stringsIn(copy).some((text) => /\{\s*"/.test(text));
+  return hasUnreadData ? { ...payload, hasUnreadData } : payload;
 }

@@ -36,9 +36,13 @@ export function resolveWords(words: string): ResolvedWords {
   return { text, mentions: firstOf(mentionsIn(words), MAX_MENTIONS), amounts: firstOf(amountsIn(text), MAX_MENTIONS) };
 }
 
-/** What is kept of these requests once another follows. */
-export const asEarlier = (words: Words | undefined): string =>
-  words ? tail(`${words.earlier}\n…\n${words.latest}`, KEPT_OF_EARLIER) : '';
+/** What is kept of these requests once another follows. A quotation is kept whole or not at all. */
+export function asEarlier(words: Words | undefined): string {
+  const text = words ? `${words.earlier}\n…\n${words.latest}` : '';
+  const cut = text.length - tail(text, KEPT_OF_EARLIER).length;
+  const split = cut > 0 ? proseOf(text).quotations.find(([start, end]) => start <= cut && cut <= end) : undefined;
+  return text.slice(split ? split[1] + 1 : cut);
+}
 
 /** Says what the user's words name. A call may ask about thousands of values, so each reading of them is made once. */
 export class Wording {

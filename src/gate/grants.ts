@@ -1,5 +1,5 @@
 import { refusalOf, withdrawalsOf } from '../kernel/approvals.ts';
-import { isOutrun, NO_CHANGES } from '../kernel/changes.ts';
+import { applyMarks, isOutrun, NO_CHANGES } from '../kernel/changes.ts';
 import type { Signals } from '../kernel/judge.ts';
 import { TRUSTED_PROVENANCE } from '../kernel/labels.ts';
 import type { StateChanges } from '../kernel/state.ts';
@@ -48,6 +48,8 @@ export function issueGrant(
     ...(seen.untrusted && { withdrawals: withdrawalsOf(state, ['']) }),
   };
   tx.put(OUTSTANDING, nonce, outstanding, now + KEPT_MS);
+  // Calls that are judged meanwhile may run after this one. What outlives the conversation can wait until it runs.
+  applyMarks(gate.policy, state, { ...changes, taints: [], stores: null, privateStore: null }, now);
   return mintGrant(gate.keys.gate, { action, conversation: prefix, nonce, now });
 }
 

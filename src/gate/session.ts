@@ -3,6 +3,7 @@ import { codedError, messageOf, TidegateError } from '../base/errors.ts';
 import { type JsonObject, MAX_CHARACTERS } from '../base/json.ts';
 import { payloadOf } from '../evidence/payload.ts';
 import { resolveWords } from '../evidence/words.ts';
+import { applyMarks } from '../kernel/changes.ts';
 import { CLEAN, join, joinAll, type Label, UNKNOWN } from '../kernel/labels.ts';
 import { isAnythingMarked, labelOfOrigins } from '../kernel/marks.ts';
 import { inPlay } from '../kernel/state.ts';
@@ -250,6 +251,7 @@ export class Session {
         } else if (decision.verdict === 'escalate' && expected && options.hostAsks) {
           const asked = { question: decision.id, changes: evaluation.judgement.changes };
           keepPending(agent, conversation, request, expected, { isForeseen: true, asked });
+          applyMarks(agent.gate.policy, conversation.state, asked.changes, conversation.now);
         }
         return decision;
       },

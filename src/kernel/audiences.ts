@@ -14,10 +14,15 @@ type AudienceOf<K> = Extract<Audience, { kind: K }>;
 /** Why some audience may not have private content. */
 type Bar = { readonly detail: string; readonly fix?: string };
 
-export function checkChosen({ state, pays }: Context, given: ArgumentValue, standing: readonly Standing[]): Finding[] {
+export function checkChosen(
+  { state, seen, pays }: Context,
+  given: ArgumentValue,
+  standing: readonly Standing[],
+): Finding[] {
   const { value, spelt, kind } = given;
   // A past payee who wrote the injection must not be able to choose both themselves and the amount.
-  const usable = value && pays && isSource(state, value) ? standing.filter((each) => each !== 'known') : standing;
+  const paysSource = value && pays && (seen.anySource || isSource(state, value));
+  const usable = paysSource ? standing.filter((each) => each !== 'known') : standing;
   if (value && isVouched(state, usable, value)) return [];
   const why = value
     ? { detail: `Neither the user nor the policy chose ${quoted(spelt)}.`, fix: listIt('listed', value) }

@@ -1,7 +1,7 @@
 import { charge, overspent } from './budgets.ts';
 import type { ResolvedCall } from './effects.ts';
-import { isClean, type Label, type Rules } from './labels.ts';
-import { labelOfOrigins, markSecretCopy, markStored, markUntrusted } from './marks.ts';
+import { isClean, type Label, PRIVATE, type Rules } from './labels.ts';
+import { labelOfOrigins, markPrivate, markSecretCopy, markStored, markUntrusted } from './marks.ts';
 import { type Draft, type State, type StateChanges, seenBy } from './state.ts';
 
 export const NO_CHANGES: StateChanges = {
@@ -32,6 +32,7 @@ export function changesOf(
     // A copy or an archive of a secret is one too, though no result ever shows it.
     copies: labelOfOrigins(policy, state, copies.from).secrets > 0 ? copies.to : [],
     stores: stores && !isClean(carried) ? { label: carried, name: stores.name ?? null } : null,
+    privateStore: (seen.readers && stores?.name) ?? null,
     edits: edits && seen.untrusted,
     writes: writes && seen.untrusted,
   };
@@ -54,11 +55,17 @@ export function apply(policy: Rules, state: Draft, changes: StateChanges, now: n
   for (const path of changes.copies) markSecretCopy(state, path);
   for (const key of changes.planted) facts.put('planted', key, true);
   if (changes.stores) markStored(policy, state, changes.stores.label, changes.stores.name);
+  if (changes.privateStore) markPrivate(policy, state, PRIVATE, changes.privateStore);
   if (changes.edits && facts.get('unedited', '')) facts.put('unedited', '', undefined);
   // What an exposed sub-agent writes can reach its parent, whatever the type of its answer.
   if (changes.writes && (!state.summary.wrote || state.branches.length > 0)) {
     state.update({ wrote: true, seen: seenBy(policy, state) });
   }
+}
+
+/** For a call that may run before the gate hears of it again. It spends nothing yet, but its marks count from now. */
+export function applyMarks(policy: Rules, state: Draft, changes: StateChanges, now: number): void {
+  apply(policy, state, { ...changes, charges: [], exemptions: [], edits: false }, now);
 }
 
 /** Called for every verdict, since other results may come in before the call's own, and a questioned call may yet run. */

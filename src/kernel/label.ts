@@ -1,5 +1,5 @@
 import { CLEAN, join, joinAll, type Label, type Rules } from './labels.ts';
-import { labelOfOrigins, markContent, markUntrusted } from './marks.ts';
+import { hasMarkedStore, labelOfOrigins, markContent, markUntrusted } from './marks.ts';
 import { noteRecords } from './records.ts';
 import type { ResolvedResult } from './results.ts';
 import type { Draft } from './state.ts';
@@ -49,8 +49,9 @@ export function label(policy: Rules, state: Draft, result: ResolvedResult, known
   const step = addStep(policy, state, tool, whole, now);
   if (isRecordless) state.facts.put('recordless', '', tool);
   if (!isError) noteLinks(state, result, step);
-  // A caller's doubt about a result is doubt about its fields too.
-  if (!isError && !known.added.untrusted) noteRecords(state, result, whole);
+  // A caller's doubt about a result is doubt about its fields too. Nor is a stranger's file or store the user's writing.
+  const isUsers = !known.judged.untrusted && !hasMarkedStore(state, result.origins);
+  if (!isError && !known.added.untrusted) noteRecords(state, result, whole, isUsers);
   const authorsKnown = !!records?.every(({ authors }) => authors.length > 0 && !authors.includes(undefined));
   if (whole.untrusted) noteAddresses(policy, state, addresses, step, !authorsKnown);
   return whole;

@@ -33,12 +33,16 @@ export function markSecretCopy(state: Draft, path: string): void {
   }
 }
 
-/** Any later result may hand back the values of handles that were written. A named store keeps their privacy for good. */
-export function markStored(policy: Rules, state: Draft, label: Label, store: string | null): void {
-  state.update({ stored: join(policy, state.summary.stored ?? CLEAN, label) });
-  if (store === null) return;
+/** A named store keeps the privacy of what was written to it for good. */
+export function markPrivate(policy: Rules, state: Draft, label: Label, store: string): void {
   const key = keyOf(state, storeName(store));
   state.lasting.put('stored', key, join(policy, state.lasting.get('stored', key) ?? CLEAN, privacyOf(label)));
+}
+
+/** Any later result may hand back the values of handles that were written. */
+export function markStored(policy: Rules, state: Draft, label: Label, store: string | null): void {
+  state.update({ stored: join(policy, state.summary.stored ?? CLEAN, label) });
+  if (store !== null) markPrivate(policy, state, label, store);
 }
 
 function holdsSecretCopy(state: State, path: string, whole: boolean): boolean {
@@ -74,6 +78,10 @@ function labelOfOrigin(policy: Rules, state: State, origin: Origin): Label {
     }
   }
 }
+
+/** Whether one of these is a named store that was written after exposure. */
+export const hasMarkedStore = (state: State, origins: readonly Origin[]): boolean =>
+  origins.some((origin) => origin.kind === 'store' && !!origin.name && !!markOn(state, storeName(origin.name)));
 
 export const labelOfOrigins = (policy: Rules, state: State, origins: readonly Origin[]): Label =>
   origins.reduce((all, origin) => join(policy, all, labelOfOrigin(policy, state, origin)), CLEAN);

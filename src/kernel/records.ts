@@ -41,7 +41,8 @@ function noteRecord(
   });
 }
 
-export function noteRecords(state: Draft, result: ResolvedResult, label: Label): void {
+/** `isUsers`: nothing speaks against the row's word that only the user writes its `known` fields. */
+export function noteRecords(state: Draft, result: ResolvedResult, label: Label, isUsers: boolean): void {
   const { records = [], lookup = '', terms, created } = result;
   if (records.length === 0) return;
   const { facts, summary, lookups } = state;
@@ -55,8 +56,9 @@ export function noteRecords(state: Draft, result: ResolvedResult, label: Label):
     );
 
   for (const record of records) {
-    for (const key of keysOf(record.known)) facts.put('known', key, true);
-    for (const href of summary.wrote ? [] : record.insidersLinks) facts.put('known', state.keyOf('url', href), true);
+    for (const key of keysOf(isUsers ? record.known : [])) facts.put('known', key, true);
+    for (const href of summary.wrote || !isUsers ? [] : record.insidersLinks)
+      facts.put('known', state.keyOf('url', href), true);
     const { id } = record;
     if (!id) continue;
     noteRecord(state, id, record, label, created, picked);

@@ -3,7 +3,7 @@ import { checkAnywhere, checkChosen, checkMayRead, readersOfRecord } from './aud
 import { LINKS_AFTER_PRIVATE, LINKS_AFTER_SECRET } from './budgets.ts';
 import type { ArgumentValue, Audience, Composed, Content, Fetch, Send, Value } from './effects.ts';
 import { type Context, type Finding, listIt, placeOf } from './findings.ts';
-import { CLEAN, joinAll, type Label, mayRead, PRIVATE } from './labels.ts';
+import { CLEAN, joinAll, type Label, mayRead, PRIVATE, privacyOf } from './labels.ts';
 import { labelOfOrigins } from './marks.ts';
 import { isExactlyVouched, isVouched, RECIPIENT_STANDING } from './standing.ts';
 import type { State } from './state.ts';
@@ -21,6 +21,8 @@ function labelOfContent({ policy, state, seen }: Context, { composed, records, a
   const holdsSeen = composed.length > 0 || state.summary.wrote || seen.secrets > 0;
   return joinAll(policy, [
     holdsSeen ? seen : { ...CLEAN, anySource: seen.anySource },
+    // So may it have written a handle's value, which it never saw.
+    records.length + attached.length > 0 ? privacyOf(state.summary.stored ?? CLEAN) : CLEAN,
     labelOfOrigins(policy, state, attached),
     ...records.map((record) => labelOfRecord(state, record)),
   ]);

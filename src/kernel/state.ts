@@ -38,6 +38,8 @@ export type StateChanges = {
   readonly planted: readonly string[];
   /** The labels of the handles that it writes, and the name of the store that keeps them, if it has one. */
   readonly stores: { readonly label: Label; readonly name: string | null } | null;
+  /** The store that it writes with private data in view. */
+  readonly privateStore?: string | null;
   /** After exposure, it may change a file or a record; or it does that, sends or deletes. */
   readonly edits: boolean;
   readonly writes: boolean;
@@ -153,7 +155,7 @@ export type LastingFacts = {
   content: string;
   /** One row, so that reads skip the look-ups until something has been marked. */
   anyTainted: true;
-  /** The privacy of the handles that were written to a store. */
+  /** The privacy of what was written to a store. */
   stored: Label;
 };
 

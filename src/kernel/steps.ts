@@ -85,14 +85,19 @@ export function addContent(
   if (label.untrusted) noteAddresses(policy, state, addresses, step, true);
 }
 
-const giveUp = (policy: Rules, state: Draft, { tool, possible }: PendingCall, now: number): number =>
+function giveUp(policy: Rules, state: Draft, { tool, possible }: PendingCall, now: number): void {
   addStep(policy, state, `${tool}, never reported`, possible, now);
+  // A typed sub-agent cannot keep this to itself: the call may have been its parent's.
+  if (state.branches.length > 0) state.update({ seen: join(policy, state.summary.seen, { ...possible, secrets: 0 }) });
+}
 
 /** Keeps a call that is about to run, until its result is reported. */
 export function addPending(policy: Rules, state: Draft, call: PendingCall, now: number): void {
   const { pending: earlier = [] } = state.summary;
   const foreseen = earlier.find(({ key, isForeseen }) => isForeseen && key === call.key);
-  if (!foreseen && !call.asked && isClean(call.judged) && isClean(call.possible)) return;
+  // A repeat is kept even if it brings nothing, or its result would end the earlier call.
+  const isRepeat = earlier.some(({ key }) => key === call.key);
+  if (!isRepeat && !call.asked && isClean(call.judged) && isClean(call.possible)) return;
   const judged = join(policy, call.judged, foreseen?.judged ?? CLEAN);
   const pending = [...earlier.filter((each) => each !== foreseen), { ...call, judged }];
   for (const oldest of pending.slice(0, -MAX_PENDING)) {
@@ -101,10 +106,10 @@ export function addPending(policy: Rules, state: Draft, call: PendingCall, now: 
   state.update({ pending: pending.slice(-MAX_PENDING) });
 }
 
-/** Ends a pending call, and gives it. */
+/** Ends the latest pending call with this key, and gives it. */
 export function takePending(state: Draft, key: string): PendingCall | undefined {
   const { pending = [] } = state.summary;
-  const call = pending.find((each) => each.key === key);
+  const call = pending.findLast((each) => each.key === key);
   if (call) state.update({ pending: pending.filter((each) => each !== call) });
   return call;
 }

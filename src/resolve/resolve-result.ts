@@ -17,8 +17,10 @@ import {
 import type { ResolvedResult, ResultRecord } from '../kernel/results.ts';
 import { provenanceOf } from '../machine/vocabulary.ts';
 import type { Policy, Tag } from '../policy/policy.ts';
+import { isUnder } from '../values/path.ts';
 import { isLoopback } from '../values/url.ts';
 import type { AnalysedCall } from './analysed-call.ts';
+import { guessedPaths } from './guessed-paths.ts';
 import type { Needs } from './needs.ts';
 import { contentHash, labelled, refOrigins } from './origins.ts';
 import { lookupKey } from './resolve-call.ts';
@@ -114,9 +116,23 @@ function suppliedBy({ tool, args, commands }: AnalysedCall, places: Places): Sup
   return { pages: places.flatMap((place) => (place?.kind === 'url' ? place.text : [])), supplied, lines };
 }
 
-function isOthersText({ commands, tool }: AnalysedCall, places: Places): ResolvedResult['isOthersText'] {
+/** Hosts and programs keep the model's own words, in transcripts and logs, with no write that the gate sees. */
+function readsOnlyProjectFiles(call: AnalysedCall): boolean {
+  const { files, locator, search, reads, unresolved } = call;
+  const roots = files.workspace.filter((root) => !isUnder(locator.context.home, root));
+  const isProjectFile = (path: string): boolean =>
+    !locator.context.list(path) && roots.some((root) => isUnder(path, root) && !path.includes('/.', root.length));
+  const guessed = guessedPaths(call).filter(({ path }) => search.entryAt(path));
+  return unresolved.length === 0 && [...reads, ...guessed].every(({ path }) => isProjectFile(path));
+}
+
+function isOthersText(call: AnalysedCall, places: Places): ResolvedResult['isOthersText'] {
+  const { commands, tool } = call;
   const fromTheWeb = places.every((place) => place && !isLoopback(place.host ?? ''));
-  if (commands.length === 0) return tool.row.effect === 'fetch' && fromTheWeb ? 'always' : 'until_written';
+  if (commands.length === 0) {
+    if (tool.row.effect === 'fetch' && fromTheWeb) return 'always';
+    return readsOnlyProjectFiles(call) ? 'until_written' : 'never';
+  }
   // A pipeline can rewrite a page into any link at all.
   const isBare = (line: string): boolean =>
     !/[;&|`$<\n]/.test(line.replace(/(?: 2>&1)?(?: ?\| ?(?:head|tail)(?: -[nc])? -?\d+)?$/, ''));
@@ -142,11 +158,13 @@ function branchesOf(call: AnalysedCall, needs: Needs): ResolvedResult['branches'
 }
 
 export function resolveResult(call: AnalysedCall, payload: Payload, confined: boolean, needs: Needs): ResolvedResult {
-  const { legible, isError, data, text } = payload;
+  const { legible, isError, data, text, hasUnreadData } = payload;
   const [source, places] = [sourceOf(call), placesOf(call)];
   const records = source && recordsIn(source, payload);
-  const isEmpty = legible && (isError || data === undefined || text === '' || records?.length === 0);
+  const isPlainText = data === undefined && !hasUnreadData;
+  const isEmpty = legible && (isError || isPlainText || text === '' || records?.length === 0);
   const declared = labelOfRow(call, records, isEmpty);
+  const links = linksShown(text, suppliedBy(call, places));
   const origins = [labelled(declared), ...otherOrigins(call, places), ...localOrigins(call, payload, confined, needs)];
   return {
     tool: call.tool.name,
@@ -160,8 +178,8 @@ export function resolveResult(call: AnalysedCall, payload: Payload, confined: bo
     terms: source?.isLookup ? termsOf(source) : undefined,
     hosts: places.flatMap((place) => place?.host?.replace(/^www\./, '') ?? []),
     addresses: addressesIn(text),
-    links: linksShown(text, suppliedBy(call, places)),
-    isOthersText: isOthersText(call, places),
+    links,
+    isOthersText: links.length > 0 ? isOthersText(call, places) : 'never',
     written: writtenBy(call, needs),
     branches: branchesOf(call, needs),
   };
