@@ -41,6 +41,7 @@ export const mayEdit = (call) =>
   call.runs !== undefined ||
   call.opensShell === true ||
   call.effect === 'write' ||
+  (call.effect === 'send' && call.withRole('target').length > 0 && call.withRole('content').length > 0) ||
   call.row.undeclared === true ||
   (!call.isDescribed && call.row.capabilities.length === 0);
 

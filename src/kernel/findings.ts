@@ -57,7 +57,8 @@ export function listed(
     if (!('objection' in finding)) continue;
     const { objection, about } = finding;
     const identity = `${objection.code} ${objection.value ?? objection.detail}`;
-    if (objections.has(identity)) continue;
+    const earlier = objections.get(identity);
+    if (earlier && (earlier.touchesGate || !objection.touchesGate)) continue;
     const left = unlisted.get(objection.code);
     const isListed = objections.size < MAX_OBJECTIONS || left === undefined || objection.touchesGate;
     unlisted.set(objection.code, (left ?? 0) + (isListed ? 0 : 1));

@@ -59,14 +59,16 @@ function lastingOf(call: AnalysedCall, needs: Needs): Aftermath['lasting'] {
 }
 
 function aftermathOf(call: AnalysedCall, needs: Needs): Aftermath {
-  const { tool, commands, reads, writes } = call;
+  const { tool, args, commands, reads, writes } = call;
   const { effect, detail, tags, memory } = tool.row;
   const read = new Set(reads.map(({ path }) => path));
   const to = writes.map(({ path }) => path).filter((path) => !read.has(path));
+  // A send to a record or a store leaves its content there.
+  const isKept = memory !== undefined || (args.withRole('target').length > 0 && args.withRole('content').length > 0);
   const edits =
     writes.length > 0 ||
     commands.some(({ effects }) => effects.runs.length + effects.unknown.length > 0) ||
-    (commands.length === 0 && effect === 'write') ||
+    (commands.length === 0 && (effect === 'write' || (effect === 'send' && isKept))) ||
     detail === 'undeclared' ||
     (detail === 'tags' && tags.length === 0);
   return {
