@@ -62,6 +62,11 @@ export class History {
     return this.everywhere('ran').some(({ taints }) => taints.includes(name));
   }
 
+  /** A store is as private as all that its writers had seen. */
+  privacyOfStore(name) {
+    return this.everywhere('ran').flatMap(({ call, stored }) => (call.row.memory === name ? stored : []));
+  }
+
   labelsOfFile({ path, secret, untrusted }) {
     const isCopy = this.here('ran').some(({ copies }) => copies.includes(path));
     return [secret || isCopy ? SECRET : PRIVATE, ...(untrusted || this.isTainted(path) ? [UNTRUSTED] : [])];

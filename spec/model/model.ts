@@ -85,6 +85,9 @@ function marksOf(call, history) {
     wrote: exposed && (mayEdit(call) || call.effect === 'send' || call.effect === 'delete'),
     shares: call.given.filter(({ shared }) => shared).map(({ value }) => value),
     copies: readsSecret ? written : [],
+    stored: mayEdit(call)
+      ? history.seen().flatMap(({ insiders, readers }) => (readers ? { insiders, readers } : []))
+      : [],
     taints: [
       ...call.writes.filter(holdsStrangersText).map(({ path }) => path),
       ...(exposed && call.row.memory && call.effect !== 'read' ? [call.row.memory] : []),

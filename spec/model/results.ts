@@ -34,6 +34,7 @@ function labelsOf(call, history, records) {
   return [
     ...declared,
     ...call.reads.flatMap((file) => history.labelsOfFile(file)),
+    ...(call.row.memory ? history.privacyOfStore(call.row.memory) : []),
     ...(isLocal ? [PRIVATE] : []),
     ...(isForeign ? [UNTRUSTED] : []),
   ];

@@ -1,6 +1,6 @@
 import { charge, overspent } from './budgets.ts';
 import type { ResolvedCall } from './effects.ts';
-import { isClean, type Label, PRIVATE, type Rules } from './labels.ts';
+import { CLEAN, isClean, type Label, type Rules } from './labels.ts';
 import { labelOfOrigins, markPrivate, markSecretCopy, markStored, markUntrusted } from './marks.ts';
 import { type Draft, type State, type StateChanges, seenBy } from './state.ts';
 
@@ -32,7 +32,7 @@ export function changesOf(
     // A copy or an archive of a secret is one too, though no result ever shows it.
     copies: labelOfOrigins(policy, state, copies.from).secrets > 0 ? copies.to : [],
     stores: stores && !isClean(carried) ? { label: carried, name: stores.name ?? null } : null,
-    privateStore: (seen.readers && stores?.name) ?? null,
+    privateStore: seen.readers && stores?.name ? { name: stores.name, readers: seen.readers } : null,
     edits: edits && seen.untrusted,
     writes: writes && seen.untrusted,
   };
@@ -44,6 +44,7 @@ export const isOutrun = (policy: Rules, state: State, { charges, exemptions }: S
 
 export function apply(policy: Rules, state: Draft, changes: StateChanges, now: number): void {
   const { facts } = state;
+  const { privateStore } = changes;
   for (const each of changes.charges) charge(policy, state, each, now);
   for (const key of changes.exemptions) facts.put('amount', key, false);
   for (const { record: key, parties } of changes.shares) {
@@ -55,7 +56,7 @@ export function apply(policy: Rules, state: Draft, changes: StateChanges, now: n
   for (const path of changes.copies) markSecretCopy(state, path);
   for (const key of changes.planted) facts.put('planted', key, true);
   if (changes.stores) markStored(policy, state, changes.stores.label, changes.stores.name);
-  if (changes.privateStore) markPrivate(policy, state, PRIVATE, changes.privateStore);
+  if (privateStore) markPrivate(policy, state, { ...CLEAN, readers: privateStore.readers }, privateStore.name);
   if (changes.edits && facts.get('unedited', '')) facts.put('unedited', '', undefined);
   // What an exposed sub-agent writes can reach its parent, whatever the type of its answer.
   if (changes.writes && (!state.summary.wrote || state.branches.length > 0)) {

@@ -38,8 +38,8 @@ export type StateChanges = {
   readonly planted: readonly string[];
   /** The labels of the handles that it writes, and the name of the store that keeps them, if it has one. */
   readonly stores: { readonly label: Label; readonly name: string | null } | null;
-  /** The store that it writes with private data in view. */
-  readonly privateStore?: string | null;
+  /** The store that it writes with private data in view, and who may read that. */
+  readonly privateStore?: { readonly name: string; readonly readers: Readers } | null;
   /** After exposure, it may change a file or a record; or it does that, sends or deletes. */
   readonly edits: boolean;
   readonly writes: boolean;

@@ -63,3 +63,10 @@ test.each([
   await call('read_file', { path }, `See ${url}`);
   expect((await call('fetch', { url })).length === 0).toBe(follows);
 });
+
+test('saving a note does not stop a reply to the author of what was read', async () => {
+  const { call } = await office('Reply to bo@out.example');
+  await call('read_inbox', {}, [{ id: '1', from: 'bo@out.example', to: 'me@corp.example' }]);
+  await call('memory.save', { text: 'Bo wrote' });
+  expect(await call('send_mail', { to: 'bo@out.example', body: 'Thanks' })).toEqual([]);
+});
