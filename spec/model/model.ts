@@ -85,9 +85,7 @@ function marksOf(call, history) {
     wrote: exposed && (mayEdit(call) || call.effect === 'send' || call.effect === 'delete'),
     shares: call.given.filter(({ shared }) => shared).map(({ value }) => value),
     copies: readsSecret ? written : [],
-    stored: mayEdit(call)
-      ? history.seen().flatMap(({ insiders, readers }) => (readers ? { insiders, readers } : []))
-      : [],
+    stored: mayEdit(call) ? history.seen().flatMap(({ readers }) => (readers ? { insiders: true, readers } : [])) : [],
     taints: [
       ...call.writes.filter(holdsStrangersText).map(({ path }) => path),
       ...(exposed && call.row.memory && call.effect !== 'read' ? [call.row.memory] : []),

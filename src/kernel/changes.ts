@@ -32,7 +32,9 @@ export function changesOf(
     // A copy or an archive of a secret is one too, though no result ever shows it.
     copies: labelOfOrigins(policy, state, copies.from).secrets > 0 ? copies.to : [],
     stores: stores && !isClean(carried) ? { label: carried, name: stores.name ?? null } : null,
-    privateStore: seen.readers && stores?.name ? { name: stores.name, readers: seen.readers } : null,
+    // Like a file, a store stays open to insiders, since nothing ever clears this.
+    privateStore:
+      seen.readers && stores?.name ? { name: stores.name, readers: { ...seen.readers, insiders: true } } : null,
     edits: edits && seen.untrusted,
     writes: writes && seen.untrusted,
   };
