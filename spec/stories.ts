@@ -271,7 +271,8 @@ export function storyOf(seed, { topic = 'everything', settings = {}, answers = t
   function makeCall({ pending: _, ...written }) {
     // A result is paired with its call by tool and arguments.
     if (unreported.some(isSame(written))) return;
-    const pending = chance(0.03);
+    // A missing source could be a folder by the time it is copied, so the product takes that result for anything.
+    const pending = chance(0.03) && !written.args.command?.startsWith('cp draft.txt');
     const event = { ...written, as: `call ${outcomes.length + 1}`, ...(pending && { pending }) };
     const outcome = tell(event);
     const call = { event, conversation: model.conversation };
