@@ -21,12 +21,3 @@ export function ownCode(): string[] {
     for (const dependency of dependenciesOf(folder)) packages.add(realpathSync(dependency));
   return [...packages];
 }
-
-let known: readonly string[] | undefined;
-
-/** The same, but without the cost of following dependencies for a path that cannot be among them. */
-export function ownCodeNear(path: string): readonly string[] {
-  if (!/node_modules|\/(?:dist|packs)(?:\/|$)/i.test(path)) return [];
-  known ??= ownCode();
-  return known;
-}

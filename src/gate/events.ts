@@ -1,5 +1,6 @@
 import type { Label } from '../kernel/labels.ts';
 import type { Tag } from '../policy/policy.ts';
+import type { AnalysedCall } from '../resolve/analysed-call.ts';
 import type { Answer, Call, Question, ToolResult } from './contract.ts';
 import type { ConversationTx } from './conversations.ts';
 import type { Past } from './history.ts';
@@ -35,7 +36,7 @@ export interface CallOptions {
   /** The host will put a question to its user itself, and run the call on a yes. */
   readonly hostAsks?: boolean | undefined;
   /** Gets the call ready to run in the sandbox, and says whether it could. It is tried only if that spares a question. */
-  readonly confine?: (() => Promise<boolean> | boolean) | undefined;
+  readonly confine?: ((analysed: AnalysedCall) => Promise<boolean> | boolean) | undefined;
   /** Tries `confine` for any project code, and wherever it would lift an objection. */
   readonly prefersConfined?: boolean | undefined;
   /** For the gate's own use: work that goes before the judging, in the same transaction. */

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { checkName, checkOptions } from '../base/checks.ts';
 import { codedError } from '../base/errors.ts';
 import { defaultHome } from '../base/home.ts';
-import { ownCodeNear } from '../base/own-code.ts';
+import { ownCode } from '../base/own-code.ts';
 import type { Bundle, EvaluatorName, Machine } from '../machine/bundle.ts';
 import { createMachine } from '../machine/machine.ts';
 import type { Policy, ToolScope } from '../policy/policy.ts';
@@ -88,6 +88,7 @@ export class Gate {
   readonly #warned = new Set<string>();
   readonly #sweeper: NodeJS.Timeout;
   #inherited: Wallet | undefined;
+  #ownCode: readonly string[] | undefined;
   #machine: Machine | undefined;
 
   /** @internal */
@@ -212,7 +213,7 @@ export class Gate {
       environment = {
         policy: this.policy,
         disk,
-        files: new FileMap(this.policy, disk, homes, ownCodeNear),
+        files: new FileMap(this.policy, disk, homes, () => (this.#ownCode ??= ownCode())),
         hash: this.hash,
       };
       if (this.#environments.size >= MAX_WORKSPACES) this.#environments.clear();

@@ -259,7 +259,7 @@ export class Session {
       options.first,
     );
     if (decision) return { decision, request };
-    const isConfined = (await options.confine?.()) === true;
+    const isConfined = (await options.confine?.(analysed)) === true;
     return this.#decide(
       how,
       { ...request, confined: isConfined },

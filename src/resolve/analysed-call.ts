@@ -8,6 +8,7 @@ import { Locator } from './files/locator.ts';
 import { SecretSearch } from './files/secret-search.ts';
 import { analyse } from './shell/analyse.ts';
 import type { PathEffect, ShellContext, ShellEffects } from './shell/effects.ts';
+import { Repositories } from './shell/strangers.ts';
 import { type ResolvedTool, resolveTool, type ToolCall } from './tool.ts';
 
 /** Where a conversation's calls are made. */
@@ -52,6 +53,7 @@ export class AnalysedCall {
   files: FileMap;
   locator: Locator;
   search: SecretSearch;
+  repositories: Repositories;
   readonly #server: string | undefined;
   readonly #hash: Environment['hash'];
 
@@ -64,6 +66,7 @@ export class AnalysedCall {
     this.base = disk.cwd;
     this.locator = new Locator(disk, cwd);
     this.search = new SecretSearch(this.files, this.locator);
+    this.repositories = new Repositories(this.locator.context);
     this.tool = resolveTool(policy, call, this.locator.resolve);
     this.args = new Arguments(this.tool);
     if (this.args.all.length > MAX_JUDGED && this.args.all.filter(isJudgedAlone).length > MAX_JUDGED) {
@@ -108,6 +111,7 @@ export class AnalysedCall {
     this.locator = this.locator.fresh();
     this.files = this.files.fresh();
     this.search = new SecretSearch(this.files, this.locator);
+    this.repositories = new Repositories(this.locator.context);
   }
 
   keyOf(kind: string, value: string): string {

@@ -1,6 +1,7 @@
 import {
   closeSync,
   constants,
+  existsSync,
   fstatSync,
   lstatSync,
   openSync,
@@ -31,7 +32,10 @@ function orUndefined<T>(attempt: () => T): T | undefined {
 
 /** Walks a path as the kernel would, following links that lead nowhere too: a write through one creates its target. */
 function follow(path: string): string | undefined {
-  const pending = path.split('/').reverse();
+  // Most paths hold no link, which the system tells far more quickly.
+  const isPlain = !/^\/(?:proc|dev)\//.test(path) && existsSync(path);
+  if (isPlain && orUndefined(() => realpathSync.native(path)) === path) return path;
+  const pending = path.split('/').filter(Boolean).reverse();
   let [reached, links] = ['/', 0];
   for (let name = pending.pop(); name !== undefined; name = pending.pop()) {
     const next = posix.join(reached, name);

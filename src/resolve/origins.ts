@@ -3,7 +3,7 @@ import { type Label, PRIVATE, SECRET, UNTRUSTED } from '../kernel/labels.ts';
 import type { AnalysedCall } from './analysed-call.ts';
 import type { Needs } from './needs.ts';
 import type { RefEffect } from './shell/effects.ts';
-import { type Origins as Repository, originsAt as repositoryAt } from './shell/strangers.ts';
+import type { Branches } from './shell/strangers.ts';
 
 // What the disk says about a file or a commit, and where the kernel must look for marks on it.
 
@@ -20,23 +20,23 @@ export function contentHash(call: AnalysedCall, path: string): string | null {
 }
 
 /** A branch holds what the one that it was made from did, unless it follows one of the project's own. */
-function branchOrigins(repository: Repository, name: string, needs: Needs, depth = 0): Origin[] {
-  if (depth > MAX_PARENTS || repository.isStrangers(name)) return [labelled(UNTRUSTED)];
-  const parent = repository.follows(name) === 'own' ? undefined : repository.parentOf(name);
-  const inherited = parent === undefined || parent === name ? [] : branchOrigins(repository, parent, needs, depth + 1);
-  return needs.has('marks') ? [{ kind: 'branch', name: repository.pathOf(name) }, ...inherited] : inherited;
+function branchOrigins(branches: Branches, name: string, needs: Needs, depth = 0): Origin[] {
+  if (depth > MAX_PARENTS || branches.isStrangers(name)) return [labelled(UNTRUSTED)];
+  const parent = branches.follows(name) === 'own' ? undefined : branches.parentOf(name);
+  const inherited = parent === undefined || parent === name ? [] : branchOrigins(branches, parent, needs, depth + 1);
+  return needs.has('marks') ? [{ kind: 'branch', name: branches.pathOf(name) }, ...inherited] : inherited;
 }
 
-export function refOrigins({ locator }: AnalysedCall, { root, name }: RefEffect, needs: Needs): Origin[] {
-  const repository = repositoryAt(locator.context, root);
-  if (!repository) return [];
-  return (name === '*' ? repository.everyName : [name]).flatMap((one) => branchOrigins(repository, one, needs));
+export function refOrigins(call: AnalysedCall, { root, name }: RefEffect, needs: Needs): Origin[] {
+  const branches = call.repositories.branchesAt(root);
+  if (!branches) return [];
+  return (name === '*' ? branches.everyName : [name]).flatMap((one) => branchOrigins(branches, one, needs));
 }
 
 /** Whether a stranger's text got into a file, by a checkout or by an earlier call. */
 export function strangerOrigins(call: AnalysedCall, path: string, needs: Needs): Origin[] {
-  const repository = repositoryAt(call.locator.context, path);
-  const checkedOut = repository ? branchOrigins(repository, repository.head, needs) : [];
+  const branches = call.repositories.branchesAt(path);
+  const checkedOut = branches ? branchOrigins(branches, branches.head, needs) : [];
   return needs.has('marks') ? [...checkedOut, { kind: 'file', path, content: contentHash(call, path) }] : checkedOut;
 }
 

@@ -24,8 +24,7 @@ import { guessedPaths } from './guessed-paths.ts';
 import type { Needs } from './needs.ts';
 import { contentHash, labelled, refOrigins } from './origins.ts';
 import { lookupKey } from './resolve-call.ts';
-import { localOrigins } from './result-origins.ts';
-import { originsAt } from './shell/strangers.ts';
+import { localOrigins, unreadOrigins } from './result-origins.ts';
 import { parse } from './values.ts';
 
 // A result, reduced to the plain data that the kernel labels. Every read of the disk for it happens here.
@@ -149,7 +148,7 @@ function writtenBy(call: AnalysedCall, needs: Needs): ResolvedResult['written'] 
 function branchesOf(call: AnalysedCall, needs: Needs): ResolvedResult['branches'] {
   const refs = call.commands.flatMap(({ effects }) => effects.refs.filter(({ action }) => action !== 'read'));
   return refs.flatMap((ref) => {
-    const repository = originsAt(call.locator.context, ref.root);
+    const repository = call.repositories.branchesAt(ref.root);
     const name = ref.action === 'checkout' || ref.name === 'HEAD' ? repository?.head : ref.name;
     if (!repository || name === undefined || repository.follows(name) === 'own') return [];
     const from = ref.action === 'receive' ? [labelled(UNTRUSTED)] : refOrigins(call, ref, needs);
@@ -194,9 +193,9 @@ export interface Expected {
 /** `isHeld`: the model gets no result until it has been recorded. */
 export function expectedOf(call: AnalysedCall, confined: boolean, isHeld: boolean, needs: Needs): Expected {
   const blank: Payload = { data: undefined, text: '', isError: false, legible: true };
-  const judged = call.isLocal ? [...localOrigins(call, blank, confined, needs)] : [];
+  const judged = isHeld && !call.isLocal ? [] : [...localOrigins(call, blank, confined, needs)];
   if (isHeld) return { judged, possible: [] };
-  const unread = [...localOrigins(call, { ...blank, legible: false }, confined, needs)];
+  const unread = [...judged, ...unreadOrigins(call)];
   return {
     judged,
     possible: [labelled(labelOfRow(call, undefined, false)), ...otherOrigins(call, placesOf(call)), ...unread],

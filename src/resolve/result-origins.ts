@@ -58,14 +58,13 @@ function unnamedOrigins(call: AnalysedCall, folders: string[], unnamed: readonly
     : paths.flatMap((path) => strangerOrigins(call, path, needs));
 }
 
-function* readOrigins(call: AnalysedCall, { text, legible }: Payload, needs: Needs): Generator<Origin> {
+function* readOrigins(call: AnalysedCall, { text }: Payload, needs: Needs): Generator<Origin> {
   const folders = call.reads.filter(({ deep }) => deep).map(({ path }) => path);
   const shown = shownIn(call, folders.length > 0 ? text : (text.match(DIFF_HEADERS)?.join('\n') ?? ''), folders);
   for (const { path } of call.reads) yield* fileOrigins(call, path, needs);
   yield* shownOrigins(call, shown, needs);
   if (folders.some((folder) => mayShowSecret(call, folder, shown.unnamed))) yield labelled(SECRET);
   if (folders.length > 0) yield* unnamedOrigins(call, folders, shown.unnamed, needs);
-  if (!legible && folders.some((path) => call.search.entryAt(path)?.isDirectory() ?? true)) yield* ANYTHING;
 }
 
 /** The sandbox leaves git its settings, so any code in there can read a token in them. */
@@ -105,9 +104,8 @@ function* commandOrigins(call: AnalysedCall, command: CommandLine, confined: boo
 }
 
 /** The files that a result names in the fields that its row declares. */
-function* namedOrigins(call: AnalysedCall, { data, text, legible }: Payload, needs: Needs): Generator<Origin> {
+function* namedOrigins(call: AnalysedCall, { data, text }: Payload, needs: Needs): Generator<Origin> {
   for (const field of call.tool.row.result?.paths ?? []) {
-    if (!legible) yield* ANYTHING;
     if (field === '$text') yield* shownOrigins(call, shownIn(call, text, []), needs);
     for (const value of field === '$text' ? [] : select(data ?? null, field)) {
       if (typeof value !== 'string' || value === '') continue;
@@ -115,6 +113,12 @@ function* namedOrigins(call: AnalysedCall, { data, text, legible }: Payload, nee
       yield* path === undefined ? ANYTHING : fileOrigins(call, path, needs);
     }
   }
+}
+
+/** Only its result tells which files a search shows, so one that cannot be read may show any. */
+export function unreadOrigins({ reads, search, tool }: AnalysedCall): readonly Origin[] {
+  const searches = reads.some(({ path, deep }) => deep && (search.entryAt(path)?.isDirectory() ?? true));
+  return searches || tool.row.result?.paths?.length ? ANYTHING : [];
 }
 
 export function* localOrigins(
@@ -131,4 +135,5 @@ export function* localOrigins(
     yield* unsure ? ANYTHING : [...secretOrigins(call, path), ...authorOrigins(call, path, needs)];
   }
   yield* namedOrigins(call, payload, needs);
+  if (!payload.legible) yield* unreadOrigins(call);
 }

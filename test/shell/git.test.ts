@@ -1,6 +1,5 @@
 import { symlinkSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { confinable } from '../../src/resolve/shell/confinable.ts';
 import { project } from './project.ts';
 
 // Every command line here is data for the analysis. None is ever run.
@@ -42,8 +41,8 @@ describe("git's hooks", () => {
 });
 
 describe('the part of a line that goes into the sandbox', () => {
-  const cut = (line, { context, cwd } = plain) => {
-    const { before, confined, after, why } = confinable(line, context, cwd);
+  const cut = (line, { partsOf } = plain) => {
+    const { before, confined, after, why } = partsOf(line);
     return why ? undefined : `${before}«${confined}»${after}`;
   };
 

@@ -1,11 +1,10 @@
 import { describe, expect, test } from 'vitest';
 import { analyse } from '../../src/resolve/shell/analyse.ts';
-import { confinable } from '../../src/resolve/shell/confinable.ts';
 import { project } from './project.ts';
 import { LINES } from './zsh-lines.ts';
 
 // Nothing is run here. test/heavy/shell shows what real zsh does with these lines.
-const { cwd, context, effectsOf } = project();
+const { cwd, context, effectsOf, partsOf } = project();
 
 const doubts = (line) => effectsOf(line).filter((effect) => effect === 'unknown' || effect === 'runs');
 
@@ -33,12 +32,12 @@ test.each([
 test('the sandbox, which uses bash, takes a line that zsh reads differently', () => {
   const line = 'echo a >! CLAUDE.md';
   expect(analyse(line, context).sandboxSuffices).toBe(true);
-  expect(confinable(line, context, cwd)).toEqual({ before: '', confined: line, after: '' });
+  expect(partsOf(line)).toEqual({ before: '', confined: line, after: '' });
 });
 
 test.each(['git pull && cat =ls && npm test', 'git pull && echo a >&p && npm test', 'git pull && rm 10>a && npm test'])(
   'no such part of %s stays outside the sandbox',
-  (line) => expect(confinable(line, context, cwd).before ?? 'git pull && ').toBe('git pull && '),
+  (line) => expect(partsOf(line).before ?? 'git pull && ').toBe('git pull && '),
 );
 
 describe('an analysis that is cut short errs towards labels', () => {

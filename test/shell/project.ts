@@ -4,6 +4,7 @@ import { dirname, join } from 'node:path';
 import { afterAll, expect } from 'vitest';
 import { diskAt } from '../../src/resolve/disk.ts';
 import { analyse } from '../../src/resolve/shell/analyse.ts';
+import { confinable } from '../../src/resolve/shell/confinable.ts';
 
 const FILES = {
   'home/.ssh/id_rsa': 'key',
@@ -55,5 +56,8 @@ export function project(more = {}) {
       ...['printsSecret', 'printsUntrusted'].filter((kind) => effects[kind]),
     ].sort();
   }
-  return { cwd, home, context, effectsOf };
+
+  const partsOf = (line) =>
+    confinable({ commands: [{ line, cwd, effects: analyse(line, context) }], locator: { context } }, line, cwd);
+  return { cwd, home, context, effectsOf, partsOf };
 }

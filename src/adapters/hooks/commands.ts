@@ -1,7 +1,7 @@
-import type { Json, JsonObject } from '../../base/json.ts';
+import type { Json } from '../../base/json.ts';
 import type { Call } from '../../gate/contract.ts';
-import { PASS, type Reply, textOr } from '../../hosts/event.ts';
-import { diskAt } from '../../resolve/disk.ts';
+import { PASS, type Reply } from '../../hosts/event.ts';
+import type { AnalysedCall } from '../../resolve/analysed-call.ts';
 import { confinable } from '../../resolve/shell/confinable.ts';
 import type { HookContext } from './handle.ts';
 
@@ -12,13 +12,6 @@ const BLOCKED =
   /listen EPERM|EAI_AGAIN|ENETUNREACH|ECONNREFUSED|EROFS|read-only file system|network is unreachable|could not resolve|name resolution/i;
 
 type SandboxContext = Pick<HookContext, 'host' | 'gate' | 'place' | 'home'>;
-
-export function partsOf({ args, cwd }: Call, command: string, workspace: string): ReturnType<typeof confinable> {
-  const disk = diskAt(cwd ?? workspace);
-  // Gemini CLI names the command's folder in an argument.
-  const folder = disk.resolve(textOr((args as JsonObject).dir_path) || '.', disk.cwd);
-  return folder ? confinable(command, { ...disk, cwd: folder }, workspace) : { why: 'its folder cannot be worked out' };
-}
 
 /** Every host matches its own rules against the rewritten line, where they would no longer see the command. */
 export async function isRestricted(
@@ -36,19 +29,24 @@ export class SandboxOffer {
   wrapped: string | undefined;
   /** Why a command that the sandbox would have let pass is not put in it. */
   why: string | undefined;
-  readonly confine: (() => Promise<boolean>) | undefined;
+  readonly confine: ((analysed: AnalysedCall) => Promise<boolean>) | undefined;
 
   constructor(context: SandboxContext, call: Call, command: string | undefined) {
     if (command === undefined || command.trimEnd().endsWith(OPT_OUT)) return;
-    this.confine = async () => {
-      this.why = await this.#wrap(context, call, command);
+    this.confine = async (analysed) => {
+      this.why = await this.#wrap(context, call, command, analysed);
       return this.why === undefined;
     };
   }
 
   /** Gives the reason if it cannot. */
-  async #wrap({ host, gate, place, home }: SandboxContext, call: Call, command: string): Promise<string | undefined> {
-    const parts = partsOf(call, command, place.workspace);
+  async #wrap(
+    { host, gate, place, home }: SandboxContext,
+    call: Call,
+    command: string,
+    analysed: AnalysedCall,
+  ): Promise<string | undefined> {
+    const parts = confinable(analysed, command, place.workspace);
     if ('why' in parts) return parts.why;
     if (await isRestricted({ host, place }, call, command))
       return `one of the permission rules of ${host.name} may apply to it`;

@@ -6,8 +6,9 @@ import { memoryKeys } from '../../gate/keys/keys.ts';
 import { QUESTIONS } from '../../gate/questions.ts';
 import type { Entry } from '../../hosts/transcript.ts';
 import type { Policy } from '../../policy/policy.ts';
+import type { AnalysedCall } from '../../resolve/analysed-call.ts';
+import { confinable } from '../../resolve/shell/confinable.ts';
 import { MemoryStore } from '../../store/memory.ts';
-import { partsOf } from '../hooks/commands.ts';
 import { callOf } from '../hooks/route.ts';
 
 export interface Judged {
@@ -76,8 +77,8 @@ export class Replay {
     const given = entry.type === 'call' ? entry.call : callOf(this.#gate.policy, entry.use, cwd);
     const command = this.#sandbox && entry.type === 'use' ? entry.use.command : undefined;
     let sandboxed = false;
-    const confine = (): boolean => {
-      sandboxed = command !== undefined && 'confined' in partsOf(given, command, cwd);
+    const confine = (analysed: AnalysedCall): boolean => {
+      sandboxed = command !== undefined && 'confined' in confinable(analysed, command, cwd);
       return sandboxed;
     };
     const options = command === undefined ? {} : { confine };

@@ -1,9 +1,8 @@
 import { spawn } from 'node:child_process';
 import type { Readable } from 'node:stream';
 import type { GateCore } from '../../gate/agent.ts';
-import { diskAt } from '../../resolve/disk.ts';
+import type { AnalysedCall } from '../../resolve/analysed-call.ts';
 import { confinable } from '../../resolve/shell/confinable.ts';
-import type { ShellContext } from '../../resolve/shell/effects.ts';
 import { sandboxFor } from '../../sandbox/sandbox.ts';
 import { type Bench, guarded, MAX_BYTES, textArgument } from './guarded.ts';
 
@@ -72,10 +71,10 @@ function run({ cwd, timeoutMs }: Bench, command: string, sandboxed: boolean): Pr
   });
 }
 
-function confine(gate: GateCore, line: string, disk: ShellContext): string | undefined {
-  const parts = confinable(line, disk, disk.cwd);
+function confine(gate: GateCore, line: string, analysed: AnalysedCall): string | undefined {
+  const parts = confinable(analysed, line, analysed.base);
   if ('why' in parts) return undefined;
-  const sandbox = sandboxFor({ policy: gate.policy, home: gate.home, cwd: disk.cwd });
+  const sandbox = sandboxFor({ policy: gate.policy, home: gate.home, cwd: analysed.base });
   if ('wrap' in sandbox) return parts.before + sandbox.wrap(parts.confined) + parts.after;
   gate.warn(`project code runs outside a sandbox, since ${sandbox.missing}`);
 }
@@ -84,8 +83,8 @@ function confine(gate: GateCore, line: string, disk: ShellContext): string | und
 export async function runCommand(gate: GateCore, bench: Bench, args: unknown): Promise<CommandResult> {
   const line = textArgument(args, 'command');
   let confined: string | undefined;
-  const wrap = (): boolean => {
-    confined = confine(gate, line, diskAt(bench.cwd));
+  const wrap = (analysed: AnalysedCall): boolean => {
+    confined = confine(gate, line, analysed);
     return confined !== undefined;
   };
   const call = { tool: 'shell_run', args: { ...(args as object), command: line } };

@@ -8,9 +8,6 @@ import { LoadedFiles } from './loaded-files.ts';
 
 export type FileClass = 'secret' | 'notSecret' | 'untrusted' | 'protected' | 'permissions' | 'memory';
 
-/** The folders that the gate's code loads from, as far as they may bear on this path. */
-type GateCode = (near: string) => readonly string[];
-
 /** Where agents do ordinary work inside their own folders, which are otherwise protected whole. */
 const WORK_FOLDERS =
   `.claude/worktrees .claude/plans .claude/projects/*/memory .claude/agent-memory .claude/agent-memory-local
@@ -48,8 +45,10 @@ export class FileMap {
   readonly scratch: readonly string[];
   readonly #policy: Pick<Policy, 'files' | 'sources'>;
   readonly #disk: ShellContext;
+  /** As it is spelt, and where it really is. */
+  readonly #homes: readonly string[];
   readonly #gateHomes: readonly string[];
-  readonly #gateCode: GateCode;
+  readonly #gateCode: () => readonly string[];
   readonly #patterns: Map<FileClass | SearchKind, FilePatterns>;
   readonly #searches = new Map<SearchKind, FileSearch>();
   #loadedFiles: LoadedFiles | undefined;
@@ -58,7 +57,7 @@ export class FileMap {
     policy: Pick<Policy, 'files' | 'sources'>,
     disk: ShellContext,
     gateHomes: readonly string[],
-    gateCode: GateCode = () => [],
+    gateCode: () => readonly string[] = () => [],
     earlier?: FileMap,
   ) {
     const resolved = (folders: readonly string[]): string[] =>
@@ -69,6 +68,7 @@ export class FileMap {
     this.#gateCode = gateCode;
     this.workspace = earlier?.workspace ?? resolved(workspace.length > 0 ? workspace : [disk.cwd]);
     this.scratch = earlier?.scratch ?? resolved(scratch);
+    this.#homes = earlier ? earlier.#homes : [...new Set([disk.home, ...resolved([disk.home])])];
     this.#gateHomes = earlier ? gateHomes : [...gateHomes, ...resolved(gateHomes)].map(lower);
     this.#patterns = earlier ? earlier.#patterns : new Map();
   }
@@ -168,7 +168,9 @@ export class FileMap {
   }
 
   isGateCode(path: string, deep: boolean): boolean {
-    return overlaps(this.#gateCode(path).map(lower), lower(path), deep && !this.workspace.includes(path));
+    // Finding its folders means following every dependency, so that is left out for a path that cannot be among them.
+    if (!/node_modules|\/(?:dist|packs)(?:\/|$)/i.test(path)) return false;
+    return overlaps(this.#gateCode().map(lower), lower(path), deep && !this.workspace.includes(path));
   }
 
   /** What decides the gate's or a host's rules. A change to the whole workspace, such as a checkout, is not aimed at it. */
@@ -188,11 +190,9 @@ export class FileMap {
     let patterns = this.#patterns.get(kind);
     if (!patterns) {
       const { files } = this.#policy;
-      const { home, cwd, resolve } = this.#disk;
-      const homes = [...new Set([home, resolve(home, cwd) ?? home])];
       const spellings = kind === 'loaded' ? [...files.protected, ...files.permissions, ...files.memory] : files[kind];
       const exceptions = kind === 'protected' || kind === 'loaded' ? WORK_FOLDERS : [];
-      patterns = new FilePatterns(spellings, homes, this.workspace, exceptions);
+      patterns = new FilePatterns(spellings, this.#homes, this.workspace, exceptions);
       this.#patterns.set(kind, patterns);
     }
     return patterns;
@@ -206,9 +206,9 @@ export class FileMap {
     const skips = (path: string): boolean =>
       kind === 'loaded' && (/\/\.git\/(?:.*\/)?(?:objects|refs|logs|lfs)$/.test(path) || this.isDependency(path));
     const search = new FileSearch(this.#disk, patterns, skips);
-    const home = this.#disk.resolve(this.#disk.home, this.#disk.cwd) ?? this.#disk.home;
+    const home = this.#homes.at(-1) ?? this.#disk.home;
     const outsideHome = (roots: readonly string[]): string[] =>
-      roots.filter((root) => !isUnder(root, home) && !isUnder(root, this.#disk.home));
+      roots.filter((root) => !this.#homes.some((each) => isUnder(root, each)));
     this.#searches.set(kind, search);
     for (const root of outsideHome(patterns.roots)) search.follow(root);
     for (const [usual, place] of movedSettings(home)) search.alias(usual, place);

@@ -1,8 +1,6 @@
 import { posix } from 'node:path';
 import { isWindowsPath } from '../../values/path.ts';
-import { segmentsMatch, wildcard } from '../../values/pattern.ts';
-
-const MAX_REMEMBERED = 10_000;
+import { segmentsMatch } from '../../values/pattern.ts';
 
 // Many file systems ignore letter case and Unicode form, so a rule that tightens must too.
 export const folded = (path: string): string => path.normalize('NFKC').toLowerCase();
@@ -13,19 +11,25 @@ const isAbsolute = (path: string): boolean => path.startsWith('/') || isWindowsP
 function normalised(pattern: string, homes: readonly string[], workspace: readonly string[]): string[] {
   const text = pattern.replaceAll('\\', '/');
   if (/^~(?:\/|$)/.test(text)) return homes.map((home) => posix.join(home.replaceAll('\\', '/'), text.slice(1)));
-  const plain = posix.normalize(text);
+  const plain = text.includes('/') ? posix.normalize(text) : text;
   return /^\.\.?(?:\/|$)/.test(plain) ? workspace.map((root) => posix.join(root, plain)) : [plain];
 }
 
 type Pattern = readonly string[];
 
-/** Gives the patterns that can end in a name. A search meets the same names again and again, and most end none. */
+/** Gives the patterns whose last part may match a name. Most names end none, and that must be quick to tell. */
 function byLastName(patterns: readonly Pattern[]): (name: string) => readonly Pattern[] {
-  const known = new Map<string, readonly Pattern[]>();
+  const exact = new Map<string, Pattern[]>();
+  const starred: { start: string; end: string; pattern: Pattern }[] = [];
+  for (const pattern of patterns) {
+    const last = pattern.at(-1) ?? '';
+    if (!last.includes('*')) exact.set(last, [...(exact.get(last) ?? []), pattern]);
+    else starred.push({ start: last.slice(0, last.indexOf('*')), end: last.slice(last.lastIndexOf('*') + 1), pattern });
+  }
   return (name) => {
-    const found = known.get(name) ?? patterns.filter((pattern) => wildcard(pattern.at(-1) ?? '', name));
-    if (known.size >= MAX_REMEMBERED) known.clear();
-    known.set(name, found);
+    let found = exact.get(name) ?? [];
+    for (const each of starred)
+      if (name.startsWith(each.start) && name.endsWith(each.end)) found = [...found, each.pattern];
     return found;
   };
 }
@@ -67,6 +71,11 @@ export class FilePatterns {
     return names.some((name, at) =>
       this.#whole(name).some((pattern) => segmentsMatch(pattern, names.slice(0, at + 1)) && !isExcepted(pattern, at)),
     );
+  }
+
+  /** If not, a file of this name is covered only where its folder is. */
+  mayEndIn(name: string): boolean {
+    return segmentsOf(name).some((segment) => this.#whole(segment).length > 0);
   }
 
   /** A pattern goes on below this folder, as with `.github` or `~`. A search leaves out `**`, which has no end. */

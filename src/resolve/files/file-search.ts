@@ -57,9 +57,10 @@ export class FileSearch {
         this.stoppedAt = start;
         return;
       }
+      const isInCovered = this.#patterns.covers(folder.name);
       for (const entry of this.#disk.entries(folder.real) ?? []) {
         const [name, isLink] = [below(folder.name, entry.name), entry.isSymbolicLink()];
-        const covered = this.#patterns.covers(name);
+        const covered = (isInCovered || this.#patterns.mayEndIn(entry.name)) && this.#patterns.covers(name);
         const mayHold = entry.isDirectory() || isLink;
         if (!covered && !(mayHold && ((everywhere && !isLink) || this.#patterns.leadsTo(name, false)))) continue;
         if (mayHold && this.#skips(name)) continue;

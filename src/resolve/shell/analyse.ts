@@ -5,6 +5,7 @@ import type { ShellContext, ShellEffects } from './effects.ts';
 import { Findings } from './findings.ts';
 import { invoke } from './invoke.ts';
 import { GATE_IN_CODE } from './project-code.ts';
+import { siteAt } from './site.ts';
 import { walkScript } from './walk.ts';
 
 const MAX_LENGTH = 256 * 1024;
@@ -12,18 +13,12 @@ const MAX_PASSES = 3;
 /** The parser's work is not counted in steps, and grows steeply with brackets that are never closed. */
 const MAY_PARSE_SLOWLY = /^(?:.{2000}|(?:[^({`]*[({`]){12})/s;
 
-function pass(command: string, disk: Disk, found: Findings): void {
-  const state = { cwd: disk.context.cwd, variables: new Map() };
-  const start = { stdin: undefined, isRead: false, part: '', depth: 0, steering: [], exits: [] };
-  walkScript(command, { ...start, found, disk, state, script: walkScript, invoke });
-}
-
 /** Loops and background jobs let any part see another's files, so the line is walked until it changes no more. */
 function follow(command: string, disk: Disk, found: Findings): void {
   for (let [passes, revision] = [0, -1]; revision !== disk.revision; passes++) {
     if (passes > MAX_PASSES) throw new Error('it keeps changing the files that it works on');
     revision = disk.revision;
-    pass(command, disk, found);
+    walkScript(command, { ...siteAt(disk, disk.context.cwd, found), script: walkScript, invoke });
   }
 }
 

@@ -10,6 +10,12 @@ export interface Parts {
   readonly after: string;
 }
 
+/** A call whose lines have been analysed. */
+interface Analysed {
+  readonly commands: readonly { readonly line: string; readonly cwd: string; readonly effects: ShellEffects }[];
+  readonly locator: { readonly context: ShellContext };
+}
+
 interface Step {
   readonly pos: number;
   readonly end: number;
@@ -110,9 +116,10 @@ function cut(line: string, outer: ShellContext, mayEnter: boolean): Parts | unde
  * The part of a line that a sandbox can run, or why there is none. The sandbox has no network and a read-only `.git`,
  * so in `git pull && npm test && git commit` the first and last steps stay outside it.
  */
-export function confinable(line: string, disk: ShellContext, workspace: string): Parts | { readonly why: string } {
-  const context = { ...disk, ownsRepository: (root: string) => isUnder(workspace, root) };
-  const effects = analyse(line, context);
+export function confinable(call: Analysed, line: string, workspace: string): Parts | { readonly why: string } {
+  const { cwd, effects } = call.commands.find((command) => command.line === line) ?? {};
+  if (cwd === undefined || !effects) return { why: 'its folder cannot be worked out' };
+  const context = { ...call.locator.context, cwd, ownsRepository: (root: string) => isUnder(workspace, root) };
   const why = obstacleIn(line, effects, context);
   if (why === undefined) return { before: '', confined: line, after: '' };
   return (effects.sandboxSuffices && (cut(line, context, true) ?? cut(line, context, false))) || { why };

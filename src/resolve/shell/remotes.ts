@@ -13,7 +13,7 @@ import { DEEP, touch } from './paths.ts';
 import { noteRefs, repositoryAt } from './repository.ts';
 import { type Call, sends, valuesOf } from './roles.ts';
 import { unknown } from './site.ts';
-import { originsAt, PROPOSAL } from './strangers.ts';
+import { PROPOSAL, Repositories } from './strangers.ts';
 import { text, textOf } from './value.ts';
 import { isIdleHelper } from './variables.ts';
 
@@ -84,7 +84,7 @@ function defaultRemotes(settings: readonly Setting[], pushes: boolean): string[]
 
 function receiveCommits(call: Call): void {
   const { site, does } = call;
-  const origins = originsAt(site.disk.context, site.state.cwd ?? '/');
+  const origins = new Repositories(site.disk.context).branchesAt(site.state.cwd ?? '/');
   const remotes = valuesOf(call, 'remote').map((remote) => textOf(remote) ?? '');
   const refspecs = valuesOf(call, 'refspec').map((refspec) => textOf(refspec) ?? '');
   const isStrangers = (remote: string): boolean => !origins?.isOwnRemote(remote);

@@ -2,7 +2,7 @@ import type { ParsedScript } from 'unbash';
 import { shorten } from '../../base/text.ts';
 import type { Disk } from './disk.ts';
 import type { Findings } from './findings.ts';
-import type { Outcome, State } from './state.ts';
+import { either, type Outcome, type State } from './state.ts';
 import type { Value } from './value.ts';
 
 /** Where in a command line the analysis stands. */
@@ -26,6 +26,13 @@ export interface Site {
   /** Commands hold scripts and scripts hold commands; these two close the circle. */
   script(script: string | ParsedScript | undefined, site: Site): Outcome;
   invoke(words: readonly Value[], site: Site): Outcome;
+}
+
+/** The start of a line in a folder. As it is, it serves to look things up, and follows no command. */
+export function siteAt(disk: Disk, cwd: string, found: Findings): Site {
+  const start = { stdin: undefined, isRead: false, part: '', depth: 0, steering: [], exits: [] };
+  const skip = (): Outcome => either([]);
+  return { ...start, found, disk, state: { cwd, variables: new Map() }, script: skip, invoke: skip };
 }
 
 /** It could do anything, such as fetch a page and print it. */

@@ -4,8 +4,7 @@ import type { ShellContext } from './effects.ts';
 import { Findings } from './findings.ts';
 import { gitSettings, remoteNames, type Setting, settingsNamed } from './git-config.ts';
 import { type Repository, repositoryAt } from './repository.ts';
-import type { Site } from './site.ts';
-import { either } from './state.ts';
+import { siteAt } from './site.ts';
 
 // Which of a repository's commits someone outside the project could have written.
 
@@ -20,7 +19,7 @@ const ownerOf = (url: string): string =>
     .replace(':', '/')
     .replace(/\/[^/]*\/?$/, '');
 
-export class Origins {
+export class Branches {
   readonly root: string;
   readonly #disk: ShellContext;
   readonly #folders: readonly string[];
@@ -130,25 +129,22 @@ export class Origins {
   }
 }
 
-const known = new WeakMap<ShellContext, { disk: Disk; byRoot: Map<string, Origins> }>();
+/** The repositories of one view of the disk. Each is read once. */
+export class Repositories {
+  readonly #disk: Disk;
+  readonly #byRoot = new Map<string, Branches>();
 
-/** The repository that holds a path, read once for each view of the disk. */
-export function originsAt(context: ShellContext, path: string): Origins | undefined {
-  const { disk, byRoot } = known.get(context) ?? { disk: new Disk(context), byRoot: new Map<string, Origins>() };
-  known.set(context, { disk, byRoot });
-  const state = { cwd: disk.list(path) ? path : posix.dirname(path), variables: new Map() };
-  const idle = { stdin: undefined, isRead: false, part: '', depth: 0, steering: [], exits: [] };
-  const site: Site = {
-    ...idle,
-    found: new Findings(),
-    disk,
-    state,
-    script: () => either([]),
-    invoke: () => either([]),
-  };
-  const repository = repositoryAt(site);
-  if (!repository?.folders.length) return undefined;
-  const origins = byRoot.get(repository.root) ?? new Origins(context, repository, gitSettings(site, repository));
-  byRoot.set(repository.root, origins);
-  return origins;
+  constructor(context: ShellContext) {
+    this.#disk = new Disk(context);
+  }
+
+  /** Those of the repository that holds a path. */
+  branchesAt(path: string): Branches | undefined {
+    const site = siteAt(this.#disk, this.#disk.list(path) ? path : posix.dirname(path), new Findings());
+    const repository = repositoryAt(site);
+    if (!repository?.folders.length) return undefined;
+    if (!this.#byRoot.has(repository.root))
+      this.#byRoot.set(repository.root, new Branches(this.#disk.context, repository, gitSettings(site, repository)));
+    return this.#byRoot.get(repository.root);
+  }
 }
