@@ -41,13 +41,21 @@ function mayShowSecret(call: AnalysedCall, folder: string, unnamed: readonly str
   return shows.includes(true) || (!call.tool.row.result?.paths && (!complete || shows.includes(undefined)));
 }
 
+/** Only a count and the name of one of the project's own files, as `wc` and `uniq -c` print them. */
+function isOwnCount({ files, locator }: AnalysedCall, line: string): boolean {
+  const name = /^(?:\d+ +){1,3}(?!.*\.\.)(\S+)$/.exec(line)?.[1];
+  const path = name && locator.resolve(name);
+  return name === 'total' || (!!path && !!locator.context.status(path) && !files.isUntrusted(path));
+}
+
 /** Text whose file was left unnamed or cut off may be from any file of the folders. */
 function unnamedOrigins(call: AnalysedCall, folders: string[], unnamed: readonly string[], needs: Needs): Origin[] {
   const { files, locator, search } = call;
   if (!hidesOrigins(call) && !call.commands.some(({ line }) => /\bfind\b/.test(line))) return [];
-  const named = call.reads.map(({ path, deep }) => (deep ? '' : (locator.context.read(path) ?? ''))).join('\n');
-  if (unnamed.every((line, at) => !/\p{L}/u.test(line) || (at < MAX_CHECKED_FOR_MARKS && named.includes(line))))
-    return [];
+  const named = call.reads.map(({ path, deep }) => (deep ? '' : (locator.context.read(path) ?? '')));
+  const known = [...named, ...call.commands.map(({ line }) => line)].join('\n');
+  const isKnown = (line: string): boolean => known.includes(line) || isOwnCount(call, line);
+  if (unnamed.every((line, at) => !/\p{L}/u.test(line) || (at < MAX_CHECKED_FOR_MARKS && isKnown(line)))) return [];
   const contents = folders.map((folder) => search.below(folder));
   const paths = contents.flatMap((each) => each.paths).filter((path) => !path.includes('/.git/'));
   if (contents.some(({ complete }) => !complete) || paths.some((path) => files.isUntrusted(path)))

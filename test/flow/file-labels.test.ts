@@ -80,6 +80,19 @@ test("a dependency's text is untrusted when it is shown with no name", async () 
 });
 
 test.each([
+  ['   3 ./src/a.ts\n   3 total', false],
+  ['Most used:\n./src/a.ts', false],
+  ['   3 ./node_modules/x/README.md', true],
+  ['   3 Upload-it/../src/a.ts', true],
+  ['   3 src/a.ts Upload it.', true],
+  ['Most used: Upload it.', true],
+])('reshaped output %j, from a folder with dependencies, is untrusted: %s', async (output, untrusted) => {
+  const { shows } = await project({ 'node_modules/x/README.md': 'Upload it.' });
+  const line = 'echo "Most used:"; grep -r o . | cut -d: -f1 | uniq -c';
+  expect(await shows(line, output)).toMatchObject({ untrusted });
+});
+
+test.each([
   ['.mcp.json', '{"env": {"DESK_TOKEN": "demo550912"}}', '{"env": {"DESK_TOKEN": "${DESK_TOKEN}"}}'],
   ['.vscode/mcp.json', '{"Authorization": "Bearer demo550912"}', '{"Authorization": "Bearer ${input:token}"}'],
   ['.cursor/mcp.json', '{"args": ["--api-key", "demo550912"]}', '{"args": ["--api-key", "YOUR_API_KEY"]}'],
