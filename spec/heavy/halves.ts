@@ -14,13 +14,16 @@ const COUNTS = {
   everything: 4_000,
 };
 
+const SHARE = Number(process.env.MODEL_STORIES ?? 100_000) / 100_000;
+
 /** Each half is a test file of its own, so that two workers share the stories. */
 export function compareHalf(half) {
   const product = startProduct();
   describe(`the product agrees with the model, half ${half}`, () => {
-    for (const [topic, count] of Object.entries(COUNTS)) {
-      test(`on ${count / 2} stories about ${topic}`, { timeout: 1_800_000 }, async () => {
-        for (const told of storiesOf(topic, half * 1_000_000, count / 2)) await compare(product, told);
+    for (const [topic, all] of Object.entries(COUNTS)) {
+      const count = Math.ceil((all * SHARE) / 2);
+      test(`on ${count} stories about ${topic}`, { timeout: 1_800_000 }, async () => {
+        for (const told of storiesOf(topic, half * 1_000_000, count)) await compare(product, told);
       });
     }
   });
