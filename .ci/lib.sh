@@ -80,8 +80,8 @@ enter_a_copy() {
 build() { node scripts/setup.mjs; }
 build_types() { [ -n "${CI_BUILT:-}" ] || npx tsc; }
 
-# heavy FILTER... and fuzz RUNS FILTER... use one worker under .ci/run, where other suites have the other cores.
+# heavy FILTER... and fuzz RUNS FILTER... use one worker, since other suites have the other cores.
 # Their tests stay on loopback, and reading extra certificates can triple the time that Node takes to start.
-vitest() { NODE_EXTRA_CA_CERTS='' check node_modules/.bin/vitest run ${CI_BUILT:+--maxWorkers=1} "$@"; }
+vitest() { NODE_EXTRA_CA_CERTS='' check node_modules/.bin/vitest run --maxWorkers="${WORKERS:-1}" "$@"; }
 heavy() { vitest --project heavy "$@"; }
 fuzz() { FUZZ_RUNS=$1 vitest --project quick --project slow --testTimeout=600000 "${@:2}"; }

@@ -3,4 +3,6 @@
 source "$(dirname "$0")/../lib.sh"
 build
 
+# Alone, this suite may have a second core.
+[ -n "${CI_BUILT:-}" ] || export WORKERS=2
 heavy spec/heavy
