@@ -1,4 +1,4 @@
-// The stories of spec/model.test.ts, each as a test of its own, so that a mutant meets only those that reach it.
+// The stories of spec/model.slow.test.ts, each a test of its own, so that a mutant meets only those that reach it.
 import { COUNTS, compare, storiesOf } from '../../../spec/compare.ts';
 import { startProduct } from '../../../spec/product.ts';
 import { test } from './collect.mjs';
