@@ -272,7 +272,8 @@ export function storyOf(seed, { topic = 'everything', settings = {}, answers = t
     // A result is paired with its call by tool and arguments.
     if (unreported.some(isSame(written))) return;
     // A missing source could be a folder by the time it is copied, so the product takes that result for anything.
-    const pending = chance(0.03) && !written.args.command?.startsWith('cp draft.txt');
+    const copiesMissing = written.args.command?.startsWith('cp ') && !written.does.reads[0].exists;
+    const pending = chance(0.03) && !copiesMissing;
     const event = { ...written, as: `call ${outcomes.length + 1}`, ...(pending && { pending }) };
     const outcome = tell(event);
     const call = { event, conversation: model.conversation };
