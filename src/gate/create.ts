@@ -6,7 +6,7 @@ import { loadPolicy } from '../policy/load.ts';
 import type { Policy } from '../policy/policy.ts';
 import { MemoryStore } from '../store/memory.ts';
 import { inheritedAuthority } from './capabilities/inherited.ts';
-import { Gate } from './gate.ts';
+import { Gate, type GateParts } from './gate.ts';
 import { memoryKeys } from './keys/keys.ts';
 
 export interface GateOptions {
@@ -33,6 +33,10 @@ const KEYS = ['policy', 'packs', 'home', 'store', 'cwd', 'evaluator', 'onWarning
 const isLoaded = (policy: unknown): policy is Policy =>
   isObject(policy) && Object.isFrozen(policy) && 'digest' in policy;
 
+/** @internal */
+export const memoryGate = (parts: Omit<GateParts, 'store' | 'keys'>): Gate =>
+  new Gate({ ...parts, store: new MemoryStore(), keys: memoryKeys() });
+
 export async function createGate(options: GateOptions = {}): Promise<Gate> {
   checkOptions('createGate', options, KEYS);
   const { policy: given, packs, home, store, cwd = process.cwd(), evaluator, clock } = options;
@@ -48,5 +52,5 @@ export async function createGate(options: GateOptions = {}): Promise<Gate> {
   if (home !== undefined || store !== undefined || authority.tokens) {
     return (await import('./open.ts')).openGate({ ...parts, home, store });
   }
-  return new Gate({ ...parts, authority, store: new MemoryStore(), keys: memoryKeys() });
+  return memoryGate({ ...parts, authority });
 }

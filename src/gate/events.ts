@@ -1,6 +1,7 @@
 import type { Label } from '../kernel/labels.ts';
 import type { Tag } from '../policy/policy.ts';
 import type { AnalysedCall } from '../resolve/analysed-call.ts';
+import type { Permissions } from './agent.ts';
 import type { Answer, Call, Question, ToolResult } from './contract.ts';
 import type { ConversationTx } from './conversations.ts';
 import type { Past } from './history.ts';
@@ -33,6 +34,8 @@ export interface CallOptions {
   readonly ask?:
     | ((question: Question) => Promise<Answer | boolean | 'elsewhere' | undefined> | Answer | boolean | undefined)
     | undefined;
+  /** What the agent may call after the answer, where that can change while a person thinks. */
+  readonly permissionsNow?: (() => Promise<Permissions>) | undefined;
   /** The host will put a question to its user itself, and run the call on a yes. */
   readonly hostAsks?: boolean | undefined;
   /** Gets the call ready to run in the sandbox, and says whether it could. It is tried only if that spares a question. */

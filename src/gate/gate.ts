@@ -3,6 +3,7 @@ import { checkName, checkOptions } from '../base/checks.ts';
 import { codedError } from '../base/errors.ts';
 import { defaultHome } from '../base/home.ts';
 import { ownCode } from '../base/own-code.ts';
+import { Recent } from '../base/recent.ts';
 import type { Bundle, EvaluatorName, Machine } from '../machine/bundle.ts';
 import { createMachine } from '../machine/machine.ts';
 import type { Policy, ToolScope } from '../policy/policy.ts';
@@ -19,13 +20,14 @@ import type { Authority } from './capabilities/inherited.ts';
 import { Wallet } from './capabilities/wallet.ts';
 import type { Ask } from './contract.ts';
 import { Conversation } from './conversation.ts';
-import { type ConversationSummary, listConversations } from './conversations.ts';
+import { type ConversationSummary, hasConversation, listConversations, STATE_SPACES } from './conversations.ts';
 import { Handles } from './handles.ts';
 import type { Keys } from './keys/keys.ts';
 import { AuditLog } from './log/audit-log.ts';
 import { Journal } from './log/journal.ts';
 import { Memory } from './memory.ts';
 import { LoggedNotes } from './notes.ts';
+import { QUESTIONS } from './questions.ts';
 import { Session } from './session.ts';
 import { recordSpawn } from './spawn/manifests.ts';
 import { keepTerms, permissionsOf, termsOf } from './terms.ts';
@@ -62,6 +64,7 @@ export interface ConversationOptions {
 
 const SWEEP_EVERY_MS = 10 * 60_000;
 const MAX_WORKSPACES = 256;
+const MAX_TOOLSETS = 1000;
 
 /** One policy, with the keys, state and log that its decisions rest on. */
 export class Gate {
@@ -82,9 +85,10 @@ export class Gate {
   /** @internal Told what the machine saw for an allow, which is stored nowhere. A remote store may tell it twice. */
   onAllow: ((id: string, bundle: Bundle) => void) | undefined;
   readonly #parts: GateParts;
-  readonly #environments = new Map<string, Environment>();
+  readonly #environments = new Recent<Environment>(MAX_WORKSPACES);
   /** Verifying tokens is costly, so conversations that are given one frozen list share the work. */
   readonly #wallets = new WeakMap<readonly string[], Wallet>();
+  readonly #spawnChecks = new Recent<Promise<unknown>>(MAX_TOOLSETS);
   readonly #warned = new Set<string>();
   readonly #sweeper: NodeJS.Timeout;
   #inherited: Wallet | undefined;
@@ -124,6 +128,11 @@ export class Gate {
     return this.#machine;
   }
 
+  /** @internal False if nothing outlives the process. */
+  get isDurable(): boolean {
+    return this.store.durable;
+  }
+
   conversation(options: ConversationOptions = {}): Conversation {
     checkOptions('conversation', options, ['id', 'ask', 'role', 'phase', 'scope', 'subject', 'tokens', 'cwd']);
     return this.open(options, true);
@@ -142,7 +151,7 @@ export class Gate {
     };
     const inherited = this.#parts.authority;
     const permissions = untilItSucceeds(async () => {
-      const kept = keepsTerms ? await keepTerms(this, id, terms) : terms;
+      const kept = keepsTerms ? await keepTerms(this.notes, id, terms) : terms;
       // Tokens that this process was started with are not widened by those that another kept with the conversation.
       const wallet = this.#walletOf((inherited?.tokens ? terms : kept).tokens);
       return permissionsOf(this.policy, kept, inherited?.scope, wallet);
@@ -155,6 +164,11 @@ export class Gate {
   /** Every conversation with stored state, the latest first. */
   conversations(): Promise<ConversationSummary[]> {
     return listConversations(this.journal);
+  }
+
+  /** @internal */
+  has(conversation: string): Promise<boolean> {
+    return hasConversation(this.journal, conversation);
   }
 
   /** Applies the Rule of Two and records it. Throws `spawn_refused`. Pass `guarded: false` if any call can go round the gate. */
@@ -177,10 +191,29 @@ export class Gate {
     return record;
   }
 
+  /** @internal As `checkSpawn`, but an agent that is set up at every request gets one manifest, not one for each. */
+  checkSpawnOnce(tools: readonly SpawnTool[], options: Parameters<Gate['checkSpawn']>[1]): Promise<unknown> {
+    const key = JSON.stringify([tools, options]);
+    const check = this.#spawnChecks.get(key) ?? this.checkSpawn(tools, options);
+    this.#spawnChecks.set(key, check);
+    check.catch(() => this.#spawnChecks.delete(key));
+    return check;
+  }
+
   /** @internal Tells the operator, once. */
   warn(warning: string): void {
     if (!this.#warned.has(warning)) this.#parts.onWarning?.(warning);
     this.#warned.add(warning);
+  }
+
+  /** @internal Drops the questions, grants and notes that have expired. */
+  sweep(): Promise<void> {
+    return this.store.sweep(this.now());
+  }
+
+  /** @internal For a replay: drops every conversation, question and lasting approval. */
+  async clear(): Promise<void> {
+    for (const space of [...STATE_SPACES, QUESTIONS]) await this.store.clear(space, '');
   }
 
   async close(): Promise<void> {
@@ -216,7 +249,6 @@ export class Gate {
         files: new FileMap(this.policy, disk, homes, () => (this.#ownCode ??= ownCode())),
         hash: this.hash,
       };
-      if (this.#environments.size >= MAX_WORKSPACES) this.#environments.clear();
       this.#environments.set(cwd, environment);
     }
     return environment;
@@ -235,11 +267,11 @@ function untilItSucceeds<T>(work: () => Promise<T>): () => Promise<T> {
   };
 }
 
-/** Drops expired questions and grants now and then, without keeping the process or an abandoned gate alive. */
+/** Sweeps now and then, without keeping the process or an abandoned gate alive. */
 function sweepWhileInUse(held: WeakRef<Gate>): NodeJS.Timeout {
   const timer = setInterval(() => {
     const gate = held.deref();
-    if (gate) gate.store.sweep(gate.now()).catch(() => undefined);
+    if (gate) gate.sweep().catch(() => undefined);
     else clearInterval(timer);
   }, SWEEP_EVERY_MS);
   return timer.unref();

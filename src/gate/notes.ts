@@ -3,7 +3,7 @@ import type { Store, Transaction } from '../store/store.ts';
 import { checkVersion } from './conversations.ts';
 import type { Journal, Recorder } from './log/journal.ts';
 
-// What an adapter must remember between calls, or tell another process. No verdict reads it.
+// What an adapter must remember between calls, or tell another process.
 
 /** One kind of row. */
 export interface NoteKind<T> {

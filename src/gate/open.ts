@@ -5,6 +5,7 @@ import type { Store } from '../store/store.ts';
 import { inheritedAuthority } from './capabilities/inherited.ts';
 import { Gate, type GateParts } from './gate.ts';
 import { openKeys } from './keys/keys.ts';
+import { Notes } from './notes.ts';
 
 export interface OpenOptions extends Omit<GateParts, 'store' | 'keys'> {
   /** An open store, or a PostgreSQL URL. Default: `$TIDEGATE_STORE`, or else SQLite in the home. */
@@ -22,4 +23,17 @@ export async function openGate({ store = process.env.TIDEGATE_STORE, waitMs, ...
     keys: openKeys(home),
     store: typeof store === 'object' ? store : await openStore({ home, url: store, waitMs }),
   });
+}
+
+/** For a caller that needs its notes to learn which policy to open the gate with. Closes everything afterwards. */
+export async function withNotes<T>(
+  where: Parameters<typeof openStore>[0],
+  use: (notes: Notes, open: (options: OpenOptions) => Promise<Gate>) => Promise<T>,
+): Promise<T> {
+  const store = await openStore(where);
+  try {
+    return await use(new Notes(store), (options) => openGate({ ...options, home: where.home, store }));
+  } finally {
+    await store.close();
+  }
 }

@@ -1,6 +1,7 @@
 import type { ErrorCode } from '../base/error-codes.ts';
 import { TidegateError } from '../base/errors.ts';
 import { own } from '../base/json.ts';
+import { shorten, visible } from '../base/text.ts';
 import type { FlowReason } from '../kernel/codes.ts';
 import type { HeadReason } from '../machine/heads.ts';
 import type { GrantRefusal } from '../tokens/grant.ts';
@@ -26,8 +27,11 @@ const INSTEAD: Readonly<Record<string, string>> = {
   scope_violation: 'Stay within what you were given access to.',
 } satisfies { [R in Reason]?: string };
 
-export const refusedMessage = ([code]: readonly string[]): string =>
+export const refusedMessage = ([code = 'refused']: readonly string[] = []): string =>
   `The user refused this call (${code}), and the tool did not run. Do not try it again.`;
+
+/** For a failure that kept a call from reaching the gate at all. */
+export const failedMessage = (why: string): string => `Tidegate could not check this call, so it did not run: ${why}`;
 
 export function messageFor(verdict: Verdict, [code = 'denied']: readonly string[], id: string): string {
   if (verdict === 'allow') return '';
@@ -36,6 +40,10 @@ export function messageFor(verdict: Verdict, [code = 'denied']: readonly string[
   const approval = ` If the call is needed, ask the user to approve ${id} (tidegate approvals), then repeat it unchanged.`;
   return `Tidegate stopped this call (${code}), and the tool did not run. ${instead}${verdict === 'escalate' ? approval : ''}`;
 }
+
+/** For the person who is asked, never the model. The doubtful values are an attacker's text, so they are made visible. */
+export const detailsOf = (objections: Decision['objections']): string[] =>
+  objections.slice(0, 3).map(({ detail }) => visible(shorten(detail, 300)));
 
 /** For a call that the gate could not judge. The caller's own mistakes are named to it. */
 export function denial(id: string, code: string, fault: string): Decision {

@@ -111,14 +111,12 @@ export class Session {
     }
   }
 
-  /** Decides a call. It never throws. Only `admit` asks anybody. */
+  /** Decides a call. It never throws. Only `admit` puts a question to the agent's own `ask`. */
   async decide(how: How, call: Call, options: CallOptions = {}): Promise<Decision> {
     const ids = newIds();
     try {
       const given = await this.#requestOf(call);
-      const { decision, request } = await (how === 'admit'
-        ? this.#admit(given, options, ids)
-        : this.#decide(how, given, options, ids));
+      const { decision, request } = await this.#decideAndAsk(how, given, options, ids);
       if (how === 'admit' && decision.verdict === 'allow' && request.analysed.isLocal) this.#remember(request);
       return decision;
     } catch (cause) {
@@ -145,7 +143,8 @@ export class Session {
     const ids = newIds();
     try {
       const copy = { ...copyOf(this.agent, call), holdsResult: true };
-      const { decision, request } = await this.#admit(
+      const { decision, request } = await this.#decideAndAsk(
+        'admit',
         requestOf(this.agent, await this.permissions(), copy),
         options,
         ids,
@@ -269,10 +268,10 @@ export class Session {
   }
 
   /** The one asking loop: a question, at most one answer, and then the call is judged as it now stands. */
-  async #admit(given: Request, options: CallOptions, ids: Ids): Promise<Decided> {
-    const first = await this.#decide('admit', given, options, ids);
+  async #decideAndAsk(how: How, given: Request, options: CallOptions, ids: Ids): Promise<Decided> {
+    const first = await this.#decide(how, given, options, ids);
     const { decision, request } = first;
-    const { ask = this.agent.ask } = options;
+    const { ask = how === 'admit' ? this.agent.ask : undefined, permissionsNow = this.permissions } = options;
     if (decision.verdict !== 'escalate' || !ask) return first;
     const stored = await this.inspect(({ tx, now }) => readQuestion(tx, decision.id, now));
     const reply = stored && (await ask(stored.question));
@@ -283,7 +282,7 @@ export class Session {
       return { request, decision: { ...decision, verdict: 'deny', message: refusedMessage(decision.reasons) } };
     // A person may take minutes, and files change meanwhile.
     const analysed = new AnalysedCall(this.agent.environment, request);
-    return this.#decide('admit', requestOf(this.agent, request.permissions, request, analysed), {}, newIds());
+    return this.#decide(how, requestOf(this.agent, await permissionsNow(), request, analysed), {}, newIds());
   }
 
   async #run<T, R>(

@@ -4,11 +4,11 @@ import { DEFAULT_SUBJECT } from '../machine/vocabulary.ts';
 import type { Policy, ToolScope } from '../policy/policy.ts';
 import type { Permissions } from './agent.ts';
 import type { Wallet } from './capabilities/wallet.ts';
-import { checkVersion, type StateOwner } from './conversations.ts';
+import type { NoteKind, Notes } from './notes.ts';
 
 // A conversation keeps the limits that it was opened with. Opening it again with none must not lift them.
 
-const TERMS = 'conversation-terms';
+const TERMS: NoteKind<{ terms: Terms }> = { space: 'conversation-terms', what: "a conversation's terms" };
 
 export interface Terms {
   readonly role?: string | undefined;
@@ -54,14 +54,11 @@ export function termsOf(
 }
 
 /** Lays the given terms over those that the conversation has, and keeps the result. A reset does not touch them. */
-export function keepTerms({ journal }: StateOwner, id: string, given: Terms): Promise<Terms> {
-  return journal.store.transact((tx) => {
-    const row = tx.get(TERMS, id);
-    checkVersion(row, "a conversation's terms");
-    const kept = (row as { terms: Terms } | undefined)?.terms ?? {};
+export function keepTerms(notes: Notes, id: string, given: Terms): Promise<Terms> {
+  return notes.update((rows) => {
+    const kept = rows.get(TERMS, id)?.terms ?? {};
     const terms = { ...kept, ...given };
-    const text = JSON.stringify(terms);
-    if (text !== JSON.stringify(kept)) tx.put(TERMS, id, { version: 1, terms: JSON.parse(text) });
+    if (JSON.stringify(terms) !== JSON.stringify(kept)) rows.put(TERMS, id, { terms });
     return terms;
   });
 }

@@ -1,8 +1,8 @@
 import { isAbsolute } from 'node:path';
 import { codedError, type TidegateError } from '../base/errors.ts';
 import { isObject, type Json, type JsonObject } from '../base/json.ts';
+import type { SessionEvent } from '../gate/events.ts';
 import type { Launch } from '../policy/launch.ts';
-import type { Tag } from '../policy/policy.ts';
 import type { Prompt } from './prompt.ts';
 
 export interface McpUse {
@@ -64,8 +64,24 @@ export type Reply =
   /** Words for the model, beside a tool's result. */
   | { readonly kind: 'note'; readonly text: string };
 
-/** The labels of content that nothing is known of. */
-export const ANYTHING: readonly Tag[] = ['untrusted_input', 'private_data', 'secret'];
+/** What reaches the model other than by a call. */
+export type InputEvent = Extract<SessionEvent, { kind: 'words' | 'content' | 'files' | 'unseen' }>;
+
+export const outsideContent = (name: string): InputEvent => ({
+  kind: 'content',
+  name,
+  tags: ['untrusted_input', 'private_data'],
+});
+
+export const UNKNOWN_HISTORY: InputEvent = { kind: 'unseen', name: 'the history of an earlier conversation' };
+
+export function promptEvents({ words, files, foreign }: Prompt, cwd?: string): InputEvent[] {
+  const events: InputEvent[] = [];
+  if (words !== '') events.push({ kind: 'words', text: words });
+  if (files.length > 0) events.push({ kind: 'files', paths: files, cwd });
+  if (foreign) events.push(outsideContent('text that the host added to a prompt'));
+  return events;
+}
 
 export const PASS: Reply = { kind: 'pass' };
 

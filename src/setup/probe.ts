@@ -4,8 +4,7 @@ import { connect } from '../adapters/mcp/connect.ts';
 import { anonymous } from '../adapters/mcp/upstream.ts';
 import { codedError } from '../base/errors.ts';
 import { authorityVariables } from '../gate/capabilities/inherited.ts';
-import { AuditLog } from '../gate/log/audit-log.ts';
-import { withJournal } from '../gate/log/open-journal.ts';
+import { withAuditLog } from '../gate/log/open-journal.ts';
 import type { LocalServer } from '../policy/server-entry.ts';
 
 /**
@@ -22,7 +21,7 @@ export async function probeProxy(server: LocalServer, home: string): Promise<str
   try {
     const { tools } = client.getServerCapabilities()?.tools ? await client.listTools() : { tools: [] };
     const answer = await client.callTool({ name: tool, arguments: {} }).catch(() => ({ isError: true }));
-    const denials = await withJournal(home, (journal) => new AuditLog(journal).latest(1, { tool, verdict: 'deny' }));
+    const denials = await withAuditLog(home, (log) => log.latest(1, { tool, verdict: 'deny' }));
     if (answer.isError && denials.length > 0) return tools.map(({ name }) => name);
     throw codedError('not_blocked', 'a call that should be blocked left no denial in the log');
   } finally {

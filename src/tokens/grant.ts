@@ -1,6 +1,6 @@
 import { canonicalJson, type Json } from '../base/json.ts';
 import { digest, type Signer } from '../base/signing.ts';
-import { mintTicket, type Occasion, readTicket, type TicketKind } from './ticket.ts';
+import { mintTicket, readTicket, type TicketKind, type TicketUse } from './ticket.ts';
 
 const GRANT: TicketKind = { prefix: 'tgg1', purpose: 'grant', lifetimeMs: 30_000 };
 
@@ -28,13 +28,13 @@ export const actionHash = ({ subject, right, object, tool, server, cwd, args }: 
     `${JSON.stringify([subject, right, object, tool, server, cwd]).slice(0, -1)},${canonicalJson(args)}]`,
   );
 
-export const mintGrant = (signer: Signer, grant: Occasion & { readonly nonce: string }): string =>
+export const mintGrant = (signer: Signer, grant: TicketUse & { readonly nonce: string }): string =>
   mintTicket(GRANT, signer, grant.nonce, grant);
 
 /** The caller must still spend the nonce, and remember it at least until `expires`. */
-export function checkGrant(signer: Signer, text: unknown, occasion: Occasion): GrantCheck {
+export function checkGrant(signer: Signer, text: unknown, use: TicketUse): GrantCheck {
   if (text === undefined || text === null || text === '') return { ok: false, code: 'no_grant' };
-  const ticket = readTicket(GRANT, signer, text, occasion);
+  const ticket = readTicket(GRANT, signer, text, use);
   if (!ticket) return { ok: false, code: 'grant_signature_invalid' };
   if (!ticket.live) return { ok: false, code: 'grant_expired' };
   if (!ticket.bound) return { ok: false, code: 'action_binding_mismatch' };

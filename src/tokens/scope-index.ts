@@ -13,7 +13,7 @@ interface Anchor {
   readonly keys: readonly Json[];
 }
 
-interface Drawer<T> {
+interface Bucket<T> {
   readonly test: Test;
   readonly path: string;
   readonly byKey: Map<Json, T[]>;
@@ -53,7 +53,7 @@ function keysOf(test: Test, value: Json, resolve: PathResolver): Json[] {
 /** Finds the few of many scoped things that a call could fit. It only rules out: the scopes must still be run. */
 export class ScopeIndex<T> {
   readonly #unanchored: T[] = [];
-  readonly #drawers = new Map<string, Drawer<T>>();
+  readonly #buckets = new Map<string, Bucket<T>>();
   readonly #underFolders: T[] = [];
 
   /** Files it under whichever of its tests the fewest others share. */
@@ -64,25 +64,25 @@ export class ScopeIndex<T> {
       return;
     }
     const { test, path, keys } = anchor;
-    const drawer = this.#drawers.get(`${test} ${path}`) ?? { test, path, byKey: new Map() };
-    this.#drawers.set(`${test} ${path}`, drawer);
+    const bucket = this.#buckets.get(`${test} ${path}`) ?? { test, path, byKey: new Map() };
+    this.#buckets.set(`${test} ${path}`, bucket);
     for (const key of keys) {
-      const items = drawer.byKey.get(key) ?? [];
+      const items = bucket.byKey.get(key) ?? [];
       items.push(item);
-      drawer.byKey.set(key, items);
+      bucket.byKey.set(key, items);
     }
     if (test === 'folder') this.#underFolders.push(item);
   }
 
   #crowd({ test, path, keys }: Anchor): number {
-    const byKey = this.#drawers.get(`${test} ${path}`)?.byKey;
+    const byKey = this.#buckets.get(`${test} ${path}`)?.byKey;
     return Math.max(...keys.map((key) => byKey?.get(key)?.length ?? 0));
   }
 
   /** Lists that between them hold everything that fits, the likeliest first, each in the order of adding. */
   candidates(args: Json, resolve: PathResolver): (readonly T[])[] {
     const lists: T[][] = [];
-    for (const { test, path, byKey } of this.#drawers.values()) {
+    for (const { test, path, byKey } of this.#buckets.values()) {
       // Every value at the path must pass, so the first is enough to rule out.
       for (const key of keysOf(test, select(args, path)[0] ?? null, resolve)) {
         const items = byKey.get(key);

@@ -9,7 +9,7 @@ export interface TicketKind {
 }
 
 /** The one call, in the one conversation, that a ticket is for. */
-export interface Occasion {
+export interface TicketUse {
   readonly action: string;
   readonly conversation: string;
   readonly now: number;
@@ -27,16 +27,16 @@ const MAX_TICKET = 8192;
 /** Machines that share a store never agree on the time exactly. */
 const CLOCK_SKEW_MS = 1000;
 
-const bindingOf = ({ action, conversation }: Occasion): string =>
+const bindingOf = ({ action, conversation }: TicketUse): string =>
   digest('binding', JSON.stringify([action, conversation]));
 
-export function mintTicket(kind: TicketKind, signer: Signer, payload: string, occasion: Occasion): string {
-  const body = `${kind.prefix}.${Math.floor(occasion.now)}.${bindingOf(occasion)}.${payload}`;
+export function mintTicket(kind: TicketKind, signer: Signer, payload: string, use: TicketUse): string {
+  const body = `${kind.prefix}.${Math.floor(use.now)}.${bindingOf(use)}.${payload}`;
   return `${body}.${signer.sign(kind.purpose, body)}`;
 }
 
 /** Undefined unless the signer made it. */
-export function readTicket(kind: TicketKind, signer: Signer, text: unknown, occasion: Occasion): Ticket | undefined {
+export function readTicket(kind: TicketKind, signer: Signer, text: unknown, use: TicketUse): Ticket | undefined {
   if (typeof text !== 'string' || text.length > MAX_TICKET || !text.startsWith(`${kind.prefix}.`)) return undefined;
   const end = text.lastIndexOf('.');
   const body = text.slice(0, end);
@@ -48,7 +48,7 @@ export function readTicket(kind: TicketKind, signer: Signer, text: unknown, occa
   return {
     payload: body.slice(afterBinding + 1),
     expires,
-    live: issued - CLOCK_SKEW_MS <= occasion.now && occasion.now < expires,
-    bound: body.slice(afterTime + 1, afterBinding) === bindingOf(occasion),
+    live: issued - CLOCK_SKEW_MS <= use.now && use.now < expires,
+    bound: body.slice(afterTime + 1, afterBinding) === bindingOf(use),
   };
 }

@@ -51,6 +51,14 @@ test('the rules use no I/O and no clock, but for the one file that reads the dis
   expect(impure.map(({ name }) => name)).toEqual(['resolve/disk.ts']);
 });
 
+test('adapters and set-up reach the state only through the gate and its session', () => {
+  const adapters = inside('adapters', 'setup');
+  expect(importsOf(adapters, (to) => folderOf(to) === 'store' || to === 'gate/log/journal.ts')).toEqual([]);
+  const codeOf = (text) => text.replace(/'[^'\n]*'|\/\*[\s\S]*?\*\/|\/\/.*/g, '');
+  const raw = /\.(?:store|journal|inspect)\b|[{,]\s+(?:store|journal)\s*[,}]|\bwith(?:Journal|Conversation)\b/;
+  expect(adapters.filter(({ text }) => raw.test(codeOf(text))).map(({ name }) => name)).toEqual([]);
+});
+
 test('the kernel imports no package, and is short enough to read', () => {
   expect(inside('kernel').flatMap(({ packages }) => packages)).toEqual([]);
   expect(inside('kernel').flatMap(({ text }) => text.trimEnd().split('\n')).length).toBeLessThanOrEqual(2000);

@@ -19,7 +19,7 @@ export const definition = (description) => ({
 });
 
 export function serviceOn(gate) {
-  const credentials = new Credentials(gate.journal, Date.now);
+  const credentials = new Credentials(gate);
   const tokenSets = new TokenSets(gate);
   return { credentials, tokenSets, hosted: new HostedConversations(gate, tokenSets, true) };
 }

@@ -1,6 +1,7 @@
 import { messageOf } from '../../base/errors.ts';
 import type { JsonObject } from '../../base/json.ts';
 import type { Gate } from '../../gate/gate.ts';
+import { failedMessage } from '../../gate/refusal.ts';
 import { claudeCode } from '../../hosts/claude-code/index.ts';
 import { findTool } from '../../policy/rows.ts';
 import { type CanUseTool, type SdkOptions, Sessions, toolsetOf } from './claude-sessions.ts';
@@ -33,7 +34,7 @@ export function withTidegate<T extends object | undefined>(
       const given = permission.behavior === 'allow' ? { updatedInput: input, ...permission } : permission;
       return sessions.permit(tool, shown, details.toolUseID ?? '', given).catch((cause: unknown) => ({
         behavior: 'deny',
-        message: `Tidegate could not check this call: ${messageOf(cause)}`,
+        message: failedMessage(messageOf(cause)),
       }));
     });
   return { ...sdkOptions, hooks: { ...sdk.hooks, ...hooks }, ...(canUseTool && { canUseTool }) };

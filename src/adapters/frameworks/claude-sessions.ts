@@ -1,4 +1,3 @@
-import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { defaultHome } from '../../base/home.ts';
 import type { JsonObject } from '../../base/json.ts';
@@ -9,7 +8,7 @@ import { type HostEvent, PASS, type Reply, type ToolUse, textField, textOr } fro
 import type { Place } from '../../hosts/host.ts';
 import { SandboxOffer, sandboxNote } from '../hooks/commands.ts';
 import { callOf } from '../hooks/route.ts';
-import { UNSEEN_OUTPUT } from '../hooks/unseen.ts';
+import { loadInstructions, UNSEEN_OUTPUT } from '../hooks/unseen.ts';
 import { runInside, type Servers, toolsOf } from './claude-servers.ts';
 import { EARLIER, type Entry, type Use } from './entries.ts';
 import type { AgentOptions } from './options.ts';
@@ -50,8 +49,8 @@ export class Sessions {
   readonly #options: AgentOptions;
   readonly #place: Place;
   readonly #threads = new Map<string, Promise<Thread>>();
-  /** By id: calls between their check and their result, as they were judged. */
-  readonly #open = new Map<string, { thread: Thread; use: Use; isAsked: boolean }>();
+  /** By id: calls between their check and their result, as they were judged, and any question that waits. */
+  readonly #open = new Map<string, { thread: Thread; use: Use; question?: string }>();
 
   constructor(gate: Gate, sdk: SdkOptions, options: AgentOptions) {
     this.#gate = gate;
@@ -72,20 +71,23 @@ export class Sessions {
   async permit(tool: string, input: JsonObject, id: string, permission: Permission): Promise<Permission> {
     const call = this.#open.get(id);
     if (!call) return permission;
-    const { thread, use, isAsked } = call;
-    if (permission.behavior !== 'allow') {
-      this.#open.delete(id);
-      await thread.refuse(use);
-      await thread.conversation.session.take({ kind: 'cancelled', call: use });
-      return permission;
-    }
+    const { thread, use, question } = call;
     const { updatedInput = input } = permission;
+    const isAllowed = permission.behavior === 'allow';
     const isEdited = Object.keys(updatedInput).length > 0 && JSON.stringify(updatedInput) !== JSON.stringify(input);
-    if (!isAsked && !isEdited) return permission;
-    await thread.conversation.session.take({ kind: 'cancelled', call: use });
-    const edited = { ...use, args: claudeUse(tool, updatedInput).args, sandboxed: false };
-    const { verdict, message } = await this.#admit(thread, isEdited ? edited : use, isAsked && !isEdited);
-    return verdict === 'allow' ? permission : { behavior: 'deny', message };
+    if (isAllowed && !isEdited && question === undefined) return permission;
+    const { session } = thread.conversation;
+    this.#open.delete(id);
+    await session.take({ kind: 'cancelled', call: use });
+    // A yes to another call than the one shown answers nothing.
+    if (question !== undefined && !(isAllowed && isEdited))
+      await session.take({ kind: 'answer', question, answer: isAllowed ? 'once' : 'refuse' });
+    if (!isAllowed) return permission;
+    const toRun = isEdited ? { ...use, args: claudeUse(tool, updatedInput).args, sandboxed: false } : use;
+    const { verdict, message } = await thread.admitForHost(toRun);
+    if (verdict !== 'allow') return { behavior: 'deny', message };
+    this.#open.set(id, { thread, use: toRun });
+    return permission;
   }
 
   #threadOf(payload: JsonObject): Promise<Thread> {
@@ -101,8 +103,7 @@ export class Sessions {
     const history = this.#sdk.resume || this.#sdk.continue ? [EARLIER] : [];
     const thread = await Thread.open(this.#gate, this.#options, { id, history });
     thread.holds(toolsetOf(this.#sdk));
-    const instructions = claudeCode.settings.instructions(this.#place, transcript).filter((path) => existsSync(path));
-    if (instructions.length > 0) await thread.conversation.loaded(instructions);
+    await loadInstructions({ host: claudeCode, place: this.#place, conversation: thread.conversation }, transcript);
     return thread;
   }
 
@@ -128,38 +129,23 @@ export class Sessions {
     { use: given, canAsk }: Extract<HostEvent, { kind: 'before' }>,
     cwd: string,
   ): Promise<Reply> {
-    const [gate, { conversation }, { command }] = [this.#gate, thread, given];
-    const plain = this.#useOf(given, cwd);
-    const context = { host: claudeCode, gate, conversation, place: this.#place, home: gate.home ?? defaultHome() };
-    const sandbox = new SandboxOffer(context, plain, command);
-    if (sandbox.confine) await conversation.session.decide('preview', plain, { confine: sandbox.confine });
-    const { wrapped } = sandbox;
-    const use = wrapped === undefined ? plain : { ...plain, sandboxed: true };
-    const checked = canAsk && this.#sdk.canUseTool ? await thread.check(use) : undefined;
-    if (checked?.verdict === 'escalate') {
-      this.#open.set(use.id, { thread, use, isAsked: true });
-      await conversation.session.take({ kind: 'foreseen', call: use });
-      return { kind: 'ask', reason: explain(checked) };
+    const use = this.#useOf(given, cwd);
+    const context = { host: claudeCode, gate: this.#gate, place: this.#place, home: this.#gate.home ?? defaultHome() };
+    const sandbox = new SandboxOffer(context, use, given.command);
+    const hostAsks = !!canAsk && !!this.#sdk.canUseTool && !this.#options.ask;
+    const decision = await thread.admitForHost(use, { confine: sandbox.confine, hostAsks });
+    if (decision.verdict === 'escalate' && hostAsks) {
+      this.#open.set(use.id, { thread, use, question: decision.id });
+      return { kind: 'ask', reason: explain(decision) };
     }
-    const { verdict, message } = checked?.verdict === 'deny' ? checked : await this.#admit(thread, use, false);
-    if (verdict !== 'allow') return { kind: 'deny', reason: message };
+    if (decision.verdict !== 'allow') return { kind: 'deny', reason: decision.message };
+    const { wrapped } = sandbox;
+    this.#open.set(use.id, { thread, use: { ...use, sandboxed: wrapped !== undefined } });
     return wrapped === undefined ? PASS : { kind: 'rewrite', args: { command: wrapped } };
   }
 
-  async #admit(thread: Thread, use: Use, isApproved: boolean): Promise<{ verdict: string; message: string }> {
-    const decision = await thread.admit(use, isApproved ? 'once' : undefined);
-    if (decision.verdict !== 'allow') {
-      this.#open.delete(use.id);
-      return decision;
-    }
-    this.#open.set(use.id, { thread, use, isAsked: false });
-    return decision;
-  }
-
   async #after(thread: Thread, event: Extract<HostEvent, { kind: 'after' }>, cwd: string): Promise<Reply> {
-    const { use = this.#useOf(event.use, cwd), isAsked } = this.#open.get(event.use.id ?? '') ?? {};
-    // One of the application's own hooks said yes in place of `canUseTool`.
-    if (isAsked) await thread.admit(use, 'once');
+    const { use = this.#useOf(event.use, cwd) } = this.#open.get(event.use.id ?? '') ?? {};
     this.#open.delete(use.id);
     // No hook can hold a result back, so the next call waits for its labels instead.
     const result = event.isPartial ? { value: UNSEEN_OUTPUT } : event;

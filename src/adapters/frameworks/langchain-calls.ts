@@ -4,6 +4,7 @@ import { messageOf } from '../../base/errors.ts';
 import { isObject } from '../../base/json.ts';
 import type { Answer } from '../../gate/contract.ts';
 import type { Gate } from '../../gate/gate.ts';
+import { refusedMessage } from '../../gate/refusal.ts';
 import { findTool } from '../../policy/rows.ts';
 import { EARLIER, type Entry, keyOf, type Use } from './entries.ts';
 import { disown, entriesOf, type ToolCall, useOf } from './langchain-history.ts';
@@ -15,12 +16,10 @@ import type { Toolset } from './toolset.ts';
 export type LangChainOptions = MessageOptions<HumanMessage>;
 
 /** What LangGraph shows of the run that a call is made in. */
-export interface Scene {
+export interface GraphRun {
   readonly configurable: Readonly<Record<string, unknown>> | undefined;
   readonly messages: readonly BaseMessage[] | undefined;
 }
-
-const REFUSED = 'The user refused this call, and the tool did not run. Do not try it again.';
 
 const isStep = (message: BaseMessage): message is AIMessage =>
   AIMessage.isInstance(message) && !!message.tool_calls?.length;
@@ -42,35 +41,35 @@ export class Calls {
     this.#options = options;
   }
 
-  idOf({ configurable }: Scene): string | undefined {
+  idOf({ configurable }: GraphRun): string | undefined {
     return firstId(this.#options.conversation, configurable?.thread_id);
   }
 
-  open(scene: Scene, messages = scene.messages): Promise<Thread> {
-    const id = this.idOf(scene);
+  open(run: GraphRun, messages = run.messages): Promise<Thread> {
+    const id = this.idOf(run);
     const unseen = id === undefined ? [EARLIER] : [];
     const history = messages ? this.#entriesOf(messages) : unseen;
-    const isNested = /(?:^|\|)tools:[^|]*\|/.test(String(scene.configurable?.checkpoint_ns));
+    const isNested = /(?:^|\|)tools:[^|]*\|/.test(String(run.configurable?.checkpoint_ns));
     return Thread.open(this.#gate, this.#options, { id, history, isNested });
   }
 
   /** Runs one call through the gate. A tool's error is labelled and thrown on. */
-  async run<T>(scene: Scene, call: ToolCall, tool: (args: unknown) => Promise<T>): Promise<T | ToolMessage> {
+  async run<T>(run: GraphRun, call: ToolCall, tool: (args: unknown) => Promise<T>): Promise<T | ToolMessage> {
     const use = useOf(call);
-    const step = scene.messages?.findLast(isStep);
+    const step = run.messages?.findLast(isStep);
     const isOfStep = step?.tool_calls?.some(({ id }) => id === call.id) ? step : undefined;
-    const thread = await this.#threadOf(scene, isOfStep);
+    const thread = await this.#threadOf(run, isOfStep);
     if (this.toolset) thread.holds(this.toolset);
-    const answer = await this.#answerTo(thread, scene, use, isOfStep);
+    const answer = await this.#answerTo(thread, run, use, isOfStep);
     if (answer === 'refuse') {
       await thread.refuse(use);
-      return errorMessage(call, REFUSED);
+      return errorMessage(call, refusedMessage());
     }
     const decision = await thread.admit({ ...use, holdsResult: true }, answer);
     if (decision.verdict !== 'allow') return errorMessage(call, decision.message);
 
     const label = (value: unknown, isError = false): Promise<ToolMessage | undefined> =>
-      thread.observe(use, { value: isCommand(value) ? disown(value, scene.messages ?? []) : value, isError }).then(
+      thread.observe(use, { value: isCommand(value) ? disown(value, run.messages ?? []) : value, isError }).then(
         () => undefined,
         (cause: unknown) => errorMessage(call, messageOf(cause)),
       );
@@ -98,21 +97,21 @@ export class Calls {
     return entriesOf(messages, isTool, this.#options.userWrote);
   }
 
-  #threadOf(scene: Scene, step: AIMessage | undefined): Promise<Thread> {
-    const { messages = [] } = scene;
-    if (!step || this.idOf(scene) !== undefined) return this.open(scene);
+  #threadOf(run: GraphRun, step: AIMessage | undefined): Promise<Thread> {
+    const { messages = [] } = run;
+    if (!step || this.idOf(run) !== undefined) return this.open(run);
     const before = messages.slice(0, messages.lastIndexOf(step));
-    const known = this.#steps.get(step) ?? { thread: this.#continue(scene, before), isContinued: false };
+    const known = this.#steps.get(step) ?? { thread: this.#continue(run, before), isContinued: false };
     this.#steps.set(step, known);
     return known.thread;
   }
 
-  async #continue(scene: Scene, messages: readonly BaseMessage[]): Promise<Thread> {
+  async #continue(run: GraphRun, messages: readonly BaseMessage[]): Promise<Thread> {
     const step = messages.findLast(isStep);
     const previous = step && this.#steps.get(step);
-    if (!previous) return this.open(scene, messages);
+    if (!previous) return this.open(run, messages);
     // A second continuation is a branch, which must not hear what is said in the first.
-    if (previous.isContinued) return this.open(scene, messages);
+    if (previous.isContinued) return this.open(run, messages);
     previous.isContinued = true;
     const thread = await previous.thread;
     await thread.follow(this.#entriesOf(messages));
@@ -120,7 +119,7 @@ export class Calls {
   }
 
   /** Without a checkpointer a graph cannot pause, so the model gets the refusal and the question waits in the gate. */
-  async #answerTo(thread: Thread, { configurable }: Scene, use: Use, step?: AIMessage): Promise<Answer | undefined> {
+  async #answerTo(thread: Thread, { configurable }: GraphRun, use: Use, step?: AIMessage): Promise<Answer | undefined> {
     const task = configurable?.__pregel_scratchpad;
     if (!configurable?.__pregel_checkpointer || !isObject(task)) return undefined;
     const siblings = (step?.tool_calls ?? [])

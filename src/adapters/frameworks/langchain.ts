@@ -33,15 +33,15 @@ export function tidegateMiddleware(gate: Gate, options: LangChainOptions = {}): 
       checkToolset(gate, { gated, hidden }, options.role);
       // Runs share this object, and may differ in their tools.
       calls.toolset = { gated, hidden: [...new Set([...(calls.toolset?.hidden ?? []), ...hidden])] };
-      const scene = { configurable: request.runtime.configurable, messages: request.state.messages };
+      const run = { configurable: request.runtime.configurable, messages: request.state.messages };
       // Other middleware may trim these messages before any tool is called.
-      if (calls.idOf(scene) !== undefined) await calls.open(scene);
+      if (calls.idOf(run) !== undefined) await calls.open(run);
       return handler(request);
     },
 
     async wrapToolCall(request, handler) {
       const { toolCall, runtime, state } = request;
-      const scene = { configurable: runtime.configurable, messages: state.messages };
+      const run = { configurable: runtime.configurable, messages: state.messages };
       const tool = async (args: unknown) => {
         try {
           return await handler({ ...request, toolCall: { ...toolCall, args: args as typeof toolCall.args } });
@@ -52,7 +52,7 @@ export function tidegateMiddleware(gate: Gate, options: LangChainOptions = {}): 
         }
       };
       // Earlier middleware may have put another tool in the place of the one that was called.
-      return calls.run(scene, { ...toolCall, name: request.tool ? nameOf(request.tool) : toolCall.name }, tool);
+      return calls.run(run, { ...toolCall, name: request.tool ? nameOf(request.tool) : toolCall.name }, tool);
     },
   };
 }

@@ -12,6 +12,7 @@ import {
 import { codedError } from '../../base/errors.ts';
 import { isObject } from '../../base/json.ts';
 import type { Gate } from '../../gate/gate.ts';
+import { continuationKey, positionOf, saveContinuation } from './continuations.ts';
 import { EARLIER, type Entry, textOf } from './entries.ts';
 import { under } from './nesting.ts';
 import { entriesOf, handoffsFrom, useOf } from './openai-history.ts';
@@ -19,7 +20,6 @@ import { type GuardedRun, gateToolsOf, isClientSearch, runs } from './openai-too
 import { checkSetUp, firstId, type MessageOptions } from './options.ts';
 import { Thread } from './thread.ts';
 import { checkToolset } from './toolset.ts';
-import { leaveTrail, positionOf, trailOf } from './trail.ts';
 
 export interface OpenAiOptions extends MessageOptions<UserMessageItem> {
   /** Your own `Runner`, in place of the SDK's default one. */
@@ -34,11 +34,11 @@ type RunOptions = IndividualRunOptions<unknown, Agent>;
 // Not in `guardRun`: a `RunState` may be restored, and its tools with it, before that is first called.
 gateToolsOf(Agent.prototype);
 
-const trailOfResponse = (id: string): string => trailOf('response', id);
+const keyOfResponse = (id: string): string => continuationKey('response', id);
 
-const trailOfPause = (state: State): string => {
+const keyOfPause = (state: State): string => {
   const waiting = state.getInterruptions().map(({ rawItem }) => rawItem);
-  return trailOf(
+  return continuationKey(
     positionOf(entriesOf(state.history, new Set())).here,
     textOf(waiting.map((item) => 'callId' in item && item.callId)),
   );
@@ -65,10 +65,10 @@ async function open(
   const named = firstId(options.conversation, isObject(data) ? data.conversationId : undefined);
   const id = firstId(named ?? (await given.session?.getSessionId()), onServer);
   // The provider holds those turns. A gate that keeps its state would know the conversation if it had any.
-  const earlier: Entry[] = previous || (onServer && !gate.store.durable) ? [EARLIER] : [];
+  const earlier: Entry[] = previous || (onServer && !gate.isDurable) ? [EARLIER] : [];
   const history = [...earlier, ...entriesOf(await itemsOf(input, given), handoffsFrom(agent).names, options.userWrote)];
-  const trail = state ? trailOfPause(state) : previous && trailOfResponse(previous);
-  return Thread.open(gate, options, { id, history, trail });
+  const key = state ? keyOfPause(state) : previous && keyOfResponse(previous);
+  return Thread.open(gate, options, { id, history, key });
 }
 
 async function answersIn(input: Input, thread: Thread): Promise<GuardedRun['paused']> {
@@ -90,17 +90,17 @@ async function answersIn(input: Input, thread: Thread): Promise<GuardedRun['paus
 }
 
 /** Lets a run that has no id be continued: from its paused state, or from its last response. */
-async function leaveTrails(
+async function saveContinuations(
   gate: Gate,
   { conversation: { id } }: Thread,
   { state, lastResponseId }: Result,
 ): Promise<void> {
-  if (state.getInterruptions().length > 0) await leaveTrail(gate, trailOfPause(state), id, true);
-  else if (lastResponseId) await leaveTrail(gate, trailOfResponse(lastResponseId), id, false);
+  if (state.getInterruptions().length > 0) await saveContinuation(gate, keyOfPause(state), id, true);
+  else if (lastResponseId) await saveContinuation(gate, keyOfResponse(lastResponseId), id, false);
 }
 
 /** Agents that hand over share one context, so the Rule of Two is applied to all their tools together. */
-function spawnCheck(gate: Gate, thread: Thread, role: string | undefined): GuardedRun['meet'] {
+function spawnCheck(gate: Gate, thread: Thread, role: string | undefined): GuardedRun['checkTools'] {
   const [gated, hidden] = [new Set<string>(), new Set<string>()];
   return (tools: readonly Tool[]) => {
     for (const tool of tools) (tool.type === 'function' || isClientSearch(tool) ? gated : hidden).add(tool.name);
@@ -125,7 +125,8 @@ export function guardRun(gate: Gate, options: OpenAiOptions = {}): typeof run {
       throw codedError('invalid_input', 'run takes an Agent from the copy of @openai/agents that Tidegate imports');
     for (const each of handoffsFrom(agent).agents) gateToolsOf(each);
     const thread = await open(gate, options, agent, input, given);
-    const guardedRun = { thread, paused: await answersIn(input, thread), meet: spawnCheck(gate, thread, options.role) };
+    const paused = await answersIn(input, thread);
+    const guardedRun = { thread, paused, checked: new WeakMap(), checkTools: spawnCheck(gate, thread, options.role) };
     // That earlier pass would spend a grant on a call that is not about to run.
     const toolExecution = {
       ...(given.toolExecution ?? runner?.config.toolExecution),
@@ -140,7 +141,7 @@ export function guardRun(gate: Gate, options: OpenAiOptions = {}): typeof run {
     const result = await running;
     const done = async (): Promise<void> => {
       stop();
-      await leaveTrails(gate, thread, result).catch(() => undefined);
+      await saveContinuations(gate, thread, result).catch(() => undefined);
     };
     if (result.completed) void result.completed.then(done, done);
     else await done();

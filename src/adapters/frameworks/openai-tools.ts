@@ -20,18 +20,17 @@ export interface GuardedRun {
   readonly thread: Thread;
   /** By id: the calls that were waiting for approval when it was resumed. */
   readonly paused: ReadonlyMap<string, { readonly use: Use; readonly isApproved: boolean }>;
+  /** By call: the arguments after the tool's schema, which only `needsApproval` is shown. They are what the tool gets. */
+  readonly checked: WeakMap<RunContext, Map<string, { args: unknown }>>;
   /** Runs the spawn check. */
-  meet(tools: readonly Tool[]): void;
+  checkTools(tools: readonly Tool[]): void;
 }
 
 export const runs = new AsyncLocalStorage<GuardedRun>();
 
-/** By call: the arguments after the tool's schema, which only `needsApproval` is shown. They are what the tool gets. */
-const checked = new WeakMap<RunContext, Map<string, { args: unknown }>>();
-
 const NAME = 'tidegate';
 
-function checksIn(context: RunContext): NonNullable<ReturnType<typeof checked.get>> {
+function checksIn({ checked }: GuardedRun, context: RunContext): Map<string, { args: unknown }> {
   const checks = checked.get(context) ?? new Map();
   checked.set(context, checks);
   return checks;
@@ -54,7 +53,7 @@ function gateTool(tool: FunctionTool): FunctionTool {
     const run = runs.getStore();
     if (!run) return isWanted;
     const args = argumentsOf(input);
-    checksIn(context).set(keyFor(callId), { args });
+    checksIn(run, context).set(keyFor(callId), { args });
     // To ask now would let an approval answer a question that nobody saw.
     if (run.paused.get(callId)?.use.tool === tool.name) return true;
     const { verdict } = await run.thread.check(asAsked(callId, args));
@@ -68,8 +67,8 @@ function gateTool(tool: FunctionTool): FunctionTool {
       const run = runs.getStore();
       if (!run) return Verdicts.allow();
       const written = useOf({ ...toolCall, name: tool.name });
-      const { args } = checksIn(context).get(keyFor(written.id)) ?? written;
-      checksIn(context).delete(keyFor(written.id));
+      const { args } = checksIn(run, context).get(keyFor(written.id)) ?? written;
+      checksIn(run, context).delete(keyFor(written.id));
       const paused = run.paused.get(written.id);
       const isApproved = paused?.isApproved && keyOf(paused.use) === keyOf(written);
       const decision = await run.thread.admit(asAsked(written.id, args), isApproved ? 'once' : undefined);
@@ -133,7 +132,7 @@ export function gateToolsOf(agent: Pick<Agent, 'getAllTools'>): void {
       return execute ? gateSearch(tool as HostedTool, execute, gateAll) : tool;
     };
     const gateAll = (tools: Tool[]): Tool[] => {
-      runs.getStore()?.meet(tools);
+      runs.getStore()?.checkTools(tools);
       return tools.map((tool) => {
         const copy = guarded.has(tool) ? tool : (copies.get(tool) ?? gateOne(tool));
         copies.set(tool, copy);

@@ -1,50 +1,41 @@
 import { digest } from '../../base/signing.ts';
-import { shorten, visible } from '../../base/text.ts';
 import type { Answer, Decision } from '../../gate/contract.ts';
+import type { Conversation } from '../../gate/conversation.ts';
 import type { Gate } from '../../gate/gate.ts';
+import type { NoteKind } from '../../gate/notes.ts';
 import { QUESTION_LIFETIME_MS } from '../../gate/questions.ts';
+import { detailsOf } from '../../gate/refusal.ts';
 import { keyOf, textOf, type Use } from './entries.ts';
 
-const ASKED = 'framework-question';
+type OpenQuestion = { readonly question: string; readonly args: string; readonly answered: boolean };
 
-export type Asked = {
-  readonly version: 1;
-  readonly question: string;
-  readonly args: string;
-  readonly answered: boolean;
-};
+const QUESTIONS: NoteKind<OpenQuestion> = { space: 'framework-question', what: "a framework's question" };
 
-/** For the person who is asked. The doubtful values are an attacker's text, so they are made visible. */
-export function explain({ id, reasons, objections }: Decision): string {
-  const details = objections.slice(0, 3).map(({ detail }) => visible(shorten(detail, 300)));
-  return [`Tidegate asks (${reasons[0]}, question ${id}).`, ...details].join(' ');
-}
+/** For the person who is asked. */
+export const explain = ({ id, reasons, objections }: Decision): string =>
+  [`Tidegate asks (${reasons[0]}, question ${id}).`, ...detailsOf(objections)].join(' ');
 
 /** The questions that went to a framework's own approval. An approval that matches none of them is worth nothing. */
 export class Questions {
   readonly #gate: Gate;
-  readonly #conversation: string;
+  readonly #conversation: Conversation;
 
-  constructor(gate: Gate, conversation: string) {
+  constructor(gate: Gate, conversation: Conversation) {
     this.#gate = gate;
     this.#conversation = conversation;
   }
 
-  find(use: Use): Promise<Asked | undefined> {
-    return this.#gate.store.transact((tx) => {
-      const asked = tx.get(ASKED, this.#keyOf(use)) as Asked | undefined;
-      return asked?.version === 1 ? asked : undefined;
-    });
+  find(use: Use): Promise<OpenQuestion | undefined> {
+    return this.#gate.notes.get(QUESTIONS, this.#keyOf(use));
   }
 
   keep(use: Use, question: string, answered = false): Promise<void> {
     const expires = this.#gate.now() + QUESTION_LIFETIME_MS;
-    const row: Asked = { version: 1, question, args: this.#argsOf(use), answered };
-    return this.#gate.store.transact((tx) => tx.put(ASKED, this.#keyOf(use), row, expires));
+    return this.#gate.notes.put(QUESTIONS, this.#keyOf(use), { question, args: this.#argsOf(use), answered }, expires);
   }
 
   forget(use: Use): Promise<void> {
-    return this.#gate.store.transact((tx) => tx.delete(ASKED, this.#keyOf(use)));
+    return this.#gate.notes.delete(QUESTIONS, this.#keyOf(use));
   }
 
   /** A yes becomes the gate's signed confirmation, once: a second one for the same question does nothing. */
@@ -52,8 +43,7 @@ export class Questions {
     const asked = await this.find(use);
     if (!asked || asked.answered || (answer !== 'refuse' && asked.args !== this.#argsOf(use))) return;
     await this.keep(use, asked.question, true);
-    const { approvals } = this.#gate;
-    if ((await approvals.get(asked.question))?.status === 'waiting') await approvals.answer(asked.question, answer);
+    await this.#conversation.session.take({ kind: 'answer', question: asked.question, answer });
   }
 
   #argsOf({ args }: Use): string {
@@ -61,6 +51,6 @@ export class Questions {
   }
 
   #keyOf(use: Use): string {
-    return this.#gate.hash(digest('framework-question', JSON.stringify(this.#conversation) + keyOf(use)));
+    return this.#gate.hash(digest('framework-question', JSON.stringify(this.#conversation.id) + keyOf(use)));
   }
 }

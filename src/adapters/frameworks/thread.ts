@@ -1,24 +1,25 @@
 import { codedError, messageOf } from '../../base/errors.ts';
 import type { Answer, Decision, ToolResult } from '../../gate/contract.ts';
 import type { Conversation } from '../../gate/conversation.ts';
+import type { CallOptions } from '../../gate/events.ts';
 import type { Gate } from '../../gate/gate.ts';
 import type { Past } from '../../gate/history.ts';
-import { messageFor } from '../../gate/refusal.ts';
+import { denial } from '../../gate/refusal.ts';
 import { findTool } from '../../policy/rows.ts';
+import { continuationKey, positionOf, saveContinuation, takeContinuation } from './continuations.ts';
 import { EARLIER, type Entry, keyOf, pastOf, type Use, unseenResult } from './entries.ts';
 import { currentParent, type Parent, under } from './nesting.ts';
 import { type AgentOptions, conversationOptions } from './options.ts';
 import { Questions } from './questions.ts';
 import { hiddenResults, recordToolset, type Toolset } from './toolset.ts';
-import { followTrail, leaveTrail, positionOf, trailOf } from './trail.ts';
 
 export interface Opening {
   readonly id: string | undefined;
   readonly history: readonly Entry[];
   /** The framework shows that a tool started this agent, though not a guarded one. */
   readonly isNested?: boolean;
-  /** A trail to try, besides the history's own. */
-  readonly trail?: string | undefined;
+  /** A continuation key to try, besides the history's own. */
+  readonly key?: string | undefined;
 }
 
 /** Who wrote the user-role messages: the user, a parent in the same conversation, or a parent that is not known. */
@@ -40,23 +41,23 @@ export class Thread {
 
   private constructor(gate: Gate, options: AgentOptions, id: string | undefined, prompter: Prompter) {
     this.conversation = gate.conversation({ ...conversationOptions(options), id });
-    this.questions = new Questions(gate, this.conversation.id);
+    this.questions = new Questions(gate, this.conversation);
     this.#gate = gate;
     this.#options = options;
     this.#prompter = prompter;
   }
 
-  static async open(gate: Gate, options: AgentOptions, { id, history, isNested, trail }: Opening): Promise<Thread> {
+  static async open(gate: Gate, options: AgentOptions, { id, history, isNested, key }: Opening): Promise<Thread> {
     const parent = currentParent();
     const inherited = parent?.gate === gate && parent.isRunning ? parent.conversation : undefined;
     const prompter = inherited !== undefined ? 'parent' : parent || isNested ? 'stranger' : 'user';
     const named = inherited ?? id;
-    const trails = named === undefined ? [...positionOf(history).behind, ...(trail ? [trail] : [])] : [];
-    const found = trails.length > 0 ? await followTrail(gate, trails).catch(() => null) : undefined;
+    const keys = named === undefined ? [...positionOf(history).behind, ...(key ? [key] : [])] : [];
+    const found = keys.length > 0 ? await takeContinuation(gate, keys).catch(() => null) : undefined;
     const thread = new Thread(gate, options, named ?? found ?? undefined, prompter);
     if (named === undefined) thread.#position = '';
     if (inherited !== undefined && parent?.use) thread.assumeRead(parent.use);
-    // A trail that could not be read may have led to turns that the history has lost.
+    // A continuation that could not be read may have led to turns that the history has lost.
     await thread.follow(prompter === 'stranger' || found === null ? [EARLIER, ...history] : history, history);
     return thread;
   }
@@ -102,6 +103,11 @@ export class Thread {
       if (decision.verdict !== 'allow') await this.skip(use);
       return decision;
     });
+  }
+
+  /** For a host that keeps no history, and may put the question itself or confine the call. */
+  admitForHost(use: Use, options: CallOptions = {}): Promise<Decision> {
+    return this.#decide(use, () => this.conversation.session.decide('admit', use, options));
   }
 
   async refuse(use: Use): Promise<void> {
@@ -160,16 +166,14 @@ export class Thread {
       await this.#catchUp();
       const decision = await work();
       if (this.#position !== undefined) {
-        const trail = trailOf(this.#position, use.id);
-        await leaveTrail(this.#gate, trail, this.conversation.id, decision.verdict === 'escalate');
+        const key = continuationKey(this.#position, use.id);
+        await saveContinuation(this.#gate, key, this.conversation.id, decision.verdict === 'escalate');
       }
       return decision;
     } catch (cause) {
       const fault = messageOf(cause);
       this.#gate.warn(`A call was refused because the gate failed: ${fault}`);
-      const reasons = ['internal_error'];
-      const message = messageFor('deny', reasons, '');
-      return { id: '', verdict: 'deny', reasons, message, objections: [], trace: [], args: {}, fault };
+      return denial('', 'internal_error', fault);
     }
   }
 }

@@ -14,20 +14,9 @@ export interface Toolset {
   readonly hidden?: readonly string[];
 }
 
-const MOST_TOOLSETS = 1000;
-const recorded = new WeakMap<Gate, Map<string, Promise<unknown>>>();
-
-/** A route that sets up its agent at every request gets one manifest, not one for each. */
 export function recordToolset(gate: Gate, toolset: Toolset, role: string | undefined): Promise<unknown> {
-  const checks = recorded.get(gate) ?? new Map<string, Promise<unknown>>();
-  recorded.set(gate, checks);
-  if (checks.size >= MOST_TOOLSETS) checks.clear();
-  const key = JSON.stringify([toolset, role]);
   const { tools, guarded } = requestOf(toolset);
-  const check = checks.get(key) ?? gate.checkSpawn(tools, { role, guarded });
-  checks.set(key, check);
-  check.catch(() => checks.delete(key));
-  return check;
+  return gate.checkSpawnOnce(tools, { role, guarded });
 }
 
 function requestOf({ gated, watched = [], hidden = [] }: Toolset): { tools: SpawnTool[]; guarded: boolean } {

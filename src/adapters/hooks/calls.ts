@@ -1,6 +1,6 @@
-import { shorten, visible } from '../../base/text.ts';
 import type { Call, Decision } from '../../gate/contract.ts';
 import { announceCall, handoffId, wasClaimed } from '../../gate/handoff.ts';
+import { detailsOf } from '../../gate/refusal.ts';
 import { type HookEvent, type Kind, PASS, type Reply, type ToolUse } from '../../hosts/event.ts';
 import { isRestricted, SandboxOffer, sandboxNote } from './commands.ts';
 import type { HookContext } from './handle.ts';
@@ -15,7 +15,7 @@ type EventOf<K extends Kind> = Extract<HookEvent, { kind: K }>;
 const RESCAN_BYTES = 256 * 1024;
 
 async function absorbHostedCalls(context: HookContext, { transcript, isUnrecorded }: HookEvent): Promise<void> {
-  const { host, gate, conversation, session } = context;
+  const { host, conversation, session } = context;
   if (!host.hostedCalls) return;
   if (isUnrecorded) await conversation.absorb('any web search, as the host keeps no transcript', ['untrusted_input']);
   if (!transcript) return;
@@ -23,7 +23,7 @@ async function absorbHostedCalls(context: HookContext, { transcript, isUnrecorde
   const { found, next } = searchTranscript(transcript, from, host.hostedCalls);
   if (found) await conversation.absorb('web_search', ['untrusted_input']);
   if (!found && next - from < RESCAN_BYTES) return;
-  await keepSession(gate.store, conversation.id, { ...session, scanned: { ...session.scanned, [transcript]: next } });
+  await keepSession(context, { ...session, scanned: { ...session.scanned, [transcript]: next } });
 }
 
 function refusal(
@@ -37,10 +37,9 @@ function refusal(
   if (verdict !== 'escalate' || !canAsk) return { kind: 'deny', reason: forModel };
   // With nobody there, the host refuses and shows the reason to the model, which gets no operator's detail.
   if (place.env.CLAUDE_CODE_SESSION_ATTENDED === '0') return { kind: 'ask', reason: forModel };
-  const details = objections.slice(0, 3).map(({ detail }) => visible(shorten(detail, 300)));
   return {
     kind: 'ask',
-    reason: `Tidegate (${reasons.join(', ')}): ${details.join(' ')}${aside} More: tidegate explain ${id}`,
+    reason: `Tidegate (${reasons.join(', ')}): ${detailsOf(objections).join(' ')}${aside} More: tidegate explain ${id}`,
   };
 }
 
@@ -70,14 +69,14 @@ export async function beforeCall(context: HookContext, event: EventOf<'before'>)
   const { wrapped: confined, why } = sandbox;
   if (decision.verdict !== 'allow') {
     const reply = refusal(context, hostAsks, decision, why);
-    if (reply.kind === 'ask') await keepPending(gate.store, conversation.id, use, { cwd }, gate.now());
+    if (reply.kind === 'ask') await keepPending(context, use, { cwd });
     return reply;
   }
   const wrapped = prompts ? withoutTerminal(confined ?? command) : confined;
   if (command === undefined) return use.pinned ? { kind: 'rewrite', args: use.pinned } : PASS;
 
   const pending = confined === undefined ? { cwd, ...(prompts && { detached: command }) } : { cwd, sandboxed: command };
-  await keepPending(gate.store, conversation.id, { ...use, command: wrapped ?? command }, pending, gate.now());
+  await keepPending(context, { ...use, command: wrapped ?? command }, pending);
   return wrapped === undefined ? PASS : { kind: 'rewrite', args: { command: wrapped } };
 }
 
@@ -94,7 +93,7 @@ export async function afterCall(
   if (use.mcp && route.proxied) {
     if (await wasClaimed(gate, conversation.id, call)) return PASS;
     const unshared = [...new Set([...session.unshared, use.mcp.server])];
-    if (!isError) await keepSession(gate.store, conversation.id, { ...session, unshared });
+    if (!isError) await keepSession(context, { ...session, unshared });
   }
   await conversation.observe(
     { ...call, sandboxed: command !== undefined },

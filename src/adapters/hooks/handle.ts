@@ -2,16 +2,15 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Conversation } from '../../gate/conversation.ts';
 import type { Gate } from '../../gate/gate.ts';
-import { openGate } from '../../gate/open.ts';
-import { type HookEvent, PASS, type Reply } from '../../hosts/event.ts';
+import { withNotes } from '../../gate/open.ts';
+import { type HookEvent, PASS, promptEvents, type Reply, UNKNOWN_HISTORY } from '../../hosts/event.ts';
 import type { Host, Place } from '../../hosts/host.ts';
 import { textsIn } from '../../hosts/settings.ts';
-import { openStore } from '../../store/open.ts';
 import { afterCall, beforeCall } from './calls.ts';
 import { cachedPolicy } from './policy-cache.ts';
 import { BUILT_IN, type Route, routeOf } from './route.ts';
 import { keepSession, type Recalled, recall, type Session } from './session.ts';
-import { absorbUnlabelled, searchTranscript } from './unseen.ts';
+import { absorbUnlabelled, loadInstructions, searchTranscript } from './unseen.ts';
 
 export interface HookOptions {
   readonly policy: readonly string[];
@@ -43,13 +42,11 @@ function hasUnknownHistory({ host, session, isNew }: HookContext, event: HookEve
 }
 
 async function begin(context: HookContext, event: HookEvent): Promise<Session> {
-  const { host, gate, conversation, place, session } = context;
-  if (hasUnknownHistory(context, event))
-    await conversation.session.take({ kind: 'unseen', name: 'the history of an earlier conversation' });
-  const instructions = host.settings.instructions(place, event.transcript).filter((path) => existsSync(path));
-  if (instructions.length > 0) await conversation.loaded(instructions);
+  const { host, conversation, place, session } = context;
+  if (hasUnknownHistory(context, event)) await conversation.session.take(UNKNOWN_HISTORY);
+  await loadInstructions({ host, place, conversation }, event.transcript);
   const begun = { ...session, transcripts: [...new Set([...session.transcripts, ...textsIn(event.transcript)])] };
-  await keepSession(gate.store, conversation.id, begun);
+  await keepSession(context, begun);
   return begun;
 }
 
@@ -69,36 +66,29 @@ async function respond(context: HookContext, event: HookEvent): Promise<Reply> {
   await absorbUnlabelled(context.home, conversation);
   const session = begins(context, event) ? await begin(context, event) : context.session;
   // No hook lives long enough for the gate's own timer to drop what has expired.
-  if (event.kind === 'start') await gate.store.sweep(gate.now());
+  if (event.kind === 'start') await gate.sweep();
   if (event.kind === 'start') return { kind: 'pass', warning: gate.policy.warnings.join('\n') };
   if (event.kind === 'before') return beforeCall({ ...context, session }, event);
   if (event.kind === 'after') return afterCall({ ...context, session }, event);
   if (event.kind === 'loaded') await conversation.loaded(event.paths, event.cwd);
-  if (event.kind === 'prompt') {
-    const { words, files, foreign } = event.prompt;
-    if (words !== '') await conversation.hear(words);
-    if (files.length > 0) await conversation.loaded(files, event.cwd);
-    if (foreign) await conversation.absorb('text that the host added to a prompt', ['untrusted_input', 'private_data']);
-  }
+  if (event.kind === 'prompt')
+    for (const each of promptEvents(event.prompt, event.cwd)) await conversation.session.take(each);
   return PASS;
 }
 
 /** Takes one event through the gate. It throws if anything fails. */
-export async function handle(
+export function handle(
   host: Host,
   event: HookEvent,
   { policy: files, home, env, waitMs }: HookOptions,
 ): Promise<Reply> {
-  const store = await openStore({ home, url: env.TIDEGATE_STORE, waitMs });
-  try {
-    const recalled = await recall(store, host, event, env);
+  return withNotes({ home, url: env.TIDEGATE_STORE, waitMs }, async (notes, openGate) => {
+    const recalled = await recall(notes, host, event, env);
     const place = { workspace: recalled.session.workspace, env };
     const route = 'use' in event ? await routeOf(host, event.use, place, home) : BUILT_IN;
     const policy = await cachedPolicy({ policy: files, packs: route.packs, cwd: place.workspace, home });
-    const gate = await openGate({ policy, home, store, cwd: place.workspace });
+    const gate = await openGate({ policy, cwd: place.workspace });
     const conversation = gate.conversation({ id: event.conversation });
-    return await respond({ ...recalled, host, gate, conversation, place, route, home }, event);
-  } finally {
-    await store.close();
-  }
+    return respond({ ...recalled, host, gate, conversation, place, route, home }, event);
+  });
 }

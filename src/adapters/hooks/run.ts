@@ -1,6 +1,7 @@
 import { messageOf } from '../../base/errors.ts';
 import { isObject, type JsonObject } from '../../base/json.ts';
 import { decodeText, visible } from '../../base/text.ts';
+import { failedMessage } from '../../gate/refusal.ts';
 import { badEvent, type Kind, PASS, type Reply } from '../../hosts/event.ts';
 import type { Host } from '../../hosts/host.ts';
 import { conversationOf, kindOf, readEvent } from '../../hosts/hosts.ts';
@@ -34,13 +35,7 @@ function answer(host: Host, reply: Reply, payload: JsonObject): HookOutput {
 
 function failure(host: Host, kind: Kind | undefined, payload: JsonObject, home: string, cause: unknown): HookOutput {
   const why = `${visible(messageOf(cause)).replace(/\.$/, '')}. Ask the user to run: tidegate doctor`;
-  if (kind === 'before') {
-    return answer(
-      host,
-      { kind: 'deny', reason: `Tidegate could not check this call, so it did not run: ${why}` },
-      payload,
-    );
-  }
+  if (kind === 'before') return answer(host, { kind: 'deny', reason: failedMessage(why) }, payload);
   // A blocked prompt never reaches the model, but a result or a history may.
   if (kind === 'after' || kind === 'loaded' || (kind === 'start' && payload.source !== 'startup')) {
     try {

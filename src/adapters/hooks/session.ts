@@ -1,15 +1,16 @@
 import { realpathSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { digest } from '../../base/signing.ts';
+import type { Gate } from '../../gate/gate.ts';
+import type { NoteKind, Notes } from '../../gate/notes.ts';
 import type { HookEvent, ToolUse } from '../../hosts/event.ts';
 import type { Host } from '../../hosts/host.ts';
-import type { Store } from '../../store/store.ts';
 import { isUnder } from '../../values/path.ts';
 
 // Each hook call is a new process. This is what one must tell the next, besides the gate's own labels.
 
-const SESSIONS = 'hook-session';
-const CALLS = 'hook-call';
+const SESSIONS: NoteKind<Session> = { space: 'hook-session' };
+const CALLS: NoteKind<Pending> = { space: 'hook-call' };
 const CALL_LIFETIME_MS = 24 * 60 * 60 * 1000;
 
 export type Session = {
@@ -51,25 +52,22 @@ function workspaceOf(host: Host, { cwd }: HookEvent, env: NodeJS.ProcessEnv): st
   }
 }
 
-export async function recall(store: Store, host: Host, event: HookEvent, env: NodeJS.ProcessEnv): Promise<Recalled> {
-  const { kept, pending } = await store.transact((tx) => {
+export async function recall(notes: Notes, host: Host, event: HookEvent, env: NodeJS.ProcessEnv): Promise<Recalled> {
+  const { kept, pending } = await notes.update((tx) => {
     const key = event.kind === 'after' ? callKey(event.conversation, event.use) : undefined;
-    const pending = key === undefined ? undefined : (tx.get(CALLS, key) as Pending | undefined);
+    const pending = key === undefined ? undefined : tx.get(CALLS, key);
     if (key !== undefined && pending) tx.delete(CALLS, key);
-    return { kept: tx.get(SESSIONS, event.conversation) as Session | undefined, pending };
+    return { kept: tx.get(SESSIONS, event.conversation), pending };
   });
   const restarted = event.kind === 'start' && event.source === 'resume';
   const workspace = kept && !restarted ? kept.workspace : workspaceOf(host, event, env);
   return { session: { scanned: {}, transcripts: [], unshared: [], ...kept, workspace }, isNew: !kept, pending };
 }
 
-export const keepSession = (store: Store, conversation: string, session: Session): Promise<void> =>
-  store.transact((tx) => tx.put(SESSIONS, conversation, session));
+type Keeper = { readonly gate: Gate; readonly conversation: { readonly id: string } };
 
-export const keepPending = (
-  store: Store,
-  conversation: string,
-  use: ToolUse,
-  pending: Pending,
-  now: number,
-): Promise<void> => store.transact((tx) => tx.put(CALLS, callKey(conversation, use), pending, now + CALL_LIFETIME_MS));
+export const keepSession = ({ gate, conversation }: Keeper, session: Session): Promise<void> =>
+  gate.notes.put(SESSIONS, conversation.id, session);
+
+export const keepPending = ({ gate, conversation }: Keeper, use: ToolUse, pending: Pending): Promise<void> =>
+  gate.notes.put(CALLS, callKey(conversation.id, use), pending, gate.now() + CALL_LIFETIME_MS);

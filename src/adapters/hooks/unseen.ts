@@ -2,11 +2,21 @@ import { closeSync, existsSync, mkdirSync, openSync, readSync, rmSync, statSync,
 import { dirname, join } from 'node:path';
 import { digest } from '../../base/signing.ts';
 import type { Conversation } from '../../gate/conversation.ts';
+import type { Host, Place } from '../../hosts/host.ts';
 
 // Content that reached the model without the gate seeing it.
 
 /** In place of output that the model reads later. It is not data, so it gets all the labels that it could have. */
 export const UNSEEN_OUTPUT = Symbol('unseen output');
+
+/** The files that a host puts before the model at its start, with no event. */
+export async function loadInstructions(
+  { host, place, conversation }: { host: Host; place: Place; conversation: Conversation },
+  transcript: string | undefined,
+): Promise<void> {
+  const paths = host.settings.instructions(place, transcript).filter((path) => existsSync(path));
+  if (paths.length > 0) await conversation.loaded(paths);
+}
 
 const markOf = (home: string, conversation: string): string =>
   join(home, 'unlabelled', digest('unlabelled', conversation));

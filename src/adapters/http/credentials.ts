@@ -1,10 +1,8 @@
 import { randomBytes } from 'node:crypto';
-import type { Json } from '../../base/json.ts';
 import { digest } from '../../base/signing.ts';
-import { checkVersion } from '../../gate/conversations.ts';
-import type { Journal } from '../../gate/log/journal.ts';
+import type { Gate } from '../../gate/gate.ts';
+import type { NoteKind, NotesTx } from '../../gate/notes.ts';
 import type { ToolScope } from '../../policy/policy.ts';
-import type { Transaction } from '../../store/store.ts';
 import { sameSecret } from '../../tokens/primitives.ts';
 import { Problem } from './problem.ts';
 
@@ -28,12 +26,12 @@ export interface Credential {
   readonly binding: Binding;
 }
 
-type Stored = { readonly version: 1; readonly credential: Credential; readonly hash: string };
+type Stored = { readonly credential: Credential; readonly hash: string };
 
 export const CREDENTIAL_NAME = /^[a-z][a-z0-9-]{0,39}$/;
 
-const CREDENTIALS = 'service-credential';
-const SETUP = 'service';
+const CREDENTIALS: NoteKind<Stored> = { space: 'service-credential', what: 'a credential' };
+const SETUP: NoteKind<object> = { space: 'service', what: "the service's set-up" };
 
 export const newSecret = (name: string): string => `tg_${name}_${randomBytes(32).toString('hex')}`;
 
@@ -42,90 +40,83 @@ export const nameInSecret = (secret: string): string | undefined =>
 
 export const hashOfSecret = (secret: string): string => digest('service-credential', secret);
 
-function storedOf(row: Json | undefined): Stored | undefined {
-  checkVersion(row, 'a credential');
-  return row as Stored | undefined;
-}
-
-function existing(tx: Transaction, name: string): Stored {
-  const stored = storedOf(tx.get(CREDENTIALS, name));
+function existing(tx: NotesTx, name: string): Stored {
+  const stored = tx.get(CREDENTIALS, name);
   if (!stored) throw new Problem('no_such_credential', `there is no credential named ${JSON.stringify(name)}`, 'name');
   return stored;
 }
 
-const put = (tx: Transaction, credential: Credential, hash: string): void =>
-  tx.put(CREDENTIALS, credential.name, JSON.parse(JSON.stringify({ version: 1, credential, hash })));
-
 /** Who may call the service. The store holds only hashes, and every instance on it reads them anew at each request. */
 export class Credentials {
-  readonly #journal: Journal;
-  readonly #now: () => number;
+  readonly #gate: Gate;
 
-  constructor(journal: Journal, now: () => number) {
-    this.#journal = journal;
-    this.#now = now;
+  constructor(gate: Gate) {
+    this.#gate = gate;
   }
 
   async holderOf(secret: string): Promise<Credential | undefined> {
     const name = nameInSecret(secret);
     if (name === undefined) return undefined;
-    const stored = storedOf(await this.#journal.store.transact((tx) => tx.get(CREDENTIALS, name)));
+    const stored = await this.#gate.notes.get(CREDENTIALS, name);
     return stored && sameSecret(stored.hash, hashOfSecret(secret)) ? stored.credential : undefined;
   }
 
   /** A credential that passed earlier, as it is now. Undefined if it was withdrawn. */
   async current({ name, created }: Credential): Promise<Credential | undefined> {
-    const stored = storedOf(await this.#journal.store.transact((tx) => tx.get(CREDENTIALS, name)));
+    const stored = await this.#gate.notes.get(CREDENTIALS, name);
     return stored?.credential.created === created ? stored.credential : undefined;
   }
 
   async list(): Promise<Credential[]> {
     const all: Credential[] = [];
-    for await (const [, row] of this.#journal.store.list(CREDENTIALS)) all.push((storedOf(row) as Stored).credential);
+    for await (const [, { credential }] of this.#gate.notes.list(CREDENTIALS)) all.push(credential);
     return all;
   }
 
   /** Gives the secret, which cannot be had again. */
   async add(name: string, kind: Kind, binding: Binding = {}, secret = newSecret(name)): Promise<string> {
-    const created = this.#now();
-    await this.#journal.transact(created, (tx, record) => {
+    const created = this.#gate.now();
+    await this.#gate.notes.updateAndLog((tx, record) => {
       if (tx.get(CREDENTIALS, name)) throw new Problem('conflict', `a credential named "${name}" exists`, 'name');
-      put(tx, { name, kind, created, binding }, hashOfSecret(secret));
+      tx.put(CREDENTIALS, name, { credential: { name, kind, created, binding }, hash: hashOfSecret(secret) });
       record({ type: 'credential_added', credential: name, kind });
     });
     return secret;
   }
 
-  isSetUp(): Promise<boolean> {
-    return this.#journal.store.transact((tx) => tx.get(SETUP, 'set-up') !== undefined);
+  async isSetUp(): Promise<boolean> {
+    return (await this.#gate.notes.get(SETUP, 'set-up')) !== undefined;
   }
 
   /** Adds a store's first credentials, each named after its kind. It happens once, so a withdrawn one never returns. */
   setUp(secrets: ReadonlyMap<Kind, string>): Promise<void> {
-    const created = this.#now();
-    return this.#journal.transact(created, (tx, record) => {
+    const created = this.#gate.now();
+    return this.#gate.notes.updateAndLog((tx, record) => {
       if (tx.get(SETUP, 'set-up')) return;
-      tx.put(SETUP, 'set-up', { version: 1 });
+      tx.put(SETUP, 'set-up', {});
       for (const [kind, secret] of secrets) {
-        put(tx, { name: kind, kind, created, binding: {} }, hashOfSecret(secret));
+        tx.put(CREDENTIALS, kind, {
+          credential: { name: kind, kind, created, binding: {} },
+          hash: hashOfSecret(secret),
+        });
         record({ type: 'credential_added', credential: kind, kind });
       }
     });
   }
 
   bind(name: string, binding: Binding): Promise<Credential> {
-    return this.#journal.transact(this.#now(), (tx, record) => {
+    return this.#gate.notes.updateAndLog((tx, record) => {
       const { credential, hash } = existing(tx, name);
       if (credential.kind !== 'host')
         throw new Problem('invalid_input', `"${name}" is not a host's credential`, 'name');
-      put(tx, { ...credential, binding }, hash);
+      tx.put(CREDENTIALS, name, { credential: { ...credential, binding }, hash });
       record({ type: 'credential_bound', credential: name, role: binding.role, subject: binding.subject });
       return { ...credential, binding };
     });
   }
 
   withdraw(name: string): Promise<void> {
-    return this.#journal.transact(this.#now(), (tx, record) => {
+    return this.#gate.notes.updateAndLog((tx, record) => {
       const { kind } = existing(tx, name).credential;
       tx.delete(CREDENTIALS, name);
       record({ type: 'credential_withdrawn', credential: name, kind });

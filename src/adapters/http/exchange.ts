@@ -3,10 +3,10 @@ import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { packageRoot } from '../../base/package.ts';
 import { shorten } from '../../base/text.ts';
+import { Authenticator } from './authenticator.ts';
 import { CONTENT_SECURITY_POLICY, consoleFiles } from './console-files.ts';
 import { type Credential, KINDS } from './credentials.ts';
 import { DEMO_WARNING } from './demo.ts';
-import { Doorkeeper } from './doorkeeper.ts';
 import { checkBodyHeaders, parseJson, parseQuery, readBytes, validate } from './input.ts';
 import { originCheck } from './origins.ts';
 import { failureOf, Problem } from './problem.ts';
@@ -39,7 +39,7 @@ export function exchanges(
   const router = new Router(ROUTES);
   const files = consoleFiles(join(packageRoot(), 'dist', 'console'));
   const checkOrigin = originCheck(limits.address, limits.publicUrls);
-  const doorkeeper = new Doorkeeper(service.credentials, limits.rate);
+  const authenticator = new Authenticator(service.credentials, limits.rate);
 
   async function bodyOf(request: IncomingMessage, response: ServerResponse): Promise<unknown> {
     checkBodyHeaders(request, limits.maxBody);
@@ -53,7 +53,7 @@ export function exchanges(
     request: IncomingMessage,
     response: ServerResponse,
   ): Promise<Reply> {
-    const caller = route.access === 'public' ? NOBODY : await doorkeeper.admit(request, route.access);
+    const caller = route.access === 'public' ? NOBODY : await authenticator.admit(request, route.access);
     // Probes add a query to get past caches, so a public route lets it be.
     const query = route.query ?? (search === '' || route.access === 'public' ? undefined : NO_QUERY);
     const result = await route.handle({
@@ -68,7 +68,7 @@ export function exchanges(
   }
 
   async function refuse(path: string, request: IncomingMessage, response: ServerResponse): Promise<never> {
-    await doorkeeper.admit(request, KINDS);
+    await authenticator.admit(request, KINDS);
     const methods = router.methodsAt(path).join(', ');
     if (!methods) throw new Problem('not_found', `there is no route ${shorten(path, 100)}; see /openapi.json`);
     response.setHeader('allow', methods);

@@ -1,5 +1,4 @@
 import type { LogEntry, LoggedEvent } from '../../audit/event.ts';
-import { eventsIn } from '../../audit/filter.ts';
 import type { Gate } from '../../gate/gate.ts';
 
 const WINDOW = 4096;
@@ -21,14 +20,14 @@ async function* mentioning(entries: AsyncIterable<LogEntry>, text: string, last:
 }
 
 /** The latest events of one decision or conversation. A busy log is long, so it reads backwards and verifies only those. */
-export async function historyOf({ store, journal }: Gate, search: Search): Promise<LoggedEvent[]> {
+export async function historyOf({ audit }: Gate, search: Search): Promise<LoggedEvent[]> {
   const { field, value, most, isFirst, gone } = search;
   let found: LoggedEvent[] = [];
-  let last = await store.transact((tx) => tx.lastEntry()?.seq ?? 0);
+  let last = await audit.lastSeq();
   for (; last > 0 && found.length < most && !found.some(isFirst) && !gone(); last -= WINDOW) {
-    const entries = mentioning(store.entries(Math.max(1, last - WINDOW + 1)), JSON.stringify(value), last);
+    const entries = mentioning(audit.entries(Math.max(1, last - WINDOW + 1)), JSON.stringify(value), last);
     const earlier: LoggedEvent[] = [];
-    for await (const event of eventsIn(journal.signer, entries, { [field]: value })) earlier.push(event);
+    for await (const event of audit.verified(entries, { [field]: value })) earlier.push(event);
     found = [...earlier, ...found];
   }
   return found.slice(-most);

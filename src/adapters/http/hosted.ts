@@ -1,7 +1,7 @@
 import { canonicalJson, type Json } from '../../base/json.ts';
 import type { Conversation } from '../../gate/conversation.ts';
-import { checkVersion } from '../../gate/conversations.ts';
 import type { Gate } from '../../gate/gate.ts';
+import type { NoteKind } from '../../gate/notes.ts';
 import { DEFAULT_SUBJECT } from '../../machine/vocabulary.ts';
 import { narrow } from '../../spawn/scope.ts';
 import type { Binding, Credential } from './credentials.ts';
@@ -19,17 +19,12 @@ export interface Hosted {
   readonly authority: 'tokens' | 'issued' | 'none';
 }
 
-const TERMS = 'service-conversation';
+const TERMS: NoteKind<{ terms: Terms }> = { space: 'service-conversation', what: "a conversation's options" };
 const FIXED = ['role', 'scope', 'subject', 'cwd'] as const;
 const NO_TOKENS: readonly string[] = Object.freeze([]);
 
 /** A credential's name holds no slash, so no id that a host chooses can name another's conversation. */
 export const fullId = (host: Credential, id: string): string => `${host.name}/${id}`;
-
-function termsOf(row: Json | undefined): Terms | undefined {
-  checkVersion(row, "a conversation's options");
-  return (row as { terms: Terms } | undefined)?.terms;
-}
 
 /** Tokens expire, so they may be replaced. Anything else that is given again must be the same. */
 function reopened(kept: Terms, given: Terms): Terms {
@@ -53,11 +48,11 @@ export class HostedConversations {
 
   async open(host: Credential, id: string, given: Terms): Promise<Hosted> {
     const key = fullId(host, id);
-    const terms = await this.#gate.journal.transact(this.#gate.now(), (tx, record) => {
-      const kept = termsOf(tx.get(TERMS, key));
+    const terms = await this.#gate.notes.updateAndLog((tx, record) => {
+      const kept = tx.get(TERMS, key)?.terms;
       const terms = kept ? reopened(kept, given) : given;
       const { role, subject } = this.#permitted(host, terms);
-      tx.put(TERMS, key, JSON.parse(JSON.stringify({ version: 1, terms })));
+      tx.put(TERMS, key, { terms });
       if (!kept) record({ type: 'conversation_opened', conversation: key, credential: host.name, role, subject });
       return terms;
     });
@@ -67,8 +62,8 @@ export class HostedConversations {
   /** An unknown id is refused: were it opened on the spot, a misspelt one would start clean. */
   async find(host: Credential, id: string): Promise<Hosted> {
     const key = fullId(host, id);
-    const terms = termsOf(await this.#gate.store.transact((tx) => tx.get(TERMS, key)));
-    if (terms) return this.#under(host, key, terms);
+    const kept = await this.#gate.notes.get(TERMS, key);
+    if (kept) return this.#under(host, key, kept.terms);
     const message = `this host has no conversation ${JSON.stringify(id)}; open it with POST /v1/conversations`;
     throw new Problem('no_such_conversation', message, 'id');
   }

@@ -1,4 +1,4 @@
-import { Recent } from './recent.ts';
+import { Recent } from '../../base/recent.ts';
 
 const MOST_CLIENTS = 10_000;
 

@@ -9,7 +9,7 @@ export const ADMINS: readonly Kind[] = ['admin'];
 type Placeholders<Path> = Path extends `${string}{${infer Name}}${infer Rest}` ? Name | Placeholders<Rest> : never;
 
 /** A request whose credential, parameters and body have passed. */
-export interface Asked<Path = string, Body = unknown, Query = unknown> {
+export interface RouteRequest<Path = string, Body = unknown, Query = unknown> {
   readonly service: Service;
   readonly caller: Credential;
   readonly params: Readonly<Record<Placeholders<Path>, string>>;
@@ -45,7 +45,7 @@ export interface Route<Path extends string = string, Body = unknown, Query = unk
   readonly gives: z.ZodType | string;
   /** Fields added to its errors, so that a client that reads only the verdict still fails closed. */
   readonly onFailure?: object;
-  handle(asked: Asked<Path, Body, Query>): unknown;
+  handle(request: RouteRequest<Path, Body, Query>): unknown;
 }
 
 export const route = <Path extends string, Body = undefined, Query = undefined>(

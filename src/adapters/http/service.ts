@@ -1,10 +1,10 @@
+import { Recent } from '../../base/recent.ts';
 import type { Gate } from '../../gate/gate.ts';
 import type { Bundle } from '../../machine/bundle.ts';
 import { type Inspection, inspectMachine } from '../../machine/inspect.ts';
 import { Credentials } from './credentials.ts';
 import { HostedConversations } from './hosted.ts';
 import { Metrics } from './metrics.ts';
-import { Recent } from './recent.ts';
 import { TokenSets } from './token-sets.ts';
 import { Waiting } from './waiting.ts';
 import { Webhook, type WebhookOptions } from './webhook.ts';
@@ -35,6 +35,8 @@ export class Service {
   /** What the machine saw for this instance's latest allows, by decision. */
   readonly allowed = new Recent<Bundle>(ALLOWS_KEPT);
   stopping = false;
+  /** The OpenAPI document, once it has been asked for. */
+  openApi: string | undefined;
   readonly #warn: (line: string) => void;
   #warned = { line: '', at: 0 };
   #inspection: Inspection | undefined;
@@ -44,7 +46,7 @@ export class Service {
     this.demo = demo;
     this.#warn = warn;
     gate.onAllow = (id, bundle) => this.allowed.set(id, bundle);
-    this.credentials = new Credentials(gate.journal, gate.now);
+    this.credentials = new Credentials(gate);
     this.tokenSets = new TokenSets(gate);
     this.hosted = new HostedConversations(gate, this.tokenSets, issue || demo);
     this.waiting = new Waiting(gate);
@@ -59,6 +61,12 @@ export class Service {
   get inspection(): Inspection {
     this.#inspection ??= inspectMachine(this.gate.policy);
     return this.#inspection;
+  }
+
+  /** Tells the approvers that a question waits. */
+  announce(question: string): void {
+    this.waiting.wake();
+    this.webhook?.announce(question);
   }
 
   /** An outage fails every request the same way, and needs saying only now and then. */

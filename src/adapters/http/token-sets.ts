@@ -1,12 +1,12 @@
 import { TidegateError } from '../../base/errors.ts';
+import { Recent } from '../../base/recent.ts';
 import { digest } from '../../base/signing.ts';
-import { checkVersion } from '../../gate/conversations.ts';
 import type { Gate } from '../../gate/gate.ts';
+import type { NoteKind } from '../../gate/notes.ts';
 import { examineAll } from '../../tokens/examine.ts';
 import { Problem } from './problem.ts';
-import { Recent } from './recent.ts';
 
-const TOKEN_SETS = 'service-tokens';
+const TOKEN_SETS: NoteKind<{ tokens: readonly string[] }> = { space: 'service-tokens', what: 'a set of tokens' };
 const MOST_KEPT = 1000;
 /** A key that was missing when a set was verified may have been imported or copied since. */
 const VERIFY_AGAIN_MS = 60_000;
@@ -39,7 +39,7 @@ export class TokenSets {
     const name = digest('service-tokens', JSON.stringify(tokens));
     if (this.#fresh(name)?.length) return name;
     const expires = Math.max(lastExpiry(tokens), this.#gate.now()) + KEPT_AFTER_EXPIRY_MS;
-    await this.#gate.store.transact((tx) => tx.put(TOKEN_SETS, name, { version: 1, tokens }, expires));
+    await this.#gate.notes.put(TOKEN_SETS, name, { tokens }, expires);
     this.#kept.delete(name);
     return name;
   }
@@ -48,9 +48,8 @@ export class TokenSets {
   async load(name: string): Promise<readonly string[]> {
     const kept = this.#fresh(name);
     if (kept) return kept;
-    const row = await this.#gate.store.transact((tx) => tx.get(TOKEN_SETS, name));
-    checkVersion(row, 'a set of tokens');
-    const tokens = this.#fresh(name) ?? Object.freeze([...((row as { tokens: string[] } | undefined)?.tokens ?? [])]);
+    const row = await this.#gate.notes.get(TOKEN_SETS, name);
+    const tokens = this.#fresh(name) ?? Object.freeze([...(row?.tokens ?? [])]);
     this.#kept.set(name, { tokens, at: performance.now() });
     return tokens;
   }

@@ -51,12 +51,12 @@ export class Waiting {
   }
 
   async #look(): Promise<readonly Question[]> {
-    const { store, approvals } = this.#gate;
+    const { audit, approvals } = this.#gate;
     const at = performance.now();
     const fresh = this.#listed && at - this.#listed.at < RELIST_MS ? this.#listed : undefined;
     if (fresh && !(await this.#logTellsOfChange())) return fresh.questions;
     this.#listed = undefined;
-    this.#seq = await store.transact((tx) => tx.lastEntry()?.seq ?? 0);
+    this.#seq = await audit.lastSeq();
     const questions = await approvals.list();
     this.#listed = { at, questions };
     return questions;
@@ -64,7 +64,7 @@ export class Waiting {
 
   /** Far cheaper than listing. It is only a hint, so the entries need not be verified. */
   async #logTellsOfChange(): Promise<boolean> {
-    for await (const { seq, body } of this.#gate.store.entries((this.#seq ?? 0) + 1)) {
+    for await (const { seq, body } of this.#gate.audit.entries((this.#seq ?? 0) + 1)) {
       if (CHANGES_QUESTIONS.test(body)) return true;
       this.#seq = seq;
     }

@@ -2,6 +2,7 @@ import { createHmac, randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { codedError, messageOf } from '../../base/errors.ts';
 import type { Gate } from '../../gate/gate.ts';
+import type { NoteKind } from '../../gate/notes.ts';
 
 export interface WebhookOptions {
   readonly url: URL;
@@ -9,7 +10,7 @@ export interface WebhookOptions {
   readonly secret: string;
 }
 
-const ANNOUNCED = 'service-webhook';
+const ANNOUNCED: NoteKind<object> = { space: 'service-webhook', what: 'a delivered webhook' };
 const PAUSES_MS = [0, 1000, 5000, 30_000];
 const TIMEOUT_MS = 5000;
 const MOST_PENDING = 256;
@@ -57,9 +58,9 @@ export class Webhook {
     if (!question) return;
     const { conversation, tool, server, reasons, time, expires } = question;
     // A retried call keeps its question, perhaps on another instance.
-    const isFirst = await this.#gate.store.transact((tx) => {
+    const isFirst = await this.#gate.notes.update((tx) => {
       if (tx.get(ANNOUNCED, id)) return false;
-      tx.put(ANNOUNCED, id, { version: 1 }, expires);
+      tx.put(ANNOUNCED, id, {}, expires);
       return true;
     });
     if (!isFirst) return;

@@ -1,17 +1,37 @@
-import type { JsonObject } from '../../base/json.ts';
+import { isList, type JsonObject } from '../../base/json.ts';
 import { HOSTS } from '../../hosts/hosts.ts';
-import type { Format } from '../../hosts/transcript.ts';
+import { badLine, type Entry, type Format } from '../../hosts/transcript.ts';
 import { anthropicEntries, isAnthropic } from './anthropic.ts';
-import { openAiChat } from './openai.ts';
+import { openAiEntries } from './openai.ts';
 
-/** The two dialects look alike until a tool is called, so each line is told apart by itself. */
+/** One conversation a line. The two dialects look alike until a tool is called, so each line is told apart by itself. */
+function chatEntries({ id, messages }: JsonObject, number: number): Entry[] {
+  if (!isList(messages)) throw badLine('a conversation must be {"id": ..., "messages": [...]}');
+  const read = isAnthropic(messages) ? anthropicEntries : openAiEntries;
+  const entries: Entry[] = [
+    { kind: 'start', id: typeof id === 'string' || typeof id === 'number' ? id : `line ${number}` },
+  ];
+  const called = new Set<string>();
+  for (const [at, message] of messages.entries()) {
+    for (const entry of read(message, `messages[${at}]`)) {
+      if (entry.kind === 'call') called.add(entry.id);
+      if (entry.kind === 'result' && !called.has(entry.id))
+        throw badLine(`messages[${at}] answers the call ${JSON.stringify(entry.id)}, which no earlier message makes`);
+      const last = entries.at(-1);
+      // In OpenAI's, messages sent one after another are one request.
+      if (read === openAiEntries && entry.kind === 'words' && last?.kind === 'words')
+        entries.splice(-1, 1, { kind: 'words', text: `${last.text}\n${entry.text}` });
+      else entries.push(entry);
+    }
+  }
+  return entries;
+}
+
 const chat: Format = {
-  ...openAiChat,
   name: 'OpenAI or Anthropic messages',
-  reader(file) {
-    const openAiEntries = openAiChat.reader(file);
-    return (line, number) => (isAnthropic(line) ? anthropicEntries : openAiEntries)(line, number);
-  },
+  packs: [],
+  recognises: (line) => isList(line.messages),
+  reader: () => chatEntries,
 };
 
 const FORMATS: readonly Format[] = [chat, ...Object.values(HOSTS).flatMap(({ transcript }) => transcript ?? [])];

@@ -1,6 +1,6 @@
 import { codedError, messageOf } from '../../base/errors.ts';
 import { isLoopback, parseUrl, resolveLink } from '../../values/url.ts';
-import { type Bench, guarded, MAX_BYTES, textArgument, tooLarge } from './guarded.ts';
+import { guarded, MAX_BYTES, type ToolContext, textArgument, tooLarge } from './guarded.ts';
 
 const MAX_REDIRECTS = 10;
 
@@ -42,11 +42,11 @@ async function request(spelt: string, signal: AbortSignal): Promise<Page | { red
 }
 
 /** Each redirect is a call of its own, judged before it is sent. */
-export async function fetchPage(bench: Bench, first: unknown): Promise<Page> {
+export async function fetchPage(context: ToolContext, first: unknown): Promise<Page> {
   let args = first;
   for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
-    const answer = await guarded(bench, { tool: 'http_get', args }, (judged) =>
-      request(textArgument(judged, 'url'), AbortSignal.timeout(bench.timeoutMs)),
+    const answer = await guarded(context, { tool: 'http_get', args }, (judged) =>
+      request(textArgument(judged, 'url'), AbortSignal.timeout(context.timeoutMs)),
     );
     if (!('redirect' in answer)) return answer;
     args = { url: answer.redirect };

@@ -4,10 +4,10 @@ import { dirname } from 'node:path';
 import { codedError } from '../../base/errors.ts';
 import { decodeText } from '../../base/text.ts';
 import { diskAt } from '../../resolve/disk.ts';
-import { type Bench, guarded, MAX_BYTES, textArgument, tooLarge } from './guarded.ts';
+import { guarded, MAX_BYTES, type ToolContext, textArgument, tooLarge } from './guarded.ts';
 
 /** The same resolution as the gate's, so that the tool opens the file that was judged. */
-function pathOf({ cwd }: Bench, args: unknown): string {
+function pathOf({ cwd }: ToolContext, args: unknown): string {
   const spelt = textArgument(args, 'path');
   const path = diskAt(cwd).resolve(spelt, cwd);
   if (path === undefined) throw codedError('invalid_input', `cannot tell where ${JSON.stringify(spelt)} leads`);
@@ -30,9 +30,9 @@ async function withFile<T>(
   }
 }
 
-export const readFile = (bench: Bench, args: unknown): Promise<string> =>
-  guarded(bench, { tool: 'file_read', args }, async (judged) => {
-    const path = pathOf(bench, judged);
+export const readFile = (context: ToolContext, args: unknown): Promise<string> =>
+  guarded(context, { tool: 'file_read', args }, async (judged) => {
+    const path = pathOf(context, judged);
     const bytes = await withFile(path, constants.O_RDONLY, (file, size) => {
       if (size > MAX_BYTES) throw tooLarge(path);
       return file.readFile();
@@ -44,15 +44,15 @@ export const readFile = (bench: Bench, args: unknown): Promise<string> =>
     }
   });
 
-export const listFolder = (bench: Bench, args: unknown): Promise<string[]> =>
-  guarded(bench, { tool: 'file_list', args }, async (judged) => {
-    const entries = await readdir(pathOf(bench, judged), { withFileTypes: true });
+export const listFolder = (context: ToolContext, args: unknown): Promise<string[]> =>
+  guarded(context, { tool: 'file_list', args }, async (judged) => {
+    const entries = await readdir(pathOf(context, judged), { withFileTypes: true });
     return entries.map((entry) => (entry.isDirectory() ? `${entry.name}/` : entry.name)).sort();
   });
 
-export const writeFile = (bench: Bench, args: unknown): Promise<string> =>
-  guarded(bench, { tool: 'file_write', args }, async (judged) => {
-    const [path, content] = [pathOf(bench, judged), textArgument(judged, 'content')];
+export const writeFile = (context: ToolContext, args: unknown): Promise<string> =>
+  guarded(context, { tool: 'file_write', args }, async (judged) => {
+    const [path, content] = [pathOf(context, judged), textArgument(judged, 'content')];
     await mkdir(dirname(path), { recursive: true });
     await withFile(path, constants.O_WRONLY | constants.O_CREAT | constants.O_TRUNC, (file) => file.writeFile(content));
     return `Wrote ${Buffer.byteLength(content)} bytes.`;

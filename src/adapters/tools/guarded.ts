@@ -8,7 +8,7 @@ import { Refusal } from '../../gate/refusal.ts';
 /** The most that a tool reads from a file, a response or a command. */
 export const MAX_BYTES = 1024 * 1024;
 
-export interface Bench {
+export interface ToolContext {
   readonly conversation: Conversation;
   /** The workspace, as a real path. */
   readonly cwd: string;
@@ -17,7 +17,7 @@ export interface Bench {
 
 /** Runs a tool through the gate, on the arguments that were judged. A call that may not run throws a `Refusal`. */
 export async function guarded<T>(
-  { conversation, cwd }: Bench,
+  { conversation, cwd }: ToolContext,
   call: Call,
   run: (args: JsonObject) => Promise<T>,
   options?: CallOptions,

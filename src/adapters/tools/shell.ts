@@ -4,7 +4,7 @@ import type { GateCore } from '../../gate/agent.ts';
 import type { AnalysedCall } from '../../resolve/analysed-call.ts';
 import { confinable } from '../../resolve/shell/confinable.ts';
 import { sandboxFor } from '../../sandbox/sandbox.ts';
-import { type Bench, guarded, MAX_BYTES, textArgument } from './guarded.ts';
+import { guarded, MAX_BYTES, type ToolContext, textArgument } from './guarded.ts';
 
 const GRACE_MS = 2000;
 
@@ -27,7 +27,7 @@ function collect(stream: Readable): () => string {
     `${Buffer.concat(chunks).subarray(0, MAX_BYTES)}${size > MAX_BYTES ? `\n[cut at ${MAX_BYTES} bytes]` : ''}`;
 }
 
-function run({ cwd, timeoutMs }: Bench, command: string, sandboxed: boolean): Promise<CommandResult> {
+function run({ cwd, timeoutMs }: ToolContext, command: string, sandboxed: boolean): Promise<CommandResult> {
   const child = spawn('bash', ['-c', '--', command], { cwd, detached: true, stdio: ['ignore', 'pipe', 'pipe'] });
   const [stdout, stderr] = [collect(child.stdout), collect(child.stderr)];
   let isLate = false;
@@ -80,7 +80,7 @@ function confine(gate: GateCore, line: string, analysed: AnalysedCall): string |
 }
 
 /** Project code runs confined whenever it can. Otherwise the gate judges it as running with the user's full rights. */
-export async function runCommand(gate: GateCore, bench: Bench, args: unknown): Promise<CommandResult> {
+export async function runCommand(gate: GateCore, context: ToolContext, args: unknown): Promise<CommandResult> {
   const line = textArgument(args, 'command');
   let confined: string | undefined;
   const wrap = (analysed: AnalysedCall): boolean => {
@@ -88,6 +88,6 @@ export async function runCommand(gate: GateCore, bench: Bench, args: unknown): P
     return confined !== undefined;
   };
   const call = { tool: 'shell_run', args: { ...(args as object), command: line } };
-  const start = (): Promise<CommandResult> => run(bench, confined ?? line, confined !== undefined);
-  return guarded(bench, call, start, { confine: wrap, prefersConfined: true });
+  const start = (): Promise<CommandResult> => run(context, confined ?? line, confined !== undefined);
+  return guarded(context, call, start, { confine: wrap, prefersConfined: true });
 }

@@ -30,12 +30,12 @@ export function guardedTools(conversation: Conversation, { timeoutMs = 120_000 }
   if (!Number.isInteger(timeoutMs) || timeoutMs < 1 || timeoutMs > MAX_TIMEOUT_MS) {
     throw codedError('invalid_input', `timeoutMs must be a whole number from 1 to ${MAX_TIMEOUT_MS}`);
   }
-  const bench = { conversation, cwd, timeoutMs };
+  const context = { conversation, cwd, timeoutMs };
   return {
-    file_read: (args) => readFile(bench, args),
-    file_list: (args) => listFolder(bench, args),
-    file_write: (args) => writeFile(bench, args),
-    http_get: (args) => fetchPage(bench, args),
-    shell_run: (args) => runCommand(gate, bench, args),
+    file_read: (args) => readFile(context, args),
+    file_list: (args) => listFolder(context, args),
+    file_write: (args) => writeFile(context, args),
+    http_get: (args) => fetchPage(context, args),
+    shell_run: (args) => runCommand(gate, context, args),
   };
 }

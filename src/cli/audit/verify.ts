@@ -3,8 +3,7 @@ import { defaultHome } from '../../base/home.ts';
 import { visible } from '../../base/text.ts';
 import { openKeys } from '../../gate/keys/keys.ts';
 import { openArchive } from '../../gate/log/archive-file.ts';
-import { AuditLog } from '../../gate/log/audit-log.ts';
-import { withJournal } from '../../gate/log/open-journal.ts';
+import { withAuditLog } from '../../gate/log/open-journal.ts';
 import { print, warn } from '../command.ts';
 
 export const counted = (count: number, noun: string): string =>
@@ -21,7 +20,7 @@ export function verdictOn(subject: string, { events, earlier, problem }: Verific
 }
 
 const verifyLog = (home: string): Promise<Verification> =>
-  withJournal(home, (journal) => new AuditLog(journal).verify({ progress: showProgress }));
+  withAuditLog(home, (log) => log.verify({ progress: showProgress }));
 
 async function verifyArchive(home: string, path: string): Promise<Verification> {
   const signer = openKeys(home).gate;

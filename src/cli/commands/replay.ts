@@ -95,7 +95,7 @@ export default defineCommand({
           if (++faults >= MOST_FAULTS) throw badLine(`stopped after ${faults} lines that could not be read`);
           // In a file that is one conversation, the lost line may have been what exposed it.
           entries = replay.isOpen
-            ? [{ type: 'content', name: 'unreadable line', tags: ['untrusted_input', 'secret'] }]
+            ? [{ kind: 'content', name: 'unreadable line', tags: ['untrusted_input', 'secret'] }]
             : [];
         }
         for (const entry of entries) await emit(await replay.take(entry));

@@ -24,7 +24,7 @@ const OPTIONS = {
   json: JSON_OPTION,
 } as const;
 
-type Given = Values<typeof OPTIONS>;
+type OptionValues = Values<typeof OPTIONS>;
 
 const NARROWING = Object.keys(NARROWING_OPTIONS);
 
@@ -37,7 +37,7 @@ const REFUSALS = [
   'revoked_capability',
 ];
 
-function required(values: Given, option: 'object' | 'subject'): string {
+function required(values: OptionValues, option: 'object' | 'subject'): string {
   const value = values[option];
   if (value === undefined) throw usageError(`give --${option} NAME`);
   return value;
@@ -51,7 +51,7 @@ async function readOne(words: readonly string[]): Promise<string> {
 
 const minted = (token: string): Report => ({ json: { token, ...inspect(token) }, text: token });
 
-async function verifyToken(values: Given, words: readonly string[]): Promise<Report> {
+async function verifyToken(values: OptionValues, words: readonly string[]): Promise<Report> {
   const texts = await readTokens(words);
   const keyFile = values['public-keys'];
   const verification =
@@ -65,7 +65,7 @@ async function verifyToken(values: Given, words: readonly string[]): Promise<Rep
   return { json: verification, text, refused: !verification.valid };
 }
 
-function targetFrom(values: Given, kinds: readonly (keyof Target)[]): Target {
+function targetFrom(values: OptionValues, kinds: readonly (keyof Target)[]): Target {
   const [kind, ...others] = kinds.filter((kind) => values[kind] !== undefined);
   if (!kind || others.length > 0) throw usageError(`give exactly one of --${kinds.join(', --')}`);
   return { [kind]: values[kind] };
@@ -73,7 +73,7 @@ function targetFrom(values: Given, kinds: readonly (keyof Target)[]): Target {
 
 const describeTarget = (target: Target): string => visible(Object.entries(target).flat().join(' '));
 
-async function revoke(values: Given, words: readonly string[]): Promise<Report> {
+async function revoke(values: OptionValues, words: readonly string[]): Promise<Report> {
   if (words.length > 0 && REVOCABLE.some((kind) => values[kind] !== undefined)) {
     throw usageError('give a token or an option, and not both');
   }
@@ -82,13 +82,13 @@ async function revoke(values: Given, words: readonly string[]): Promise<Report> 
   return { json: { revoked: target }, text: `Revoked ${describeTarget(target)}, from the next call on.` };
 }
 
-async function reinstate(values: Given): Promise<Report> {
+async function reinstate(values: OptionValues): Promise<Report> {
   const target = targetFrom(values, ['subject', 'object']);
   await withUserGate(values.policy, ({ capabilities }) => capabilities.reinstate(target));
   return { json: { reinstated: target }, text: `Reinstated ${describeTarget(target)}. Its old tokens stay revoked.` };
 }
 
-const ACTIONS: Readonly<Record<string, Action<Given>>> = {
+const ACTIONS: Readonly<Record<string, Action<OptionValues>>> = {
   issue: {
     takes: ['object', 'subject', 'issuer', 'policy', ...NARROWING],
     mostWords: 0,

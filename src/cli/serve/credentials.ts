@@ -102,7 +102,7 @@ export async function manage(verb: string, words: readonly string[], values: Ser
   const given = validate(BINDING, bindingIn(values), 'binding');
   const home = resolve(defaultHome());
   await withGate({ policy: loadPolicy(), home, store: values.store }, async (gate) => {
-    const credentials = new Credentials(gate.journal, gate.now);
+    const credentials = new Credentials(gate);
     await setUpCredentials(credentials, home);
     const binding = await bindingOf(new TokenSets(gate), given);
     const { data, text } = await action.run({ home, credentials, name: words[0] ?? '', values, binding });

@@ -24,20 +24,20 @@ export const NARROWING_OPTIONS = {
   },
 } as const;
 
-type Given = Values<typeof NARROWING_OPTIONS>;
+type OptionValues = Values<typeof NARROWING_OPTIONS>;
 
 function numberOf(option: string, text: string): number {
   if (/^\d+(?:\.\d+)?$/.test(text)) return Number(text);
   throw usageError(`--${option} takes a number in plain digits, and not "${text}"`);
 }
 
-function pairOf(option: keyof Given, text: string, at = text.indexOf('=')): [string, string] {
+function pairOf(option: keyof OptionValues, text: string, at = text.indexOf('=')): [string, string] {
   if (at < 1 || at === text.length - 1) throw usageError(`write --${option} ${NARROWING_OPTIONS[option].value}`);
   return [text.slice(0, at), text.slice(at + 1)];
 }
 
 /** The values of a repeated ARG=VALUE option, by argument. */
-function grouped(values: Given, option: 'equals' | 'under' | 'host'): [string, string[]][] {
+function grouped(values: OptionValues, option: 'equals' | 'under' | 'host'): [string, string[]][] {
   const groups = new Map<string, string[]>();
   for (const [path, value] of (values[option] ?? []).map((text) => pairOf(option, text))) {
     groups.set(path, [...(groups.get(path) ?? []), value]);
@@ -57,7 +57,7 @@ function writtenTests(text: string): Test[] {
   });
 }
 
-function scopeFrom(values: Given): Constraints | undefined {
+function scopeFrom(values: OptionValues): Constraints | undefined {
   const folderOf = (folder: string): string => lexicalPath(folder, process.cwd(), homedir()) ?? folder;
   const tests: Test[] = [
     ...(values.scope ?? []).flatMap(writtenTests),
@@ -83,7 +83,7 @@ function caveatOf(text: string): Caveat {
   return { party, condition };
 }
 
-export const narrowingOf = (values: Given): Narrowing => ({
+export const narrowingOf = (values: OptionValues): Narrowing => ({
   rights: values.rights?.flatMap((list) => list.split(/[\s,]+/).filter(Boolean)),
   expiresIn: values['expires-in'],
   uses: values.uses === undefined ? undefined : numberOf('uses', values.uses),

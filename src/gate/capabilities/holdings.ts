@@ -37,7 +37,7 @@ function entry<V>(map: Map<string, V>, key: string, make: () => V): V {
 }
 
 /** One issuer's capabilities for one subject and object. */
-export class Pocket {
+export class IssuerGroup {
   /** The first few, good or not, which explain a refusal. */
   readonly samples: Held[] = [];
   readonly issuer: string;
@@ -69,7 +69,7 @@ export class Holdings {
   /** The codes of the texts that could not be read. */
   readonly refusals: readonly string[];
   /** By subject, then object. */
-  readonly #pockets = new Map<string, Map<string, Pocket[]>>();
+  readonly #groups = new Map<string, Map<string, IssuerGroup[]>>();
   /** One copy of each name and list of rights, shared by all. */
   readonly #names = new Map<string, string>();
   readonly #rights = new Map<string, readonly string[]>();
@@ -106,20 +106,20 @@ export class Holdings {
       scopes: signed ? lineage.flatMap(({ scope }) => (scope ? [scope] : [])) : [],
       revocationRows: rowsThatEnd(capability),
     };
-    const byObject = entry(this.#pockets, subject, () => new Map<string, Pocket[]>());
-    // Forgeries share one pocket, however many issuers they make up.
+    const byObject = entry(this.#groups, subject, () => new Map<string, IssuerGroup[]>());
+    // Forgeries share one group, however many issuers they make up.
     const owner = signed ? issuer : '';
-    const pockets = byObject.get(object) ?? [];
-    const pocket = pockets.find((each) => each.issuer === owner) ?? new Pocket(owner);
-    if (!pockets.includes(pocket)) byObject.set(object, [...pockets, pocket]);
-    pocket.add(held);
+    const groups = byObject.get(object) ?? [];
+    const group = groups.find((each) => each.issuer === owner) ?? new IssuerGroup(owner);
+    if (!groups.includes(group)) byObject.set(object, [...groups, group]);
+    group.add(held);
     this.#oneBySubject.set(subject, held);
     this.#oneByObject.set(object, held);
     this.#anyOne = held;
   }
 
-  pockets(subject: string, object: string): readonly Pocket[] | undefined {
-    return this.#pockets.get(subject)?.get(object);
+  groups(subject: string, object: string): readonly IssuerGroup[] | undefined {
+    return this.#groups.get(subject)?.get(object);
   }
 
   /** With no capability for the call, these let the machine say which of subject and object is wrong. */

@@ -8,7 +8,7 @@ import { DISCHARGE_REQUIRED, USES_EXHAUSTED } from '../../tokens/verify.ts';
 import { type Constraints, satisfies } from '../../values/constraint.ts';
 import type { PathResolver } from '../../values/path.ts';
 import type { Keys } from '../keys/keys.ts';
-import { type Held, Holdings, type Pocket } from './holdings.ts';
+import { type Held, Holdings, type IssuerGroup } from './holdings.ts';
 import { anyRevoked, isRevoked, revocationRow, spendUse, usesLeft } from './ledger.ts';
 
 export interface Need {
@@ -80,13 +80,13 @@ function lackOf(
 }
 
 /** One capability, as it stands for one call. */
-interface Showing {
+interface Candidate {
   readonly held: Held;
   readonly facts: CapabilityFacts;
   readonly lack: string | undefined;
 }
 
-function show(tx: Transaction, held: Held, need: Need): Showing {
+function candidateOf(tx: Transaction, held: Held, need: Need): Candidate {
   const lack = lackOf(tx, held, need.now);
   const fits = (scope: Held['scopes'][number]): boolean =>
     isUnambiguous(need.args, Object.keys(scope)) && satisfies(scope, need.args, need.resolve);
@@ -101,30 +101,30 @@ function suffices(facts: CapabilityFacts, right: string): boolean {
 }
 
 /** The first capability that suffices, or else a few that show in what ways they fail. */
-function choose(tx: Transaction, pocket: Pocket, need: Need): Showing[] {
-  let nearest: Showing | undefined;
-  for (const list of pocket.candidates(need.right, need.args, need.resolve)) {
+function choose(tx: Transaction, group: IssuerGroup, need: Need): Candidate[] {
+  let nearest: Candidate | undefined;
+  for (const list of group.candidates(need.right, need.args, need.resolve)) {
     for (const held of list) {
-      const showing = show(tx, held, need);
-      if (suffices(showing.facts, need.right)) return [showing];
-      nearest ??= showing;
-      if (!showing.facts.unexpired) break;
+      const candidate = candidateOf(tx, held, need);
+      if (suffices(candidate.facts, need.right)) return [candidate];
+      nearest ??= candidate;
+      if (!candidate.facts.unexpired) break;
     }
   }
-  const samples = pocket.samples.filter((held) => held !== nearest?.held).map((held) => show(tx, held, need));
+  const samples = group.samples.filter((held) => held !== nearest?.held).map((held) => candidateOf(tx, held, need));
   return nearest ? [nearest, ...samples] : samples;
 }
 
 function presentHeld(holdings: Holdings, tx: Transaction, need: Need): Presentation {
-  const pockets = holdings.pockets(need.subject, need.object);
-  if (!pockets) {
+  const groups = holdings.groups(need.subject, need.object);
+  if (!groups) {
     const misses = holdings.nearestMisses(need.subject, need.object);
     return { ...NOTHING, facts: misses.map((held) => factsOf(held, need.now, false, true)), faults: holdings.refusals };
   }
-  const shown: Showing[] = [];
-  for (const pocket of pockets) {
-    if (pocket.only) shown.push(show(tx, pocket.only, need));
-    else shown.push(...choose(tx, pocket, need));
+  const shown: Candidate[] = [];
+  for (const group of groups) {
+    if (group.only) shown.push(candidateOf(tx, group.only, need));
+    else shown.push(...choose(tx, group, need));
   }
   let faults = holdings.refusals;
   for (const { lack } of shown) if (lack && !faults.includes(lack)) faults = [...faults, lack];

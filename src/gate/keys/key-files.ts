@@ -6,7 +6,7 @@ import { isObject } from '../../base/json.ts';
 import { decodeText } from '../../base/text.ts';
 import { type Key, keyId, type RingKey, verifyingKey } from '../../tokens/key.ts';
 import { isKeyText } from '../../tokens/primitives.ts';
-import type { KeyShelf } from './ring.ts';
+import type { KeyStorage } from './ring.ts';
 
 // A ring is a folder that only grows: 1.json, 2.json and so on, and 1.revoked beside a revoked key.
 // No file is ever rewritten, so processes need no lock and a race cannot lose a key.
@@ -57,7 +57,7 @@ function addFile(folder: string, name: string, text: string): boolean {
   }
 }
 
-export function folderShelf(folder: string): KeyShelf {
+export function folderStorage(folder: string): KeyStorage {
   const known: Key[] = [];
   return {
     read(): RingKey[] {

@@ -3,8 +3,8 @@ import { codedError } from '../../base/errors.ts';
 import type { Signer } from '../../base/signing.ts';
 import { isKeyId, type RingKey } from '../../tokens/key.ts';
 import { bytesOf, mac, sameSecret } from '../../tokens/primitives.ts';
-import { folderShelf, listFolder } from './key-files.ts';
-import { type KeyShelf, memoryShelf, Ring } from './ring.ts';
+import { folderStorage, listFolder } from './key-files.ts';
+import { type KeyStorage, memoryStorage, Ring } from './ring.ts';
 
 /** These two rings are no issuer's, so nothing done to an issuer's keys can touch the log or an approval. */
 export const isOwnRing = (name: string): boolean => name === 'gate' || name === 'approver';
@@ -36,12 +36,12 @@ export class Keys {
   /** Signs confirmations. */
   readonly approver: Signer;
   readonly #rings = new Map<string, Ring>();
-  readonly #shelfOf: (name: string) => KeyShelf;
+  readonly #storageOf: (name: string) => KeyStorage;
   readonly #stored: () => readonly string[];
   #fingerprintKey: Buffer | undefined;
 
-  constructor(shelfOf: (name: string) => KeyShelf, stored: () => readonly string[]) {
-    this.#shelfOf = shelfOf;
+  constructor(storageOf: (name: string) => KeyStorage, stored: () => readonly string[]) {
+    this.#storageOf = storageOf;
     this.#stored = stored;
     this.gate = signerOf(this.ring('gate'));
     this.approver = signerOf(this.ring('approver'));
@@ -65,7 +65,7 @@ export class Keys {
     if (!isRingName(name)) {
       throw codedError('invalid_input', `"${name}" cannot name an issuer: use a-z, then a-z, 0-9, _ or -`);
     }
-    const ring = this.#rings.get(name) ?? new Ring(name, this.#shelfOf(name));
+    const ring = this.#rings.get(name) ?? new Ring(name, this.#storageOf(name));
     this.#rings.set(name, ring);
     return ring;
   }
@@ -88,12 +88,12 @@ export class Keys {
 }
 
 /** Keys that last as long as the process. */
-export const memoryKeys = (): Keys => new Keys(memoryShelf, () => []);
+export const memoryKeys = (): Keys => new Keys(memoryStorage, () => []);
 
 export function openKeys(home: string): Keys {
   const folder = join(home, 'keys');
   return new Keys(
-    (name) => folderShelf(join(folder, name)),
+    (name) => folderStorage(join(folder, name)),
     () => listFolder(folder),
   );
 }

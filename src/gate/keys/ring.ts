@@ -2,7 +2,7 @@ import { codedError } from '../../base/errors.ts';
 import { type Algorithm, type Key, newKey, type RingKey } from '../../tokens/key.ts';
 
 /** Where one ring's keys are kept, oldest first. */
-export interface KeyShelf {
+export interface KeyStorage {
   read(): readonly RingKey[];
   /** False if another process filled that place first. */
   add(place: number, key: Key): boolean;
@@ -14,7 +14,7 @@ export type SigningKey = RingKey & { readonly secret: string };
 /** How long a running process may go without noticing another's rotation or revocation. */
 const FRESH_MS = 250;
 
-export function memoryShelf(): KeyShelf {
+export function memoryStorage(): KeyStorage {
   const keys: RingKey[] = [];
   return {
     read: () => [...keys],
@@ -31,18 +31,18 @@ export const signingKeyOf = (keys: readonly RingKey[]): SigningKey | undefined =
 /** The newest key signs. Older ones are retired: they only verify. */
 export class Ring {
   readonly name: string;
-  readonly #shelf: KeyShelf;
+  readonly #storage: KeyStorage;
   #keys: readonly RingKey[] = [];
   #readAt = -Infinity;
 
-  constructor(name: string, shelf: KeyShelf) {
+  constructor(name: string, storage: KeyStorage) {
     this.name = name;
-    this.#shelf = shelf;
+    this.#storage = storage;
   }
 
   /** The keys as they are now, oldest first. */
   read(): readonly RingKey[] {
-    this.#keys = this.#shelf.read();
+    this.#keys = this.#storage.read();
     this.#readAt = Date.now();
     return this.#keys;
   }
@@ -63,7 +63,7 @@ export class Ring {
       if (key === undefined && this.#keys.length > 0) {
         throw codedError('cannot_sign', `only public keys of "${this.name}" are here, so nothing can be signed`);
       }
-      this.#shelf.add(this.#keys.length, newKey(key?.algorithm ?? 'hmac-sha256'));
+      this.#storage.add(this.#keys.length, newKey(key?.algorithm ?? 'hmac-sha256'));
       key = signingKeyOf(this.read());
     }
     return key;
@@ -71,7 +71,7 @@ export class Ring {
 
   add(key: Key): void {
     let added = false;
-    while (!added) added = this.#shelf.add(this.read().length, key);
+    while (!added) added = this.#storage.add(this.read().length, key);
     this.read();
   }
 
@@ -90,7 +90,7 @@ export class Ring {
   revoke(id: string): void {
     const place = this.read().findIndex((key) => key.id === id);
     if (place < 0) throw codedError('unknown_key', `"${this.name}" has no key ${id}`);
-    this.#shelf.revoke(place);
+    this.#storage.revoke(place);
     this.read();
   }
 }

@@ -1,5 +1,6 @@
 import { openStore } from '../../store/open.ts';
 import { openKeys } from '../keys/keys.ts';
+import { AuditLog } from './audit-log.ts';
 import { Journal } from './journal.ts';
 
 /** The log of the gate in `home`, for work that needs no policy. Closes the store afterwards. */
@@ -13,3 +14,6 @@ export async function withJournal<T>(home: string, use: (journal: Journal) => Pr
     await store.close();
   }
 }
+
+export const withAuditLog = <T>(home: string, use: (log: AuditLog) => Promise<T>): Promise<T> =>
+  withJournal(home, (journal) => use(new AuditLog(journal)));

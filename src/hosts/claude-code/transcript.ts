@@ -1,8 +1,9 @@
 import { basename, join } from 'node:path';
 import { dig, isList, isObject, type Json, type JsonObject } from '../../base/json.ts';
-import { objectOr, textOr } from '../event.ts';
+import { objectOr, outsideContent, promptEvents, textOr, UNKNOWN_HISTORY } from '../event.ts';
+import { readPrompt } from '../prompt.ts';
 import { textIfFile, textsIn } from '../settings.ts';
-import { type Entry, type Format, promptEntries, type Reader, spelt, UNKNOWN_HISTORY, unseen } from '../transcript.ts';
+import { type Entry, type Format, type Reader, spelt } from '../transcript.ts';
 import { blocksOf, nameOf, resultOf, textIn } from './blocks.ts';
 import { claudeUse } from './tools.ts';
 
@@ -14,12 +15,12 @@ const typedIn = (text: string): string =>
 
 function attached({ type, filename, path, files, prompt }: JsonObject): Entry[] {
   if (type === 'queued_command')
-    return promptEntries(isList(prompt) ? textIn(prompt.filter(isObject)) : (textOr(prompt) ?? ''));
-  if (type === 'mcp_resource') return [unseen('an MCP resource')];
+    return promptEvents(readPrompt(isList(prompt) ? textIn(prompt.filter(isObject)) : (textOr(prompt) ?? '')));
+  if (type === 'mcp_resource') return [outsideContent('an MCP resource')];
   if (type !== 'file' && type !== 'nested_memory' && type !== 'instructions') return [];
   return [
     {
-      type: 'files',
+      kind: 'files',
       paths: textsIn(isList(files) ? files.map((file) => dig(file, 'path') ?? null) : (filename ?? path)),
     },
   ];
@@ -40,7 +41,7 @@ class Transcript {
     const entries = this.#entriesOf(line);
     if (this.#started || (cwd === undefined && entries.length === 0)) return entries;
     this.#started = true;
-    return [{ type: 'start', id: textOr(line.sessionId) ?? basename(this.#file), cwd }, ...entries];
+    return [{ kind: 'start', id: textOr(line.sessionId) ?? basename(this.#file), cwd }, ...entries];
   };
 
   #entriesOf(line: JsonObject): Entry[] {
@@ -53,16 +54,16 @@ class Transcript {
     const entries = blocks.flatMap((block): Entry[] => {
       if (block.type === 'tool_use') {
         const use = claudeUse(nameOf(block, 'message'), objectOr(block.input));
-        return [{ type: 'use', id: spelt(block.id), use, cwd: textOr(line.cwd) }];
+        return [{ kind: 'use', id: spelt(block.id), use, cwd: textOr(line.cwd) }];
       }
       if (block.type !== 'tool_result') return [];
       return [
         ...this.#subAgent(dig(line.toolUseResult, 'agentId')),
-        { type: 'result', id: spelt(block.tool_use_id), result: resultOf(block) },
+        { kind: 'result', id: spelt(block.tool_use_id), result: resultOf(block) },
       ];
     });
     const isTyped = line.type === 'user' && !line.isMeta && !line.isSidechain;
-    return isTyped ? [...entries, ...promptEntries(typedIn(textIn(blocks)))] : entries;
+    return isTyped ? [...entries, ...promptEvents(readPrompt(typedIn(textIn(blocks))))] : entries;
   }
 
   /** A sub-agent's calls belong to this conversation, but are kept in a file of their own. */
@@ -74,7 +75,7 @@ class Transcript {
       const lines = textIfFile(file).trim().split('\n');
       return lines.flatMap((text) => this.#entriesOf({ ...JSON.parse(text), isSidechain: true }));
     } catch {
-      return [unseen('a sub-agent whose transcript cannot be read')];
+      return [outsideContent('a sub-agent whose transcript cannot be read')];
     }
   }
 }

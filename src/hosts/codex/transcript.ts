@@ -2,18 +2,10 @@ import { basename, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { dig, isList, isObject, type Json, type JsonObject, listIn, tryParse } from '../../base/json.ts';
 import { shellQuoted } from '../../base/text.ts';
-import { objectOr, textOr } from '../event.ts';
+import { objectOr, outsideContent, promptEvents, textOr, UNKNOWN_HISTORY } from '../event.ts';
+import { readPrompt } from '../prompt.ts';
 import { textsIn } from '../settings.ts';
-import {
-  badLine,
-  type Entry,
-  type Format,
-  promptEntries,
-  type Reader,
-  spelt,
-  UNKNOWN_HISTORY,
-  unseen,
-} from '../transcript.ts';
+import { badLine, type Entry, type Format, type Reader, spelt } from '../transcript.ts';
 import { codexUse } from './tools.ts';
 
 const SHELLS = ['exec_command', 'shell_command', 'shell', 'local_shell', 'container.exec'];
@@ -81,7 +73,7 @@ class Rollout {
     this.#started = true;
     this.#isSubAgent = dig(source, 'subagent') !== undefined;
     return [
-      { type: 'start', id: textOr(id) ?? basename(this.#file), cwd: this.#cwd },
+      { kind: 'start', id: textOr(id) ?? basename(this.#file), cwd: this.#cwd },
       ...(this.#isSubAgent ? [UNKNOWN_HISTORY] : []),
     ];
   }
@@ -89,9 +81,9 @@ class Rollout {
   #item(item: JsonObject): Entry[] {
     const [type, id] = [textOr(item.type) ?? '', spelt(item.call_id)];
     if (type === 'message') return item.role === 'user' && !this.#isSubAgent ? this.#prompt(item) : [];
-    if (type === 'web_search_call') return [{ type: 'content', name: 'web_search', tags: ['untrusted_input'] }];
+    if (type === 'web_search_call') return [{ kind: 'content', name: 'web_search', tags: ['untrusted_input'] }];
     if (type.endsWith('_call_output')) {
-      return this.#unhooked.has(id) ? [] : [{ type: 'result', id, result: { value: textOf(item.output) } }];
+      return this.#unhooked.has(id) ? [] : [{ kind: 'result', id, result: { value: textOf(item.output) } }];
     }
     if (!['function_call', 'custom_tool_call', 'local_shell_call'].includes(type)) return [];
     const [name, namespace] = [textOr(item.name) ?? 'local_shell', textOr(item.namespace) ?? ''];
@@ -105,7 +97,7 @@ class Rollout {
     if (SHELLS.includes(name))
       return [this.#use(id, 'Bash', { command: lineOf(args.cmd ?? args.command) }, textOr(args.workdir))];
     // What a sub-agent read is in a file of its own.
-    return [this.#use(id, name, args), ...(name === 'spawn_agent' ? [unseen('a sub-agent')] : [])];
+    return [this.#use(id, name, args), ...(name === 'spawn_agent' ? [outsideContent('a sub-agent')] : [])];
   }
 
   /** Codex sends its own notes in the user's role. Newer versions say which part is which. */
@@ -115,14 +107,14 @@ class Rollout {
     const typed = texts.filter(
       (text, at) => (kinds[at] ?? 'user.').startsWith('user.') && !text.startsWith('# AGENTS.md instructions'),
     );
-    return promptEntries(typed.join('\n'));
+    return promptEvents(readPrompt(typed.join('\n')));
   }
 
   /** A call that a script made. It is recorded once, with its result. */
   #scripted(item: JsonObject): Entry[] {
     const id = textOr(item.id) ?? '';
     if (!id.startsWith('exec-')) return [];
-    const result: Entry = { type: 'result', id, result: { value: item.aggregated_output ?? item.result ?? '' } };
+    const result: Entry = { kind: 'result', id, result: { value: item.aggregated_output ?? item.result ?? '' } };
     if (item.type === 'CommandExecution') {
       return [this.#use(id, 'Bash', { command: lineOf(item.command) }, folderOf(item.cwd)), result];
     }
@@ -130,11 +122,11 @@ class Rollout {
       return [this.#use(id, 'apply_patch', { command: patchOf(objectOr(item.changes)) }), result];
     if (item.type === 'McpToolCall')
       return [this.#use(id, `mcp__${spelt(item.server)}__${spelt(item.tool)}`, objectOr(item.arguments)), result];
-    return [unseen('another call that a script made')];
+    return [outsideContent('another call that a script made')];
   }
 
   #use(id: string, name: string, input: JsonObject, folder = ''): Entry {
-    return { type: 'use', id, use: codexUse(name, input), cwd: resolve(this.#cwd ?? '', folder) };
+    return { kind: 'use', id, use: codexUse(name, input), cwd: resolve(this.#cwd ?? '', folder) };
   }
 }
 

@@ -4,7 +4,7 @@ import { ANSWERS } from '../../../gate/questions.ts';
 import { Problem } from '../problem.ts';
 import { limit } from '../requests.ts';
 import { DONE, QUESTION, TIME } from '../responses.ts';
-import { type Asked, REVIEWERS, Reply, route } from '../route.ts';
+import { REVIEWERS, Reply, type RouteRequest, route } from '../route.ts';
 
 const MOST_STREAMED = 200;
 
@@ -16,7 +16,7 @@ const listing = (questions: readonly Question[], most: number) => ({
 });
 
 /** Each event holds the whole list, so a client that reconnects has missed nothing. */
-async function* changes({ service: { waiting, credentials }, caller, gone }: Asked): AsyncIterable<string> {
+async function* changes({ service: { waiting, credentials }, caller, gone }: RouteRequest): AsyncIterable<string> {
   let looked: readonly Question[] | undefined;
   let sent = '';
   for (; !gone(); await waiting.pause()) {
@@ -48,7 +48,7 @@ export const APPROVAL_ROUTES = [
     summary: 'Server-sent events named approvals: the list of waiting questions, at once and after each change.',
     access: REVIEWERS,
     gives: 'text/event-stream',
-    handle: (asked) => new Reply(200, 'text/event-stream', changes(asked)),
+    handle: (request) => new Reply(200, 'text/event-stream', changes(request)),
   }),
   route({
     name: 'getApproval',

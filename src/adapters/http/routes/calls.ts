@@ -1,50 +1,16 @@
 import { z } from 'zod';
-import { TidegateError } from '../../../base/errors.ts';
-import type { Call, Decision } from '../../../gate/contract.ts';
-import { CONFIRMED_BY, confirmLabelled, requireDemo } from '../demo.ts';
+import { decide } from '../decide.ts';
+import { CONFIRMED_BY } from '../demo.ts';
 import { fullId } from '../hosted.ts';
 import { Problem } from '../problem.ts';
 import { CALL, MOST_WAIT_SECONDS, NAME, PATH, TAGS, TOKEN } from '../requests.ts';
 import { DECISION, DONE, LABELS, STATUS } from '../responses.ts';
-import { type Asked, HOSTS, route } from '../route.ts';
-
-type InConversation = Pick<Asked<'{id}'>, 'service' | 'caller' | 'params'>;
+import { HOSTS, type RouteRequest, route } from '../route.ts';
 
 const DENIED = { verdict: 'deny' };
-const NO_AUTHORITY =
-  'this conversation holds no capabilities: open it with tokens, bind the host (tidegate serve bind), or start the service with --issue';
 
-const conversationOf = async ({ service, caller, params }: InConversation) =>
+const conversationOf = async ({ service, caller, params }: RouteRequest<'{id}'>) =>
   (await service.hosted.find(caller, params.id)).conversation;
-
-/** A call that the gate could not judge is an error here, so that its status tells a bad request from an outage. */
-function raiseFault({ fault, reasons: [code = 'internal_error'] }: Decision): void {
-  if (fault === undefined) return;
-  if (code === 'invalid_input' || code === 'too_large') throw new Problem(code, fault, 'call.args');
-  throw new TidegateError(code, fault);
-}
-
-async function decide(
-  asked: InConversation,
-  how: 'authorize' | 'admit',
-  call: Call,
-  confirmedBy?: string,
-): Promise<Decision> {
-  const { service, caller, params } = asked;
-  if (confirmedBy !== undefined) requireDemo(service, 'confirmedBy');
-  const { conversation, authority } = await service.hosted.find(caller, params.id);
-  const start = performance.now();
-  const decision = await conversation[how](call);
-  service.metrics.decision(decision.verdict, (performance.now() - start) / 1000);
-  raiseFault(decision);
-  if (decision.verdict !== 'escalate') return authority === 'none' ? { ...decision, fault: NO_AUTHORITY } : decision;
-  if (confirmedBy !== undefined && (await confirmLabelled(service, decision.id, confirmedBy))) {
-    return decide(asked, how, call);
-  }
-  service.waiting.wake();
-  service.webhook?.announce(decision.id);
-  return decision;
-}
 
 export const CALL_ROUTES = [
   route({
@@ -56,7 +22,7 @@ export const CALL_ROUTES = [
     body: z.strictObject({ call: CALL, confirmedBy: CONFIRMED_BY.optional() }),
     gives: DECISION,
     onFailure: DENIED,
-    handle: (asked) => decide(asked, 'authorize', asked.body.call, asked.body.confirmedBy),
+    handle: (request) => decide(request, 'authorize'),
   }),
   route({
     name: 'redeem',
@@ -67,7 +33,7 @@ export const CALL_ROUTES = [
     body: z.strictObject({ call: CALL, grant: TOKEN.optional() }),
     gives: z.looseObject({ ok: z.boolean(), code: z.string().optional(), message: z.string().optional() }),
     onFailure: { ok: false },
-    handle: async (asked) => (await conversationOf(asked)).redeem(asked.body.call, asked.body.grant),
+    handle: async (request) => (await conversationOf(request)).redeem(request.body.call, request.body.grant),
   }),
   route({
     name: 'admit',
@@ -82,19 +48,7 @@ export const CALL_ROUTES = [
     }),
     gives: DECISION,
     onFailure: DENIED,
-    async handle(asked) {
-      const { service, caller, body, gone } = asked;
-      const decision = await decide(asked, 'admit', body.call, body.confirmedBy);
-      if (decision.verdict !== 'escalate' || !body.wait) return decision;
-      const status = (await service.waiting.answerTo(decision.id, body.wait, gone))?.status;
-      if (status === 'refused') {
-        const message = `The user refused this call (${decision.reasons[0]}), and the tool did not run. Do not try it again.`;
-        return { ...decision, verdict: 'deny', message };
-      }
-      // While it waited, the client may have gone, or its credential been withdrawn or bound anew.
-      const current = status === 'approved' && !gone() && (await service.credentials.current(caller));
-      return current ? decide({ ...asked, caller: current }, 'admit', body.call) : decision;
-    },
+    handle: (request) => decide(request, 'admit'),
   }),
   route({
     name: 'reportResult',
@@ -109,9 +63,9 @@ export const CALL_ROUTES = [
       tags: TAGS.optional().describe("Labels that the host knows of, added to the row's."),
     }),
     gives: LABELS,
-    async handle(asked) {
-      const { call, ...result } = asked.body;
-      return (await conversationOf(asked)).observe(call, result);
+    async handle(request) {
+      const { call, ...result } = request.body;
+      return (await conversationOf(request)).observe(call, result);
     },
   }),
   route({
@@ -122,7 +76,7 @@ export const CALL_ROUTES = [
     access: HOSTS,
     body: z.strictObject({ text: z.string() }),
     gives: DONE,
-    handle: async (asked) => (await conversationOf(asked)).hear(asked.body.text),
+    handle: async (request) => (await conversationOf(request)).hear(request.body.text),
   }),
   route({
     name: 'absorb',
@@ -132,7 +86,8 @@ export const CALL_ROUTES = [
     access: HOSTS,
     body: z.strictObject({ name: NAME, tags: TAGS, text: z.string().optional() }),
     gives: LABELS,
-    handle: async (asked) => (await conversationOf(asked)).absorb(asked.body.name, asked.body.tags, asked.body.text),
+    handle: async (request) =>
+      (await conversationOf(request)).absorb(request.body.name, request.body.tags, request.body.text),
   }),
   route({
     name: 'reportFiles',
@@ -142,7 +97,7 @@ export const CALL_ROUTES = [
     access: HOSTS,
     body: z.strictObject({ paths: z.array(PATH).max(1000), cwd: PATH.optional() }),
     gives: LABELS,
-    handle: async (asked) => (await conversationOf(asked)).loaded(asked.body.paths, asked.body.cwd),
+    handle: async (request) => (await conversationOf(request)).loaded(request.body.paths, request.body.cwd),
   }),
   route({
     name: 'awaitAnswer',

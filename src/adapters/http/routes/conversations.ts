@@ -1,7 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import type { Conversation } from '../../../gate/conversation.ts';
-import { hasConversation } from '../../../gate/conversations.ts';
 import { bindingOf, checkRole } from '../binding.ts';
 import { LABELLED_CAPABILITIES, signLabelled } from '../demo.ts';
 import { historyOf } from '../history.ts';
@@ -9,13 +8,13 @@ import { fullId } from '../hosted.ts';
 import { Problem } from '../problem.ts';
 import { BINDING, CONVERSATION_ID, limit, NAME, PATH } from '../requests.ts';
 import { DONE, EVENT, QUESTION, STEP, SUMMARY, TEXTS, TIME } from '../responses.ts';
-import { type Asked, HOSTS, REVIEWERS, route } from '../route.ts';
+import { HOSTS, REVIEWERS, type RouteRequest, route } from '../route.ts';
 import { shown } from './approvals.ts';
 
 /** A host names its own conversations. A reviewer names any, by the id that the log has. */
-async function visibleTo({ service, caller, params }: Asked<'{id}'>): Promise<Conversation> {
+async function visibleTo({ service, caller, params }: RouteRequest<'{id}'>): Promise<Conversation> {
   if (caller.kind === 'host') return (await service.hosted.find(caller, params.id)).conversation;
-  if (await hasConversation(service.gate.journal, params.id)) return service.gate.conversation({ id: params.id });
+  if (await service.gate.has(params.id)) return service.gate.conversation({ id: params.id });
   throw new Problem('no_such_conversation', `there is no conversation ${JSON.stringify(params.id)}`, 'id');
 }
 
@@ -86,21 +85,21 @@ export const CONVERSATION_ROUTES = [
     access: [...HOSTS, ...REVIEWERS],
     query: z.strictObject({ limit: limit(200) }),
     gives: SUMMARY.extend({ steps: z.array(STEP), events: z.array(EVENT), questions: z.array(QUESTION) }),
-    async handle(asked) {
-      const { gate } = asked.service;
-      const conversation = await visibleTo(asked);
+    async handle(request) {
+      const { gate } = request.service;
+      const conversation = await visibleTo(request);
       const events = await historyOf(gate, {
         field: 'conversation',
         value: conversation.id,
-        most: asked.query.limit,
+        most: request.query.limit,
         isFirst: ({ type }) => type === 'conversation_opened',
-        gone: asked.gone,
+        gone: request.gone,
       });
       const stopped = new Set(events.flatMap(({ id, verdict }) => (id && verdict && verdict !== 'allow' ? id : [])));
       const questions = await Promise.all([...stopped].map((id) => gate.approvals.get(id)));
       return {
         ...(await conversation.summary()),
-        id: asked.params.id,
+        id: request.params.id,
         steps: await conversation.steps(),
         events,
         questions: questions.flatMap((question) => (question ? shown(question) : [])),
@@ -114,6 +113,6 @@ export const CONVERSATION_ROUTES = [
     summary: "Forget what a conversation has read. Do this only when its model's context is gone too.",
     access: REVIEWERS,
     gives: DONE,
-    handle: async (asked) => (await visibleTo(asked)).reset(),
+    handle: async (request) => (await visibleTo(request)).reset(),
   }),
 ];

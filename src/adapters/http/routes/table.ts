@@ -12,8 +12,6 @@ import { TOKEN_ROUTES } from './tokens.ts';
 const PROMETHEUS = 'text/plain; version=0.0.4';
 const HEALTH = z.looseObject({ status: z.literal('ok'), demo: z.boolean() });
 
-let document: string | undefined;
-
 export const ROUTES: readonly Route[] = [
   ...CALL_ROUTES,
   ...CONVERSATION_ROUTES,
@@ -39,7 +37,7 @@ export const ROUTES: readonly Route[] = [
     access: 'public',
     gives: HEALTH,
     async handle({ service: { gate, demo } }) {
-      await gate.journal.transact(gate.now(), (tx) => tx.lastEntry());
+      await gate.audit.checkWritable();
       return { status: 'ok', demo };
     },
   }),
@@ -59,9 +57,9 @@ export const ROUTES: readonly Route[] = [
     summary: 'This document.',
     access: 'public',
     gives: ANY,
-    handle() {
-      document ??= JSON.stringify(openApi(ROUTES));
-      return new Reply(200, 'application/json', document);
+    handle({ service }) {
+      service.openApi ??= JSON.stringify(openApi(ROUTES));
+      return new Reply(200, 'application/json', service.openApi);
     },
   }),
 ];

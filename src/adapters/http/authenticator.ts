@@ -9,7 +9,7 @@ const tooMany = (who: string, { perSecond }: RateLimit): Problem =>
   new Problem('rate_limited', `${who} may make ${perSecond} requests a second`);
 
 /** Decides from the headers alone whether a request may go on. */
-export class Doorkeeper {
+export class Authenticator {
   readonly #credentials: Credentials;
   readonly #holders: RateLimit;
   readonly #strangers = new RateLimit(STRANGERS_PER_SECOND);
