@@ -67,8 +67,8 @@ export async function verifyChain(
     if (gap) continue;
     if (!body) return fail('edited');
     if (body.seq !== seq || entry.seq !== seq) return fail('reordered');
-    const disowned = marks.some((head) => head.seq === seq && head.signature !== entry.signature);
-    if (disowned || body.prev !== last.signature) return fail('replaced');
+    const conflicts = marks.some((head) => head.seq === seq && head.signature !== entry.signature);
+    if (conflicts || body.prev !== last.signature) return fail('replaced');
     last = entry;
     if ((seq - after.seq) % PROGRESS_EVERY === 0) progress?.(seq - after.seq);
   }

@@ -9,12 +9,14 @@ export const visible = (text: string): string =>
 export const shorten = (text: string, most: number): string =>
   text.length > most ? `${text.slice(0, most - 1)}…` : text;
 
-/** Decodes a file as editors save it: UTF-8 or UTF-16, with or without a byte-order mark. */
-export function decodeText(bytes: Uint8Array): string {
+/** For a file that starts with these bytes, as editors save it: UTF-8 or UTF-16, with or without a byte-order mark. */
+export function decoderFor(bytes: Uint8Array): InstanceType<typeof TextDecoder> {
   const mark = ((bytes[0] ?? 0) << 8) | (bytes[1] ?? 0);
   const encoding = mark === 0xfffe ? 'utf-16le' : mark === 0xfeff ? 'utf-16be' : 'utf-8';
-  return new TextDecoder(encoding, { fatal: true }).decode(bytes);
+  return new TextDecoder(encoding, { fatal: true });
 }
+
+export const decodeText = (bytes: Uint8Array): string => decoderFor(bytes).decode(bytes);
 
 /** Normalising takes quadratic time in a run of combining marks, and no language has a long one. */
 export const normalised = (text: string, form: 'NFC' | 'NFKC'): string =>

@@ -19,14 +19,14 @@ export interface HookReport {
 export async function switchedOff(host: HostName, place: Place): Promise<string[]> {
   const problems: string[] = [];
   for (const { files, keys, isOff } of HOSTS[host].installation.switches) {
-    let culprits: string[] = [];
+    let offIn: string[] = [];
     for (const file of new Set(files(place))) {
       const value = dig(await readSettings(file), ...keys);
-      if (value !== undefined && isOff(value)) culprits.push(file);
+      if (value !== undefined && isOff(value)) offIn.push(file);
       // Only the user's own file is believed to undo a weaker one: a project's holds only where it is trusted.
-      else if (value !== undefined && file === hookFile(host, place.env)) culprits = [];
+      else if (value !== undefined && file === hookFile(host, place.env)) offIn = [];
     }
-    problems.push(...culprits.map((file) => `${file} switches the hooks off: remove ${keys.join('.')} from it`));
+    problems.push(...offIn.map((file) => `${file} switches the hooks off: remove ${keys.join('.')} from it`));
   }
   return problems;
 }

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { JSONRPCMessage, RequestId, Transport } from '@modelcontextprotocol/client';
 import spawn from 'cross-spawn';
-import { isObject, type JsonObject } from '../../base/json.ts';
+import { isObject, type JsonObject, tryParse } from '../../base/json.ts';
 import type { LocalServer } from '../../policy/server-entry.ts';
 import { flawIn, TOO_LARGE } from './framing.ts';
 import { keepDigits } from './integers.ts';
@@ -34,12 +34,8 @@ async function treeEnds(pid: number): Promise<boolean> {
 }
 
 function objectIn(line: string): JsonObject | undefined {
-  try {
-    const value: unknown = JSON.parse(line);
-    return isObject(value) ? value : undefined;
-  } catch {
-    return undefined;
-  }
+  const value = tryParse(line);
+  return isObject(value) ? value : undefined;
 }
 
 process.on('exit', () => {

@@ -2,6 +2,7 @@ import { createReadStream } from 'node:fs';
 import { pipeline, type Readable } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import { codedError, codeOf, messageOf } from '../../base/errors.ts';
+import { decoderFor } from '../../base/text.ts';
 
 export const MAX_LINE = 64 * 1024 * 1024;
 
@@ -15,11 +16,6 @@ function open(file: string, onBytes: (count: number) => void): Readable {
   source.on('data', (chunk: Buffer | string) => onBytes(chunk.length)).pause();
   // A fault in either stream reaches whoever reads the last.
   return /\.gz$/i.test(file) ? pipeline(source, createGunzip(), () => undefined) : source;
-}
-
-function decoderFor(start: Uint8Array): InstanceType<typeof TextDecoder> {
-  const mark = ((start[0] ?? 0) << 8) | (start[1] ?? 0);
-  return new TextDecoder(mark === 0xfffe ? 'utf-16le' : mark === 0xfeff ? 'utf-16be' : 'utf-8', { fatal: true });
 }
 
 /** Streams the lines that are not blank, from a file as editors save it, a gzip file, or `-` for standard input. */

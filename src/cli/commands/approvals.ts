@@ -5,8 +5,7 @@ import type { Answer, Question } from '../../gate/contract.ts';
 import { openKeys } from '../../gate/keys/keys.ts';
 import { withJournal } from '../../gate/log/open-journal.ts';
 import { columns, defineCommand, JSON_OPTION, print, usageError } from '../command.ts';
-import { findQuestion, shareable } from '../find-question.ts';
-import { storyOf, toolOf } from '../story.ts';
+import { describeQuestion, findQuestion, shareable, toolOf } from '../question.ts';
 
 const SPANS: readonly string[] = ['once', 'conversation', 'always'];
 
@@ -17,7 +16,7 @@ const operator = (): string => process.env.USER || process.env.USERNAME || `uid 
 function list(questions: readonly Question[], json: boolean | undefined): void {
   if (json) print(JSON.stringify(questions.map(shareable)));
   else if (questions.length === 0) print('No question is waiting.');
-  else print(`${questions.map(storyOf).join('\n\n---\n\n')}\n\nTo answer: ${HOW}`);
+  else print(`${questions.map(describeQuestion).join('\n\n---\n\n')}\n\nTo answer: ${HOW}`);
 }
 
 async function answer(approvals: Approvals, id: string, given: Answer, json: boolean | undefined): Promise<void> {

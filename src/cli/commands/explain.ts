@@ -13,8 +13,7 @@ import { inspectMachine } from '../../machine/inspect.ts';
 import { loadPolicy } from '../../policy/load.ts';
 import type { Policy } from '../../policy/policy.ts';
 import { columns, defineCommand, JSON_OPTION, print, usageError } from '../command.ts';
-import { findQuestion, shareable } from '../find-question.ts';
-import { storyOf } from '../story.ts';
+import { describeQuestion, findQuestion, shareable } from '../question.ts';
 import { renderWalk } from '../walk.ts';
 
 const MOST_EVENTS = 20;
@@ -88,7 +87,7 @@ export default defineCommand({
       }
       print(
         stored
-          ? storyOf(stored.question)
+          ? describeQuestion(stored.question)
           : 'Only the log tells of this call: it was allowed, or is more than a day old.',
       );
       if (replays !== undefined)

@@ -1,4 +1,6 @@
+import { codedError } from '../base/errors.ts';
 import { shorten, visible } from '../base/text.ts';
+import type { Approvals } from '../gate/approvals.ts';
 import type { Question, Step } from '../gate/contract.ts';
 import { fullName } from '../spawn/scope.ts';
 
@@ -16,7 +18,7 @@ function describeStep({ step, tool, ...labels }: Step): string {
 }
 
 /** The arguments are shown whole: what is left out is where the stolen data would be. */
-export function storyOf(question: Question): string {
+export function describeQuestion(question: Question): string {
   const { id, status, conversation, time, args, reasons, objections, readBefore, remembers } = question;
   const lines = [
     `${id}  ${status}  ${toolOf(question)}`,
@@ -41,3 +43,19 @@ export function storyOf(question: Question): string {
   }
   return lines.join('\n');
 }
+
+const SHORTEST_PREFIX = 4;
+
+/** By its id, or by a start of it that no other shares. */
+export async function findQuestion(approvals: Approvals, typed: string): Promise<Question> {
+  const id = typed.toLowerCase();
+  const exact = await approvals.get(id);
+  if (exact) return exact;
+  const all = id.length >= SHORTEST_PREFIX ? await approvals.list({ all: true }) : [];
+  const [match, ...others] = all.filter((question) => question.id.startsWith(id));
+  if (match && others.length === 0) return match;
+  const why = match ? 'starts several ids; type more of it' : 'is not the id of a call questioned in the last day';
+  throw codedError('no_such_question', `${JSON.stringify(typed)} ${why}`);
+}
+
+export const shareable = ({ bundle: _, ...question }: Question): Omit<Question, 'bundle'> => question;
