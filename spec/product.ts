@@ -28,7 +28,7 @@ export function startProduct() {
     return gate;
   }
 
-  const product = async (told) => {
+  return async (told) => {
     const gate = await gateFor(told.settings);
     const outcomes = await play({ ...doorOf(gate), wait }, told);
     // Marks on files and stores, and timed budgets, outlive a conversation.
@@ -37,5 +37,4 @@ export function startProduct() {
     wait(2 * 24 * 60);
     return outcomes;
   };
-  return Object.assign(product, { forget: () => gates.clear() });
 }

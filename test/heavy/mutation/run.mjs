@@ -4,7 +4,7 @@ import { expect, inject, test } from 'vitest';
 import { passes, tests } from './collect.mjs';
 
 const FOLDERS_OF_TESTS = {
-  kernel: ['kernel', 'flow', 'gate', 'packs'],
+  kernel: ['kernel'],
   evidence: ['flow', 'packs'],
   resolve: ['flow', 'gate', 'packs'],
   tokens: ['tokens'],
@@ -17,18 +17,12 @@ const FOLDERS_OF_TESTS = {
 /** These start processes, where no mutant is switched on, or take too long to repeat. */
 const LEFT_OUT = /^(?:cli|command|run|manual|prove|fuzz|launch|coverage|tools)\./;
 const SLOWEST_MS = 3000;
-/** A mutant that has passed this much testing counts as missed. */
-const PATIENCE_MS = Number(process.env.PATIENCE_MS ?? 2000);
-
-const cpuMs = () => (process.cpuUsage().user + process.cpuUsage().system) / 1000;
 
 for (const folder of FOLDERS_OF_TESTS[process.env.MUTATE]) {
   for (const file of readdirSync(resolve('test', folder))) {
     if (file.endsWith('.test.ts') && !LEFT_OUT.test(file)) await import(resolve('test', folder, file));
   }
 }
-
-if (process.env.MUTATE === 'kernel') await import('./stories.mjs');
 
 const switches = globalThis.__stryker__;
 // A mutant may reject a promise that nothing awaits.
@@ -38,9 +32,9 @@ async function survey() {
   const usable = [];
   for (const [at, one] of tests.entries()) {
     switches.currentTestId = `test ${at}`;
-    const started = cpuMs();
+    const started = performance.now();
     const passed = await passes(one, 60_000);
-    const ms = cpuMs() - started;
+    const ms = performance.now() - started;
     const hits = switches.mutantCoverage?.perTest[`test ${at}`];
     if (passed && hits && ms < SLOWEST_MS) usable.push({ ...one, ms, hits, kills: new Map() });
   }
@@ -51,9 +45,7 @@ async function survey() {
 async function isKilled({ id, fileName }, reaching) {
   // A test that killed a neighbour is the likeliest to kill this one.
   const promise = ({ kills, ms }) => (1 + 10 * (kills.get(fileName) ?? 0)) / (ms + 5);
-  const until = cpuMs() + PATIENCE_MS;
   for (const one of reaching.sort((left, right) => promise(right) - promise(left))) {
-    if (cpuMs() > until) break;
     Object.assign(switches, { activeMutant: id, hitCount: 0, hitLimit: 10_000 + one.hits[id] * 100 });
     if (await passes(one, 10 * SLOWEST_MS)) continue;
     one.kills.set(fileName, (one.kills.get(fileName) ?? 0) + 1);
@@ -74,7 +66,6 @@ test(`mutants of src/${process.env.MUTATE}`, async () => {
   const only = new RegExp(process.env.FILES ?? '');
   const counts = { killed: 0, survived: 0, unreached: 0 };
   for (const mutant of inject('mutants').filter(({ fileName }) => only.test(fileName))) {
-    switches.activeMutant = undefined;
     const reaching = usable.filter(({ hits }) => hits[mutant.id]);
     // Code that runs only as its module loads cannot be switched afterwards.
     if (reaching.length === 0 && switches.mutantCoverage.static[mutant.id]) continue;
