@@ -50,8 +50,8 @@ export class AnalysedCall {
   readonly commands: CommandLine[] = [];
   /** Paths and commands that could not be worked out. */
   readonly unresolved: Given[] = [];
+  readonly locator: Locator;
   files: FileMap;
-  locator: Locator;
   search: SecretSearch;
   repositories: Repositories;
   readonly #server: string | undefined;
@@ -108,7 +108,6 @@ export class AnalysedCall {
 
   /** The disk may have changed, so nothing that was looked up is kept, except how the call spelt its paths. */
   lookAgain(): void {
-    this.locator = this.locator.fresh();
     this.files = this.files.fresh();
     this.search = new SecretSearch(this.files, this.locator);
     this.repositories = new Repositories(this.locator.context);

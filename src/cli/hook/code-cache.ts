@@ -1,7 +1,8 @@
-import { existsSync, mkdirSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, statSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { Script } from 'node:vm';
+import { replaceFile } from '../../base/files.ts';
 import { sha256 } from '../../base/signing.ts';
 
 // V8's compiled code is kept in the state folder, where the agent cannot write. It only saves time, so a cache that
@@ -15,10 +16,8 @@ const sealOf = (source: string, code: Buffer): string => `${VERSION} ${source} $
 function keptCode(file: string, source: string): Buffer | undefined {
   try {
     const kept = readFileSync(file);
-    const start = kept.indexOf('\n') + 1;
-    return kept.toString('latin1', 0, start) === sealOf(source, kept.subarray(start))
-      ? kept.subarray(start)
-      : undefined;
+    const code = kept.subarray(kept.indexOf('\n') + 1);
+    return kept.toString('latin1', 0, kept.length - code.length) === sealOf(source, code) ? code : undefined;
   } catch {
     return undefined;
   }
@@ -26,10 +25,7 @@ function keptCode(file: string, source: string): Buffer | undefined {
 
 function keep(file: string, source: string, code: Buffer): void {
   try {
-    const draft = `${file}.${process.pid}`;
-    mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
-    writeFileSync(draft, Buffer.concat([Buffer.from(sealOf(source, code)), code]), { mode: 0o600 });
-    renameSync(draft, file);
+    replaceFile(file, Buffer.concat([Buffer.from(sealOf(source, code)), code]));
   } catch {}
 }
 

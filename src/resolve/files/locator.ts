@@ -4,12 +4,9 @@ import type { ShellContext } from '../shell/effects.ts';
 /** Resolves the paths of one call, and remembers how each was spelt: a link named `.env` is a secret wherever it leads. */
 export class Locator {
   readonly context: ShellContext;
-  readonly #disk: ShellContext;
-  readonly #spellings: Map<string, string[]>;
+  readonly #spellings = new Map<string, string[]>();
 
-  constructor(disk: ShellContext, cwd: string, spellings = new Map<string, string[]>()) {
-    this.#disk = disk;
-    this.#spellings = spellings;
+  constructor(disk: ShellContext, cwd: string) {
     const resolve = (path: string, from: string): string | undefined => {
       const real = disk.resolve(path, from);
       const spelt = lexicalPath(path, from, disk.home);
@@ -22,11 +19,6 @@ export class Locator {
   }
 
   readonly resolve: PathResolver = (path) => this.context.resolve(path, this.context.cwd);
-
-  /** The same spellings, with a new view of the disk. */
-  fresh(): Locator {
-    return new Locator(this.#disk, this.context.cwd, this.#spellings);
-  }
 
   namesOf(real: string): readonly string[] {
     return this.#spellings.get(real) ?? [real];

@@ -1,5 +1,6 @@
 import { parse, type Statement } from 'unbash';
 import { isUnder } from '../../values/path.ts';
+import type { AnalysedCall } from '../analysed-call.ts';
 import { analyse } from './analyse.ts';
 import type { Contact, ShellContext, ShellEffects } from './effects.ts';
 
@@ -8,12 +9,6 @@ export interface Parts {
   readonly before: string;
   readonly confined: string;
   readonly after: string;
-}
-
-/** A call whose lines have been analysed. */
-interface Analysed {
-  readonly commands: readonly { readonly line: string; readonly cwd: string; readonly effects: ShellEffects }[];
-  readonly locator: { readonly context: ShellContext };
 }
 
 interface Step {
@@ -116,7 +111,7 @@ function cut(line: string, outer: ShellContext, mayEnter: boolean): Parts | unde
  * The part of a line that a sandbox can run, or why there is none. The sandbox has no network and a read-only `.git`,
  * so in `git pull && npm test && git commit` the first and last steps stay outside it.
  */
-export function confinable(call: Analysed, line: string, workspace: string): Parts | { readonly why: string } {
+export function confinable(call: AnalysedCall, line: string, workspace: string): Parts | { readonly why: string } {
   const { cwd, effects } = call.commands.find((command) => command.line === line) ?? {};
   if (cwd === undefined || !effects) return { why: 'its folder cannot be worked out' };
   const context = { ...call.locator.context, cwd, ownsRepository: (root: string) => isUnder(workspace, root) };

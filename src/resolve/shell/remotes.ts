@@ -84,10 +84,10 @@ function defaultRemotes(settings: readonly Setting[], pushes: boolean): string[]
 
 function receiveCommits(call: Call): void {
   const { site, does } = call;
-  const origins = new Repositories(site.disk.context).branchesAt(site.state.cwd ?? '/');
+  const branches = new Repositories(site.disk.context).branchesAt(site.state.cwd ?? '/');
   const remotes = valuesOf(call, 'remote').map((remote) => textOf(remote) ?? '');
   const refspecs = valuesOf(call, 'refspec').map((refspec) => textOf(refspec) ?? '');
-  const isStrangers = (remote: string): boolean => !origins?.isOwnRemote(remote);
+  const isStrangers = (remote: string): boolean => !branches?.isOwnRemote(remote);
   if (!remotes.some(isStrangers) && !refspecs.some((refspec) => PROPOSAL.test(refspec))) return;
   site.found.printsUntrusted = true;
   for (const refspec of refspecs) noteRefs(site, 'receive', refspec.split(':')[1]);

@@ -20,21 +20,19 @@ const ownerOf = (url: string): string =>
     .replace(/\/[^/]*\/?$/, '');
 
 export class Branches {
-  readonly root: string;
   readonly #disk: ShellContext;
   readonly #folders: readonly string[];
   readonly #settings: readonly Setting[];
 
-  constructor(disk: ShellContext, { root, folders }: Repository, settings: readonly Setting[]) {
-    this.root = root;
+  constructor(disk: ShellContext, { folders }: Repository, settings: readonly Setting[]) {
     this.#disk = disk;
     this.#folders = folders;
     this.#settings = settings;
   }
 
-  #path = (name: string): string => below(this.#folders[0] ?? this.root, name);
+  #path = (name: string): string => below(this.#folders[0] ?? '', name);
   #named = (key: string): string[] => settingsNamed(this.#settings, key);
-  #ofWorktree = (name: string): string => this.#disk.read(below(this.#folders.at(-1) ?? this.root, name)) ?? '';
+  #ofWorktree = (name: string): string => this.#disk.read(below(this.#folders.at(-1) ?? '', name)) ?? '';
   /** What git noted when it made a ref. */
   #firstNote = (ref: string): string => /\t(.*)/.exec(this.#disk.read(this.#path(`logs/${ref}`)) ?? '')?.[1] ?? '';
 
