@@ -63,7 +63,7 @@ describe('spending', () => {
     const state = stateOf(EXPOSED, { facts: { 'unedited:': 'q' } });
     const charges = [{ budget: 'pay', amount: 1, calls: 1 }];
     applyMarks(RULES, state, { ...NO_CHANGES, charges, exemptions: ['a'], edits: true, planted: ['7'] }, 0);
-    expect(written(state.facts)).toEqual({ 'planted:7': true });
+    expect(written(state.facts)).toStrictEqual({ 'planted:7': true });
   });
 });
 

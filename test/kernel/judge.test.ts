@@ -201,7 +201,7 @@ describe('the list of objections', () => {
 
   test('counts what is past its limit, but never a new kind or a touch of the gate', () => {
     const { objections } = judged(stateOf(EXPOSED), [...many(503), DESTROY, ...many(2, TOUCH)]);
-    expect(objections.slice(0, 3).map(({ code }) => code)).toEqual([
+    expect(objections.slice(0, 3).map(({ code, value }) => value && code)).toEqual([
       'protected_target',
       'protected_target',
       'irreversible',

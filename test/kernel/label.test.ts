@@ -228,8 +228,8 @@ describe('a record', () => {
   test('stays among the sixteen latest holders of a field, and moves to the end when it is picked', () => {
     const records = Array.from({ length: 17 }, (_, at) => recordOf({ id: value('id:doc', at), fields: [field(BO)] }));
     const state = observed(CLEAN, { records }, { state: stateOf(CLEAN, before) });
-    const holders = (more) => observed(CLEAN, { records: [records[1]], ...more }, { state }).facts.get('field', BO.key);
+    const holders = (more) => observed(CLEAN, { records: [records[2]], ...more }, { state }).facts.get('field', BO.key);
     const ids = records.map(({ id }) => id.key);
-    expect([holders(), holders({ terms: [] })]).toEqual([ids.slice(1), [...ids.slice(2), ids[1]]]);
+    expect([holders(), holders({ terms: [] })]).toEqual([ids.slice(1), [ids[1], ...ids.slice(3), ids[2]]]);
   });
 });
