@@ -58,7 +58,7 @@ export async function coldToken(inner, algorithm) {
   return (index) => decide(inner.Wallet.fromTokens([token], gate.keys), pick(requests, index));
 }
 
-/** A whole guarded send in an exposed conversation that has seen private data: flow, decision, grant and audit. */
+/** A whole guarded send in an exposed conversation that has seen private data: it is resolved, judged, logged and labelled. */
 export async function guardedCall({ createGate }, options = {}) {
   const inbox = { name: 'read_inbox', capabilities: ['private_data', 'untrusted_input'] };
   const gate = await createGate({
@@ -79,16 +79,16 @@ export async function guardedCall({ createGate }, options = {}) {
   return { gate, open };
 }
 
-/** What a guarded call must hash, through node:crypto's plain interface: the action, the grant twice, and two log entries. */
+/** What a guarded call must hash, through node:crypto's plain interface: the action, the machine's trace, and two log entries. */
 export function hashesAlone() {
   const key = randomBytes(32);
-  const [action, grant, entry] = [150, 110, 480].map((length) => 'x'.repeat(length));
+  const [action, trace, entry] = [150, 500, 480].map((length) => 'x'.repeat(length));
   return (index) => {
-    for (const text of [action, grant, grant])
+    for (const text of [action, trace])
       createHash('sha256')
         .update(text + index)
         .digest('base64url');
-    for (const text of [grant, grant, entry, entry])
+    for (const text of [entry, entry])
       createHmac('sha256', key)
         .update(text + index)
         .digest('base64url');

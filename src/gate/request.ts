@@ -92,12 +92,32 @@ export function requestOf(
   copy: CallCopy,
   analysed = new AnalysedCall(environment, copy),
 ): Request {
-  const { tool, server, cwd, args, id } = copy;
+  const { tool, server, cwd, args, id, hints, confirmation, holdsResult, confined, stated, carried } = copy;
   const { object, right } = actionOf(analysed.tool.name, analysed.tool.row);
   const action = actionHash({ subject: permissions.subject, right, object, tool, server, cwd, args });
   const fingerprint = gate.hash(action);
   const key = id === undefined ? fingerprint : keyOfCall(gate, tool, id);
-  return { ...copy, analysed, permissions, object, right, action, fingerprint, key };
+  // Spelt out, since adding to a spread copy took a tenth of a whole call.
+  return {
+    tool,
+    server,
+    cwd,
+    args,
+    id,
+    hints,
+    confirmation,
+    holdsResult,
+    confined,
+    stated,
+    carried,
+    analysed,
+    permissions,
+    object,
+    right,
+    action,
+    fingerprint,
+    key,
+  };
 }
 
 function holds({ scopes, phase }: Permissions, tool: string, server: string | undefined): boolean {
