@@ -30,7 +30,7 @@ describe.each([
       : place.connect(options));
     await client.call('inbox');
     expect(textOf(await client.call('send', letter))).toBe('sent');
-    expect(textOf(await client.call('send', { ...letter, body: 'no' }))).toContain('the user refused');
+    expect(textOf(await client.call('send', { ...letter, body: 'no' }))).toContain('The user refused');
     expect(await stopped(client.call('send', letter))).toBe(true);
     expect(await stopped(client.call('send', letter))).toBe(true);
     const left = await client.call('send', letter);
