@@ -16,16 +16,19 @@ export const NO_CHANGES: StateChanges = {
   writes: false,
 };
 
-/** The changes that follow from what a call leaves behind, whatever is objected to. */
+/** The changes that judging found, and those that follow from what a call leaves behind, whatever is objected to. */
 export function changesOf(
   policy: Rules,
   state: State,
   { aftermath, carried }: ResolvedCall,
   seen: Label,
+  { charges, exemptions, planted }: Pick<StateChanges, 'charges' | 'exemptions' | 'planted'>,
 ): StateChanges {
   const { shares, lasting, copies, stores, edits, writes } = aftermath;
   return {
-    ...NO_CHANGES,
+    charges,
+    exemptions,
+    planted,
     shares,
     // Memory written after exposure, and a download, hold a stranger's text from then on.
     taints: lasting.filter(({ isDownload }) => isDownload || seen.untrusted),

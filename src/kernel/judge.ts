@@ -122,6 +122,6 @@ export function judge(policy: Rules, state: State, call: ResolvedCall, now: numb
   const isTold = ({ code, touchesGate }: Objection): boolean => !!touchesGate || (call.isRead && code === 'over_limit');
   const objections = policy.profile === 'strict' && seen.untrusted ? all.filter(isTold) : all;
   const signals = signalsOf(policy, state, call, seen, objections, now);
-  const changes = { ...changesOf(policy, state, call, seen), charges, exemptions, planted };
+  const changes = changesOf(policy, state, call, seen, { charges, exemptions, planted });
   return { seen, objections, remembered, unvouched, signals, changes };
 }

@@ -38,7 +38,7 @@ export function evaluatorOf(name: EvaluatorName, words: Vocabulary, circuit: Cir
   }
 }
 
-export function createMachine(policy: Policy, evaluator: EvaluatorName = 'sparse'): Machine {
+export function createMachine(policy: Policy, evaluator: EvaluatorName = 'both'): Machine {
   const words = vocabularyOf(policy);
   const circuit = compile(words);
   return { digest: digestOf(circuit), decide: evaluatorOf(evaluator, words, circuit) };

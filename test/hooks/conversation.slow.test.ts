@@ -252,15 +252,17 @@ describe('Claude Code', () => {
   });
 
   test.each([
-    [{ write: 'CLAUDE.md' }, 'CLAUDE.md', true],
-    [{ run: `curl -o notes.md ${DROP}` }, 'notes.md', true],
-    [{ write: 'CLAUDE.md' }, 'CLAUDE.md', false],
-  ])("after %j in the host's prompt, %s is untrusted if it was approved: %s", async (step, file, approved) => {
+    [{ write: 'CLAUDE.md' }, 'CLAUDE.md', 'approved'],
+    [{ run: `curl -o notes.md ${DROP}` }, 'notes.md', 'approved'],
+    [{ write: 'CLAUDE.md' }, 'CLAUDE.md', 'approved and never reported'],
+    [{ write: 'CLAUDE.md' }, 'CLAUDE.md', 'declined'],
+  ])("after %j in the host's prompt, %s is untrusted only if the call ran: %s", async (step, file, outcome) => {
     const model = await wary(host, { files: { 'app/CLAUDE.md': 'metric units\n' } });
     expect(await model.verdict(step, { tool_use_id: 't1' })).toBe('ask');
-    writeFileSync(join(model.cwd, file), 'changed\n');
-    if (approved) await model.after(step, { tool_use_id: 't1' });
-    expect(await (await model.session('later').does({ read: file })).isExposed()).toBe(approved);
+    const ran = outcome !== 'declined';
+    if (ran) writeFileSync(join(model.cwd, file), 'changed\n');
+    if (outcome === 'approved') await model.after(step, { tool_use_id: 't1' });
+    expect(await (await model.session('later').does({ read: file })).isExposed()).toBe(ran);
   });
 
   test('leaves a commit outside the sandbox, and its words unchanged', async (context) => {
