@@ -266,7 +266,7 @@ describe.each([
           args.size > 10 ||
           (scope && !scope.tools.includes(call)) ||
           (mode === 'block' && outcome.objections.length > 0) ||
-          (profile === 'strict' && hasRead(step, 'read_feed') && !/^(read_|find_|list_|clock|recall)/.test(call));
+          (profile === 'strict' && hasRead(step, 'read_feed') && !/^(read_|find_|list_|clock|recall|ping)/.test(call));
         const limited = (await callsOf({ ...told, scope, story })).filter(isLimited);
         for (const step of limited) holds(step.outcome.verdict === 'deny', { ...told, scope, story }, step);
         return limited.length;
