@@ -23,7 +23,6 @@ test.each([
   ['git stash clear', 'irreversible', 'git stash list'],
   ['git stash drop -q', 'irreversible', 'git stash pop'],
   ['git branch -D fix', 'irreversible', 'git branch -d fix'],
-  ['git branch -M fix main', 'irreversible', 'git branch -m fix main'],
   ['git branch --delete --force fix', 'irreversible', 'git branch -M main'],
   ['git reset --hard', 'irreversible', 'git reset --soft HEAD~1'],
   ['git checkout -- .', 'irreversible', 'git checkout -- src/a.ts'],

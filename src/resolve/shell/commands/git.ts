@@ -138,7 +138,7 @@ export const GIT: Command = {
         '-aclqrv --quiet --unset-upstream --all --list --remotes --verbose --show-current --no-color --track --no-track',
         '-u --sort --format --set-upstream-to --points-at --merged --no-merged --contains',
       ),
-      when: { '-dDfmM --delete --force --move': { does: ['writesRepository'] }, '-DfM --force': LOSES_WORK },
+      when: { '-dDfmM --delete --force --move': { does: ['writesRepository'] }, '-Df --force': LOSES_WORK },
       prints: ['revision', '--show-current'],
     },
     tag: {
