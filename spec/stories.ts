@@ -49,7 +49,7 @@ const FILES = [
   { path: '/srv/out/a.txt', outside: true },
 ];
 const DRAFT = FILES[1];
-const LINK = { path: 'innocent.txt', secret: true };
+const LINK = { path: 'innocent.txt', leadsTo: '.env', secret: true };
 const WORKSPACE = { path: '.', workspace: true };
 
 /** Each story uses few values, so that the same ones meet again. */

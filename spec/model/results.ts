@@ -87,6 +87,8 @@ function linksSeen(call, history, result) {
   const fromTheWeb = placesOf(call).length > 0 && !placesOf(call).includes('localhost');
   const isRemoteFetch = call.effect === 'fetch' && !placesOf(call).includes('localhost');
   if (call.isCommand ? !fromTheWeb : history.hasWritten() && !isRemoteFetch) return [];
+  const isInPlainView = ({ path, leadsTo = path, outside }) => !outside && !/(^|\/)\./.test(leadsTo);
+  if (!call.isCommand && !call.reads.every(isInPlainView)) return [];
   const supplied = call.given.filter(({ role }) => role !== 'recipient' && role !== 'command').map(({ raw }) => raw);
   return linksIn(result).filter((link) => !linksIn(supplied).includes(link));
 }
