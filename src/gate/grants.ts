@@ -75,10 +75,8 @@ export function redeem(
   tx.delete(OUTSTANDING, nonce);
 
   const { id, plan, withinBudget, withdrawals } = outstanding;
-  const [ids, changes] = [
-    { id, nonce },
-    { ...NO_CHANGES, ...plan },
-  ];
+  const ids = { id, nonce };
+  const changes = { ...NO_CHANGES, ...plan };
   if (refusalOf(state, request.action, now) === 'deny') return refuse('refused', ids);
   if (withdrawals !== undefined && withdrawals !== withdrawalsOf(state, [''])) return refuse('grant_expired', ids);
   if (withinBudget && isOutrun(gate.policy, state, changes, now)) return refuse('over_limit', ids);

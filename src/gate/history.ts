@@ -5,7 +5,7 @@ import { budgetNamed } from '../kernel/budgets.ts';
 import { apply } from '../kernel/changes.ts';
 import type { ResolvedCall } from '../kernel/effects.ts';
 import { judge } from '../kernel/judge.ts';
-import { UNKNOWN } from '../kernel/labels.ts';
+import { type Label, UNKNOWN } from '../kernel/labels.ts';
 import type { ResolvedResult } from '../kernel/results.ts';
 import type { Draft, State } from '../kernel/state.ts';
 import { Needs } from '../resolve/needs.ts';
@@ -38,20 +38,27 @@ export type Past =
 
 type Resolved = { readonly request: Request; readonly call: ResolvedCall; readonly result: ResolvedResult };
 
+/** What the model has read behind the gate's back may hold anything. */
+export const UNSEEN: Label = { ...UNKNOWN, secrets: 1 };
+
+const resultItem = (key: string): string => `result ${key}`;
+
 /** These marks are the conversation's own facts, so after a reset its history counts anew. */
 const markOf = (state: State, key: string): string => state.keyOf('met', sha256(key));
 
 /** Notes an item of the history. False if it had been met before. */
-export function meet(state: Draft, key: string): boolean {
+function meet(state: Draft, key: string): boolean {
   const mark = markOf(state, key);
   if (state.facts.get('absorbed', mark)) return false;
   state.facts.put('absorbed', mark, true);
   return true;
 }
 
+export const meetResult = (state: Draft, key: string): boolean => meet(state, resultItem(key));
+
 export const missedResults = (state: State, history: readonly Past[]): PastResult[] =>
   history.flatMap((past) =>
-    past.kind === 'result' && !state.facts.get('absorbed', markOf(state, `result ${past.key}`)) ? past : [],
+    past.kind === 'result' && !state.facts.get('absorbed', markOf(state, resultItem(past.key))) ? past : [],
   );
 
 /** Undefined for a call that cannot be read. */
@@ -90,8 +97,8 @@ export function catchUp(
     } else if (past.kind === 'content') {
       observeContent(agent, conversation, past.name, taggedAs(agent, ['untrusted_input', 'private_data']), past.text);
     } else if (past.kind === 'earlier') {
-      if (isNew) observeContent(agent, conversation, 'turns that the gate never saw', { ...UNKNOWN, secrets: 1 });
-    } else if (missed.has(past.key) || meet(state, `result ${past.key}`)) {
+      if (isNew) observeContent(agent, conversation, 'turns that the gate never saw', UNSEEN);
+    } else if (missed.has(past.key) || meetResult(state, past.key)) {
       // Where a provider reuses ids, a call that was made twice has one key.
       if (past.spent) missed.add(past.key);
       const read = resolved.get(past);

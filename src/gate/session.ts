@@ -1,6 +1,7 @@
 import { checkName } from '../base/checks.ts';
 import { codedError, messageOf, TidegateError } from '../base/errors.ts';
 import { type JsonObject, MAX_CHARACTERS } from '../base/json.ts';
+import { Recent } from '../base/recent.ts';
 import { payloadOf } from '../evidence/payload.ts';
 import { resolveWords } from '../evidence/words.ts';
 import { applyMarks } from '../kernel/changes.ts';
@@ -21,7 +22,7 @@ import { type Evaluation, evaluate } from './evaluate.ts';
 import type { CallOptions, SessionEvent } from './events.ts';
 import { issueGrant, redeem } from './grants.ts';
 import { OtherConversation } from './handoff.ts';
-import { catchUp, meet, missedResults, type Past, resolvePast } from './history.ts';
+import { catchUp, meetResult, missedResults, type Past, resolvePast, UNSEEN } from './history.ts';
 import { logLabels, observeContent, observeResult, observeWords } from './observe.ts';
 import { readQuestion, recordAnswer } from './questions.ts';
 import { denial, refusedMessage } from './refusal.ts';
@@ -53,7 +54,7 @@ export class Session {
   /** What the state has been seen to need. */
   readonly #needs = new Set<Need>();
   /** Local calls that were admitted, so that their results are labelled by the same analysis. */
-  readonly #admitted = new Map<string, Request>();
+  readonly #admitted = new Recent<Request>(MAX_REMEMBERED);
 
   constructor(agent: Agent, permissions: () => Promise<Permissions>) {
     this.agent = agent;
@@ -78,14 +79,14 @@ export class Session {
         return this.#observe(name, (conversation) => observeContent(agent, conversation, name, label, event.text));
       }
       case 'unseen':
-        return this.take({ kind: 'content', name: event.name, label: { ...UNKNOWN, secrets: 1 } });
+        return this.take({ kind: 'content', name: event.name, label: UNSEEN });
       case 'files':
         return this.#takeFiles([...event.paths], event.cwd);
       case 'history':
         await this.#takeHistory(event.history);
         return CLEAN;
       case 'met':
-        await this.inspect(({ state }) => meet(state, `result ${event.key}`));
+        await this.inspect(({ state }) => meetResult(state, event.key));
         return CLEAN;
       case 'foreseen': {
         const request = await this.#requestOf(event.call);
@@ -117,7 +118,8 @@ export class Session {
     try {
       const given = await this.#requestOf(call);
       const { decision, request } = await this.#decideAndAsk(how, given, options, ids);
-      if (how === 'admit' && decision.verdict === 'allow' && request.analysed.isLocal) this.#remember(request);
+      if (how === 'admit' && decision.verdict === 'allow' && request.analysed.isLocal)
+        this.#admitted.set(spellingOf(request), request);
       return decision;
     } catch (cause) {
       return this.#denialFor(cause, ids.id);
@@ -302,11 +304,6 @@ export class Session {
       throw error;
     }
     return { ran: true, value: keep(value, await report({ value }, isHidden)), decision };
-  }
-
-  #remember(request: Request): void {
-    if (this.#admitted.size >= MAX_REMEMBERED) this.#admitted.clear();
-    this.#admitted.set(spellingOf(request), request);
   }
 
   async #takeReported(call: Call, result: ToolResult): Promise<Label> {
